@@ -119,6 +119,14 @@ def test_a_unit_holds_for_every_partition_and_for_predictions(client, table, tmp
         fhat.fit(parts, "y", scheduler=client)
 
 
+def test_an_identifier_that_is_numbers_in_some_files_keeps_its_groups_whole(client, table, tmp_path):
+    names = [f"{row % 60:02}" if row > 300 else str(10 + row % 50) for row in range(600)]
+    parts, whole = folder_of(table().assign(patient_id=names), tmp_path)
+    study = fhat.compare(parts, "y", models=["linear"], scheduler=client)
+    assert "keeps each of 60 groups whole" in study.method
+    assert vars(study.error) == pytest.approx(vars(fhat.compare(whole, "y", models=["linear"]).error))
+
+
 def test_a_report_repeats_the_scheduler(client, table, tmp_path):
     parts, _ = folder_of(table(), tmp_path)
     address = client.scheduler.address

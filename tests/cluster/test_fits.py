@@ -110,15 +110,30 @@ def test_a_study_has_a_report_and_names_what_needs_the_rows(table, parted):
         study.model.diagnostics()
 
 
-def test_a_shared_identifier_that_is_not_the_group_is_named(table, parted):
-    frame = parted(table().assign(patient_id=[f"P{row % 60}" for row in range(600)]))
+ROW = np.arange(600)
+PATIENTS = [f"P{row % 60}" for row in ROW]
 
-    def told(**options):
-        notes = fhat.compare(frame, "y", models=["linear"], folds=2, **options).notes
-        return any('group="patient_id"' in note for note in notes)
 
-    assert told()
-    assert not told(group="patient_id") and not told(drop=["patient_id"])
+@pytest.mark.parametrize(
+    ("columns", "options", "group"),
+    [
+        ({"patient_id": PATIENTS}, {}, "patient_id"),
+        ({"patient_id": np.where(ROW % 50, ROW % 60, np.nan)}, {}, "patient_id"),
+        ({"clinic_id": ROW % 20, "patient_id": PATIENTS}, {}, "patient_id"),
+        ({"patient_id": np.where(ROW < 200, "unknown", PATIENTS)}, {}, None),
+        ({"patient_id": PATIENTS}, {"drop": ["patient_id"]}, None),
+        ({"patient_id": PATIENTS}, {"group": "c"}, "c"),
+        ({"patient_id": PATIENTS, "doubled": lambda rows: 2 * rows.y}, {}, "patient_id"),
+    ],
+)
+def test_a_shared_identifier_is_the_group_as_it_is_in_memory(table, parted, columns, options, group):
+    frame = table().assign(**columns)
+    study, expected = (
+        fhat.compare(rows, "y", models=["linear"], folds=3, **options) for rows in (parted(frame), frame)
+    )
+    assert study.setup.request.group == expected.setup.request.group == group
+    assert (study.notes, study.excluded) == (expected.notes, expected.excluded)
+    assert vars((study.without or study).error) == pytest.approx(vars((expected.without or expected).error))
 
 
 def test_empty_partitions(table, parted):

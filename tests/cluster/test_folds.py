@@ -120,6 +120,28 @@ def test_groups_stay_whole(parted, monkeypatch, groups, most_blocks):
     assert cells.nunique() == min(groups, 10)
 
 
+@pytest.mark.parametrize("label", [int, "P{}".format])
+@pytest.mark.parametrize(("patients", "drawn"), [(300, 600), (5500, 30)])
+def test_a_shared_identifier_is_the_group_unasked(parted, monkeypatch, patients, drawn, label):
+    """The target is noise that a patient's visits share. The larger table's draw holds no patient twice."""
+    monkeypatch.setattr(dealing, "DRAWN_ROWS", drawn)
+    random, who = np.random.default_rng(0), np.tile(np.arange(patients), 3)
+    frame = pd.DataFrame(random.normal(size=(patients, 4))[who], columns=["a", "b", "c", "y"])
+    frame = (frame + random.normal(0, 1e-3, frame.shape)).assign(patient_id=list(map(label, who)))
+    study, asked = (
+        fhat.compare(parted(frame), "y", models={"knn": [1]}, **options)
+        for options in ({}, {"group": "patient_id"})
+    )
+    assert study.excluded == {"patient_id": "it is an identifier that several rows share"}
+    pd.testing.assert_frame_equal(study.curves, asked.curves)
+    assert study.curves.cv.iloc[1] > 0.5
+
+
+def test_an_identifier_may_repeat_only_among_its_last_values(parted):
+    frame = numbers(8000).assign(patient_id=[f"P{min(row, 6000 + row % 200):04}" for row in range(8000)])
+    assert fhat.compare(parted(frame), "y", models=["linear"]).setup.request.group == "patient_id"
+
+
 def test_time_trains_only_on_the_past(parted):
     frame = numbers().assign(day=np.random.default_rng(0).integers(400, size=3000))
     cells, _, dealt = folds_of(parted(frame), time="day")

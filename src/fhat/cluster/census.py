@@ -41,6 +41,8 @@ class Tally:
     fractions: bool = False
     values: frozenset[float] = frozenset()
     """For a numeric target, its values, until there are too many for classes."""
+    repeats: bool = False
+    """Some partition holds a word twice, be it among `words` or not."""
 
     def __add__(self, other: "Tally") -> "Tally":
         fractions = self.fractions or other.fractions
@@ -54,6 +56,7 @@ class Tally:
             None if fractions else merged(self.sketch, other.sketch),
             fractions,
             frozenset(nsmallest(MOST_CLASSES + 1, self.values | other.values)),
+            self.repeats or other.repeats,
         )
 
     @property
@@ -149,7 +152,7 @@ def _tally(
     if column.coded:
         counts = np.bincount(values + 1, minlength=len(column.levels) + 1)[1:]
         words = {column.levels[code]: int(counts[code]) for code in np.flatnonzero(counts)[:MOST_WORDS]}
-        return Tally(kinds, int(counts.sum()), Counter(words))
+        return Tally(kinds, int(counts.sum()), Counter(words), repeats=bool((counts > 1).any()))
     there = ~np.isnan(values)
     if not (values := values if there.all() else values[there]).size:
         return Tally(kinds, 0, Counter())

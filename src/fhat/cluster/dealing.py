@@ -46,6 +46,10 @@ def _positions(part: Part) -> np.ndarray:
     return mix(np.arange(part.first, part.first + len(part.target), dtype=np.uint64))
 
 
+def drawn_rows(part: Part, share: float) -> np.ndarray:
+    return np.flatnonzero(lottery(_positions(part), share))
+
+
 def _records(rows: Part | Rows, schema: Schema) -> np.ndarray:
     names = [column.name for column in (*schema.numbers, *schema.texts)]
     return digests.of_numbers([*rows.numbers, *rows.codes, rows.target], [*names, schema.target.name])
@@ -54,7 +58,7 @@ def _records(rows: Part | Rows, schema: Schema) -> np.ndarray:
 def _draw(loader: Loader, share: float, piece: Piece) -> list[tuple[Rows, np.ndarray | None]]:
     """Some rows, and their groups or times."""
     part = loader(piece)
-    taken = np.flatnonzero(lottery(_positions(part), share))
+    taken = drawn_rows(part, share)
     extra = part.times if part.groups is None else part.groups
     return [(part.rows(taken), None if extra is None else extra[taken])]
 

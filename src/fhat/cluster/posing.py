@@ -28,6 +28,8 @@ class Posed:
     loader: Loader
     outline: Problem
     """The problem without its rows."""
+    texts: Sequence[str]
+    """Every column that must be read as text, in use or not."""
 
     @property
     def size(self) -> int:
@@ -43,10 +45,12 @@ def _stand_in(name: str, tally: Tally, rows: int = 0) -> Column:
 
 
 def _reason(name: str, tally: Tally, rows: int) -> str | None:
-    if len(tally.words) == MOST_WORDS:
-        return roles.OWN_VALUE if tally.words.total() <= 2 * MOST_WORDS else _crowded(tally)
     if tally.words:
-        return roles.text_verdict(name, list(tally.words), rows, rows - tally.present)
+        verdict = roles.text_verdict(name, list(tally.words), rows, rows - tally.present)
+        repeats = tally.repeats or tally.words.total() > len(tally.words)
+        if len(tally.words) < MOST_WORDS or (verdict == roles.IDENTIFIER and repeats):
+            return verdict
+        return roles.OWN_VALUE if tally.words.total() <= 2 * MOST_WORDS else _crowded(tally)
     if not tally.low < tally.high:
         return roles.CONSTANT if tally.present else roles.EMPTY
     if tally.sketch is None or not roles.worth_sorting(name, tally.kind, rows, tally.low, tally.high):
@@ -107,20 +111,20 @@ def pose(passes: Passes, source: Source, options: ReadOptions, request: Request)
     excluded |= dict.fromkeys(census.labels if request.features is None else (), "it only names the rows")
     kept = [name for name in names if name not in excluded]
     request = replace(request, target=target, features=kept, drop=(), group=group, time=time)
-    columns = request.columns or ()
-    as_text = [name for name in reading.options.as_text if name in columns or name in options.as_text]
+    columns, texts = request.columns or (), reading.options.as_text
+    as_text = [name for name in texts if name in columns or name in options.as_text]
     reading = replace(reading, columns=columns, options=replace(reading.options, as_text=as_text))
 
     needed, holed = [target, *([time] if time else [])], _holed(census, kept)
-    texts = [name for name in holed if table.columns[name].coded]
+    holed_texts = [name for name in holed if table.columns[name].coded]
     if holed and request.missing == "drop":
         needed += holed
         census = count(passes, source.pieces, reading, request, complete=True).accepted()
-        notes.append(gap_note(holed, texts, rows - sum(census.sizes), rows, "drop"))
+        notes.append(gap_note(holed, holed_texts, rows - sum(census.sizes), rows, "drop"))
     elif holed:
         if holed != _holed(census, names):
             census = count(passes, source.pieces, reading, request).accepted()
-        notes.append(gap_note(holed, texts, census.incomplete, rows, "fill"))
+        notes.append(gap_note(holed, holed_texts, census.incomplete, rows, "fill"))
 
     rows, tallies = sum(census.sizes), census.tallies
     features = tuple(_feature(name, tallies[name], rows) for name in kept)
@@ -145,4 +149,4 @@ def pose(passes: Passes, source: Source, options: ReadOptions, request: Request)
         backend=source.backend,
         habits=replace(reading.habits or Habits(), missing_words=tuple(options.missing_words)),
     )
-    return Posed(source, Loader(reading, schema, tuple(needed), gappy, group, time, starts), outline)
+    return Posed(source, Loader(reading, schema, tuple(needed), gappy, group, time, starts), outline, texts)

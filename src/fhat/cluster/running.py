@@ -19,13 +19,13 @@ from fhat.assess.giveaway import giveaways
 from fhat.cluster import clients
 from fhat.cluster.dealing import Dealt, deal, refuse_undealable
 from fhat.cluster.folds import PartitionedFolds
+from fhat.cluster.identifiers import grouped
 from fhat.cluster.model import SCATTERED, ClusterModel
 from fhat.cluster.passes import Passes
 from fhat.cluster.posing import Posed, pose
 from fhat.cluster.questions import Sorter
 from fhat.cluster.samples import Partitioned, Store
 from fhat.cluster.sources import source_of
-from fhat.design import roles
 from fhat.errors import InputError
 from fhat.inference.analysis import Analysis
 from fhat.models.candidate import Candidate
@@ -115,19 +115,6 @@ def fit(given: Mapping[str, Any], scheduler: Any) -> Model:
         return _model(posed, folds.whole, candidate, float(value), given["table"], notes)
 
 
-def _ungrouped(posed: Posed) -> list[str]:
-    """In memory a shared identifier is taken as the group, by its groups' sizes, which the census lacks."""
-    if posed.loader.group is not None or posed.loader.time is not None:
-        return []
-    return [
-        f'Several rows share each "{name}", and on a cluster they are not kept in one fold unasked, so the error '
-        f'may be too low for new values of "{name}". To keep them together, give group="{name}". To treat the '
-        "rows as unrelated, name it in drop=."
-        for name, why in posed.outline.excluded.items()
-        if why == roles.IDENTIFIER
-    ]
-
-
 def _compare(passes: Passes, posed: Posed, setup: Setup) -> tuple[Study, Dealt]:
     schema = posed.loader.schema
     candidates, skipped = keywords.candidates(
@@ -156,7 +143,7 @@ def _compare(passes: Passes, posed: Posed, setup: Setup) -> tuple[Study, Dealt]:
         findings,
         excluded=posed.outline.excluded,
         skipped=skipped | findings.skipped,
-        notes=(*posed.outline.notes, *_ungrouped(posed), *dealt.notes, *findings.notes, *scattered),
+        notes=(*posed.outline.notes, *dealt.notes, *findings.notes, *scattered),
     )
     return Study(**vars(findings), model=model, setup=setup, winner=winner, problem=None, plan=None), dealt
 
@@ -167,13 +154,13 @@ def compare(given: Mapping[str, Any], scheduler: Any) -> Study:
         setup = ClusterSetup(**asked, scheduler=clients.address(scheduler))
         source = source_of(given["table"], setup.reading, setup.request.columns)
         passes = Passes(progress)
-        study, dealt = _compare(passes, pose(passes, source, setup.reading, setup.request), setup)
+        posed, request = grouped(passes, pose(passes, source, setup.reading, setup.request), setup.request)
+        study, dealt = _compare(passes, posed, replace(setup, request=request))
 
         def again(setup: Setup, excluded: dict[str, str], told: Progress) -> Study:
             passes.progress = told
-            posed = pose(passes, source, setup.reading, setup.request)
-            return _compare(passes, replace(posed, outline=replace(posed.outline, excluded=excluded)), setup)[
-                0
-            ]
+            fewer = pose(passes, source, setup.reading, setup.request)
+            fewer = replace(fewer, outline=replace(fewer.outline, excluded=excluded))
+            return _compare(passes, fewer, setup)[0]
 
         return with_giveaways(study, giveaways(dealt.drawn, dealt.deck), progress, again)
