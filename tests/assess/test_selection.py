@@ -79,6 +79,29 @@ def test_a_best_value_at_an_edge_widens_the_range():
     assert 50 < faint.best.value < tried[0]
 
 
+@pytest.mark.parametrize(
+    ("wiggle", "options", "winner", "stopped"),
+    [(0, {}, "linear", True), (0.5, {}, "step", False), (0, {"time": "when"}, "linear", False)],
+)
+def test_steps_stop_widening_only_where_they_cannot_win(wiggle, options, winner, stopped):
+    """The first few bins are too wide to see the wiggle, so in every case they start behind the line."""
+    random = np.random.default_rng(0)
+    inputs = random.uniform(-1, 1, (32_000, 6))
+    table = pd.DataFrame(inputs).add_prefix("x").assign(when=range(len(inputs)))
+    table["y"] = (
+        3 * inputs.sum(axis=1) + wiggle * np.sin(60 * inputs[:, 0]) + random.normal(0, 0.1, len(inputs))
+    )
+    options = {"features": list(table.columns[:6]), "folds": 3, **options}
+    default, every = (
+        fhat.compare(table, "y", models={"linear": None, "step": bins}, **options)
+        for bins in ("cv", [2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128])
+    )
+    assert (default.best.model, default.best.value) == (winner, every.best.value)
+    assert vars(default.error) == pytest.approx(vars(every.error))
+    assert default.paths[-1].values[-1] == (8 if stopped else 128)
+    assert any("Stopped step functions at bins = 8." in note for note in default.notes) == stopped
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_a_polynomial_that_swings_beyond_the_range_does_not_win(seed):
     random = np.random.default_rng(seed)

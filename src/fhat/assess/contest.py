@@ -11,7 +11,7 @@ from fhat.assess.edges import within_reason
 from fhat.assess.findings import Findings
 from fhat.assess.folds import Folds
 from fhat.assess.losses import BRIER, REPORTED, block_loss
-from fhat.assess.selection import select
+from fhat.assess.selection import Standing, select
 from fhat.design.rows import Layout
 from fhat.design.schema import Schema
 from fhat.errors import InputError
@@ -43,12 +43,10 @@ def rank_loss(ranked_by: str) -> int:
 
 def scored_share(rows: int, layout: Layout, candidates: Sequence[Candidate]) -> float:
     """The share of each fold to score. Every model is scored on the same rows, so the comparison stays fair."""
-    searches = [c for c in candidates if c.family.keeps_rows and (c.components or layout.width) > 4]
-    if not searches:
+    widths = (each.components or layout.width for each in candidates if each.family.keeps_rows)
+    if (width := next((width for width in widths if width > 4), None)) is None:
         return 1.0
-    return min(
-        1.0, max(FEWEST_SCORED, SEARCH_BUDGET / (rows * (searches[0].components or layout.width))) / rows
-    )
+    return min(1.0, max(FEWEST_SCORED, SEARCH_BUDGET / (rows * width)) / rows)
 
 
 def _steady_guess(folds: Folds, baseline: Curve) -> np.ndarray | None:
@@ -65,6 +63,23 @@ def _steady_guess(folds: Folds, baseline: Curve) -> np.ndarray | None:
     for part in folds.each(lambda fold: folds.split(fold)[1].scan(loss), range(folds.count), parallel=False):
         sums[part.span] += part.sums[REPORTED, 0]
     return sums
+
+
+def _range_notes(curves: Sequence[Curve], standings: Sequence[Standing]) -> list[str]:
+    """For each model whose best value is at an edge, why its range went no further."""
+    by_model, notes = {curve.candidate.family.name: curve for curve in curves}, []
+    for standing in standings:
+        if by_model[standing.model].at_cap:
+            notes.append(
+                f"For {standing.title}, {standing.dial} = {standing.value:,g} was best, and is as far as the default "
+                "search goes on a table of this size. Give other values in models= to look further."
+            )
+        elif by_model[standing.model].outrun:
+            notes.append(
+                f"Stopped {standing.title} at {standing.dial} = {standing.value:,g}. More may score better but cannot "
+                "win: even their training error is above the winner's CV error. Give values in models= to see them."
+            )
+    return notes
 
 
 def contest(
@@ -89,7 +104,7 @@ def contest(
         else:
             running.append(candidate)
     rank, classes = rank_loss(ranked_by), schema.layout.classes
-    curves = cross_validate(folds, running, rank, progress)
+    curves = cross_validate(folds, running, rank, progress, in_time=in_time)
     safe = within_reason(curves, folds)
     curves, notes = safe.curves, [safe.note] if safe.note else []
     steady = None if in_time else _steady_guess(folds, curves[0])
@@ -100,13 +115,7 @@ def contest(
             "The classes are so evenly matched that leaving rows out tips a guess against them, which inflates "
             "guessing's CV error. The baseline and the error on new rows allow for that."
         )
-    capped = {curve.candidate.family.name for curve in curves if curve.at_cap}
-    notes += [
-        f"For {standing.title}, {standing.dial} = {standing.value:,g} was best, and is as far as the default search "
-        "goes on a table of this size. Give other values in models= to look further."
-        for standing in selection.standings
-        if standing.model in capped
-    ]
+    notes += _range_notes(curves, selection.standings)
     if folds.scored.size < folds.whole.size:
         notes.append(
             f"Finding every row's neighbours would take too long, so all models were scored on the same "

@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 
 from fhat.assess.folds import Folds
-from fhat.assess.losses import BlockSums, block_loss, total_loss
+from fhat.assess.losses import REPORTED, BlockSums, block_loss, total_loss
 from fhat.models.candidate import Candidate
+from fhat.models.path import Ladder, Path
 
 Job = tuple[Candidate, Sequence[float]]
 Progress = Callable[[str, int, int], None]
@@ -29,6 +30,8 @@ class Curve:
     """How many held-out rows those are."""
     at_cap: bool = False
     """The best value is at an edge of the range, where cost stopped the search."""
+    outrun: bool = False
+    """The best value is at an edge of the range, but the values beyond it could not have won."""
     wild: tuple[int, ...] = ()
     """The places of values that swing too wildly beyond the training range to be chosen."""
 
@@ -44,12 +47,13 @@ def first_best(scores: np.ndarray, scale: float = 0.0) -> np.ndarray:
     return np.argmax(scores <= lowest * (1 + 1e-9) + 1e-14 * scale, axis=-1)
 
 
+def _training_loss(folds: Folds, path: Path) -> np.ndarray:
+    """(losses, values), for a path that was fitted on all rows."""
+    return folds.scored.scan(partial(total_loss, path, folds.whole.layout.classes)) / folds.scored.size
+
+
 def _measure(
-    folds: Folds,
-    jobs: Sequence[Job],
-    doing: str,
-    progress: Progress,
-    training: bool,
+    folds: Folds, jobs: Sequence[Job], doing: str, progress: Progress, training: bool
 ) -> list[Curve]:
     classes, steps = folds.whole.layout.classes, len(jobs) + folds.count
 
@@ -57,7 +61,7 @@ def _measure(
         path = job[0].fit(folds.whole, job[1])
         train = np.full((2 if classes else 1, len(path.values)), np.nan)
         if training:
-            train = folds.scored.scan(partial(total_loss, path, classes)) / folds.scored.size
+            train = _training_loss(folds, path)
         sums = np.zeros((*train.shape, len(folds.block_sizes)))
         return Curve(job[0], path.values, path.df, train, sums, int(folds.block_sizes.sum()))
 
@@ -71,9 +75,8 @@ def _measure(
 
     curves: list[Curve] = []
     progress(doing, 0, steps)
-    for curve in folds.each(
-        on_all_rows, jobs, parallel=False
-    ):  # first: the folds reuse what these leave behind
+    # All rows come first, because the folds reuse what those fits leave behind.
+    for curve in folds.each(on_all_rows, jobs, parallel=False):
         curves.append(curve)
         progress(doing, len(curves), steps)
     for fold, scored in enumerate(folds.each(on_fold, range(folds.count), folds.side_by_side), start=1):
@@ -93,12 +96,34 @@ def _joined(stiff: Curve, flexible: Curve) -> Curve:
     )
 
 
+def _outrun(folds: Folds, curve: Curve, ladder: Ladder, curves: Sequence[Curve]) -> bool:
+    """Whether a range would widen in vain: every further rung has more training error than a rival has CV error.
+
+    That takes one fit, where cross-validation takes one for each fold as well.
+    """
+    cv, further = curve.cv[REPORTED], ladder.rungs[ladder.start.stop :]
+    # Components turn from fold to fold, so a fold's columns are not those that the floor was measured on.
+    if not (ladder.screened and further and curve.candidate.components is None):
+        return False
+    # A model that swings may yet be cut short, so it is no rival.
+    rival = min(np.fmin.reduce(other.cv[REPORTED]) for other in curves if not other.candidate.family.swings)
+    if first_best(cv, curves[0].cv[REPORTED, 0]) + 1 < len(cv) or cv[-1] <= rival:
+        return False
+    return bool(_training_loss(folds, curve.candidate.fit(folds.whole, further)).min() > rival)
+
+
 def cross_validate(
-    folds: Folds, candidates: Sequence[Candidate], rank: int, progress: Progress, training: bool = True
+    folds: Folds,
+    candidates: Sequence[Candidate],
+    rank: int,
+    progress: Progress,
+    training: bool = True,
+    in_time: bool = False,
 ) -> list[Curve]:
     """One curve for each candidate. A default range grows while its best value, by loss `rank`, is at an edge.
 
-    Without `training`, the training loss is left as NaN.
+    Without `training`, the training loss is left as NaN. Folds `in_time` score only the later rows, so the
+    training loss says nothing about theirs.
     """
     ladders = [candidate.ladder(folds.smallest, folds.whole.layout) for candidate in candidates]
     tried = [range(len(ladder.rungs))[ladder.start] for ladder in ladders]
@@ -106,9 +131,14 @@ def cross_validate(
         (candidate, ladder.rungs[ladder.start]) for candidate, ladder in zip(candidates, ladders, strict=True)
     ]
     curves = _measure(folds, jobs, "Trying the models", progress, training)
+    for place, ladder in enumerate(ladders):
+        if not in_time and _outrun(folds, curves[place], ladder, curves):
+            curves[place] = replace(curves[place], outrun=True)
     while True:
         wider = {}
         for place, (curve, ladder, span) in enumerate(zip(curves, ladders, tried, strict=True)):
+            if curve.outrun:
+                continue
             best = span[first_best(curve.cv[rank], curves[0].cv[rank, 0])]
             if best == span.start > 0:
                 wider[place] = range(max(best - ladder.reach, 0), best)

@@ -74,6 +74,11 @@ class Ladder:
     """How many more rungs to try when the best one is at an edge."""
     capped: tuple[bool, bool] = (False, False)
     """For the stiff and the flexible end, whether it is cost that stops the ladder there."""
+    screened: bool = False
+    """Whether to rule out the flexible rungs by their training error, before they are cross-validated.
+
+    It is for least squares, where the training error is a floor under the CV error.
+    """
 
 
 @dataclass(frozen=True)

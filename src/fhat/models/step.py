@@ -19,6 +19,9 @@ from fhat.models.polynomial import MOST_TERMS, SEARCHED_TERMS, additive_objectio
 from fhat.numerics.tallies import locate, tally
 
 NULL = 1e-11
+"""An eigenvalue below this, among cross-products with a unit diagonal, means that some bins coincide."""
+LONG = 10_000
+"""From this many rows, steps follow a straight line ever better as far as the ladder goes, at great cost."""
 
 
 def _sizes(recipe: Recipe, edges: np.ndarray) -> np.ndarray:
@@ -116,7 +119,8 @@ def _ladder(shape: Shape) -> Ladder:
     every = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
     rungs = tuple(bins for bins in every if bins <= max(2, min(by_rows, by_cost)))
     first = sum(bins <= max(6, min(terms_allowed(shape, 64), 32)) for bins in rungs)
-    return Ladder(rungs, slice(first), reach=2, capped=(False, min(by_cost, every[-1]) < by_rows))
+    capped = False, min(by_cost, every[-1]) < by_rows
+    return Ladder(rungs, slice(first), reach=2, capped=capped, screened=shape.rows >= LONG)
 
 
 FAMILY = Family(
