@@ -70,3 +70,19 @@ def mean_interval(mean: float, sums: np.ndarray, sizes: np.ndarray) -> Estimate:
     reach = relative * student(len(sizes) - 1)
     upper = 1 + reach + reach**2 + reach**3  # the series of 1 / (1 - reach), which stays finite
     return Estimate(mean, mean * math.exp(-reach), mean * upper)
+
+
+def in_blocks(losses: np.ndarray, together: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """The sums and sizes of blocks. `together` labels rows that may err together; without it each is a block."""
+    if together is None:
+        return losses, np.ones(len(losses))
+    labels = np.unique(together, return_inverse=True)[1]
+    return np.bincount(labels, losses), np.bincount(labels).astype(np.float64)
+
+
+def estimate(losses: np.ndarray, is_rate: bool, together: np.ndarray | None = None) -> Estimate:
+    """The mean of each row's loss, with its interval."""
+    mean, (sums, sizes) = float(losses.mean()), in_blocks(losses, together)
+    if is_rate:
+        return rate_interval(mean, sums, sizes, grouped=together is not None)
+    return mean_interval(mean, sums, sizes)

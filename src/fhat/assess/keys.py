@@ -9,7 +9,7 @@ import numpy as np
 from fhat.design.problem import Problem
 from fhat.errors import InputError
 from fhat.numerics import threads
-from fhat.numerics.hashing import fingerprint, mix
+from fhat.numerics.hashing import mix
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,8 @@ def _salts(names: Sequence[str]) -> np.ndarray:
 
 
 def _numeric(numbers: np.ndarray, low: np.ndarray, high: np.ndarray, salts: np.ndarray) -> np.ndarray:
+    from fhat.numerics.fingerprint import fingerprint  # a fit that deals no folds need not wait for Numba
+
     low, scale = np.nan_to_num(low), 1 / np.where(high > low, high - low, 1.0)
 
     def of(span: slice) -> np.ndarray:
@@ -51,7 +53,8 @@ def keys_of(problem: Problem, seed: int) -> Keys:
     if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**63:
         raise InputError(f"seed cannot be {seed!r}. Give a whole number from 0 up.")
     rows, schema = problem.rows, problem.schema
-    keys = _numeric(rows.numbers, problem.low, problem.high, _salts([f.name for f in schema.numbers]))
+    salts = _salts([feature.name for feature in schema.numbers])
+    keys = _numeric(rows.numbers, problem.low, problem.high, salts)
     labelled = list(zip(rows.codes, _salts([feature.name for feature in schema.texts]), strict=True))
     if schema.layout.classes:
         labelled.append((rows.target, _salts([""])[0]))
@@ -67,10 +70,8 @@ def keys_of(problem: Problem, seed: int) -> Keys:
         before = mix(coarse)
         for codes, _salt in labelled:
             coarse += summed_by(codes, before)[codes]
-    for extra in (
-        problem.groups,
-        None if problem.times is None else np.unique(problem.times, return_inverse=True)[1],
-    ):
+    times = None if problem.times is None else np.unique(problem.times, return_inverse=True)[1]
+    for extra in (problem.groups, times):
         if extra is not None:
             coarse += summed_by(extra, mix(coarse))[extra]
             fine += extra.astype(np.uint64)

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fhat.assess.intervals import Estimate
-from fhat.assess.testing import estimate
+from fhat.assess.intervals import Estimate, estimate
 from fhat.design.schema import refuse_extremes
 from fhat.errors import InputError, counted
 from fhat.tables.levels import as_text, recode
@@ -59,7 +58,7 @@ def score_columns(table: Table, truth: Column, predicted: Column, task: str | No
             f"There is no prediction in {table.place(used[unanswered.argmax()])}, and leaving such rows out would "
             "flatter the score. Predict every row."
         )
-    shown: list[list] = []
+    shown: list[list]
     if classes := _are_classes(truth, predicted, used, task):
         truth, predicted = as_text(truth), as_text(predicted)
         codes = recode(predicted, truth.levels)[used]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fhat.assess.findings import Findings
-from fhat.assess.intervals import Estimate, mean_interval, rate_interval, standard_error, student
+from fhat.assess.intervals import estimate, in_blocks, standard_error, student
 from fhat.assess.keys import keys_of
 from fhat.assess.plan import FEWEST_ROWS, Deck, hold_out, runs_of_time
 from fhat.assess.repeats import copies
@@ -104,23 +104,6 @@ def apart(problem: Problem, table: Table, test: Table, request: Request) -> Tria
     return Trial(problem.subset(np.flatnonzero(~leaking)), rows, together, tuple(notes))
 
 
-def _summed(losses: np.ndarray, together: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    if together is None:
-        return losses, np.ones(len(losses))
-    labels = np.unique(together, return_inverse=True)[1]
-    return np.bincount(labels, losses), np.bincount(labels).astype(np.float64)
-
-
-def estimate(losses: np.ndarray, is_rate: bool, together: np.ndarray | None = None) -> Estimate:
-    """The mean of each row's loss, with its interval."""
-    mean, (sums, sizes) = float(losses.mean()), _summed(losses, together)
-    return (
-        rate_interval(mean, sums, sizes, together is not None)
-        if is_rate
-        else mean_interval(mean, sums, sizes)
-    )
-
-
 def tested(findings: Findings, trial: Trial, winner: Path, baseline: Path) -> Findings:
     """The findings, with the error measured on the trial's test rows."""
     schema, target = trial.train.schema, trial.test.target
@@ -130,7 +113,7 @@ def tested(findings: Findings, trial: Trial, winner: Path, baseline: Path) -> Fi
         return (choice != target) * 1.0 if schema.layout.classes else (values[:, 0] - target) ** 2
 
     won, guessed = losses(winner), losses(baseline)
-    sums, sizes = _summed(guessed - won, trial.together)
+    sums, sizes = in_blocks(guessed - won, trial.together)
     clear = len(sizes) > 1 and (guessed - won).mean() > student(len(sizes) - 1) * standard_error(sums, sizes)
     return replace(
         findings,
