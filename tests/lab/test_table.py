@@ -2,6 +2,7 @@
 
 import re
 import time
+from base64 import b64encode
 from pathlib import Path
 
 import httpx
@@ -11,8 +12,9 @@ import pytest
 from playwright.sync_api import expect
 
 import fhat
-from fhat.lab import desk
+from fhat.lab import desk, remedies
 from fhat.lab.pages import table
+from fhat.tables.limits import check_memory
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -89,6 +91,54 @@ def test_a_stray_word_among_numbers_can_be_called_missing(client):
     assert client.get(table, params={"missing_words": "gone, lost"}).json()["columns"][0]["kind"] == "number"
 
 
+NUMBERED = "".join(f"{row},{row}\n" for row in range(30))
+
+
+@pytest.mark.parametrize(
+    ("text", "field", "value"),
+    [
+        ("a;b\n1,250;1\n2,500;2\n", "decimal", ","),
+        ("a,b\n01/02/2020,1\n03/04/2020,2\n", "dates", "day"),
+        (f"a,b\nlost,1\n{NUMBERED}", "missing_words", '"lost"'),
+        (f'"a, in full",b\nlost,1\n{NUMBERED}', "as_text", '"a, in full"'),
+        (NUMBERED, "header", "1"),
+    ],
+)
+def test_a_doubt_about_a_file_names_the_field_that_settles_it(client, text, field, value):
+    address, label = f"/api/tables/{upload(client, text)}", remedies.LABELS[field]
+
+    def told(**fields):
+        about = client.get(address, params=fields).json()
+        return about.get("error") or " ".join(about["notes"]), "error" in about
+
+    doubt, _ = told()
+    assert f"“{label}”" in doubt and not re.search("--|=|Python", doubt)
+    assert f'<label for="set-{field}">{label}</label>' in client.get("/table").text
+    settled, refused = told(**{field: value})
+    assert not refused and label not in settled
+
+
+@pytest.mark.parametrize(
+    ("text", "settings", "remedy"),
+    [
+        ("x,y\n1,2\n5,3\n2,8\n7,1\n3,4\n", {}, "Add rows."),
+        ("x,y\n" + "".join(f"1,{row}\n" for row in range(30)), {}, "describes the rows to the file."),
+        ("g,x,y\n" + "".join(f"1,{row % 7},{row}\n" for row in range(30)), {"group": "g"}, "share”."),
+    ],
+)
+def test_a_refused_comparison_names_no_keyword(client, text, settings, remedy):
+    error = wait(client, start(client, upload(client, text), target="y", **settings))["error"]
+    assert error.endswith(remedy) and "=" not in error
+
+
+def test_a_file_too_large_for_memory_is_not_sent_to_an_option():
+    with pytest.raises(fhat.InputError) as refusal:
+        check_memory(1e18, "rows.csv")
+    assert remedies.for_page(str(refusal.value)).endswith(
+        "is free. Choose a file with fewer rows or columns."
+    )
+
+
 def test_a_refusal_comes_back_in_words(client):
     comparison = start(client, "curve", target="x4")
     assert 'No column "x4" in curve.csv' in wait(client, comparison)["error"]
@@ -160,6 +210,31 @@ def test_a_file_that_cannot_be_read_says_why_and_can_be_read_another_way(page):
     page.get_by_label("Line of the names").fill("0")
     page.get_by_label("Line of the names").press("Enter")
     expect(page.locator("#size")).to_contain_text("3 rows")
+
+
+def test_the_report_follows_light_and_dark(page):
+    def brightness():
+        """Of the report as it is painted, from 0 to 255: on average, and at its lightest."""
+        picture = b64encode(page.locator("#report").screenshot()).decode()
+        return page.evaluate(
+            """async (picture) => {
+              const image = Object.assign(new Image(), { src: `data:image/png;base64,${picture}` });
+              await image.decode();
+              const canvas = new OffscreenCanvas(image.width, image.height).getContext("2d");
+              canvas.drawImage(image, 0, 0);
+              const { data } = canvas.getImageData(20, 20, image.width - 40, 400);
+              const greens = data.filter((_, place) => place % 4 === 1);
+              return [greens.reduce((a, b) => a + b) / greens.length, greens.reduce((a, b) => Math.max(a, b))];
+            }""",
+            picture,
+        )
+
+    page.goto("/table?table=curve&target=y")
+    page.frame_locator("#report").locator("h1").wait_for()
+    assert brightness()[0] > 200
+    page.emulate_media(color_scheme="dark")
+    average, text = brightness()
+    assert average < 60 and text > 180
 
 
 def test_each_thing_to_try_does_what_it_says(page, tmp_path, monkeypatch):

@@ -13,10 +13,11 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from fhat.errors import InputError
-from fhat.lab import practice, shell
+from fhat.lab import shell
 from fhat.lab.desk import Desk
 from fhat.lab.guard import Guard
 from fhat.lab.pages import bias_variance, dimensions, neighbours, train_test
+from fhat.lab.pages.practice import PracticePage
 from fhat.lab.pages.table import TablePage
 
 EXPLAINERS = (neighbours.PAGE, bias_variance.PAGE, dimensions.PAGE, train_test.PAGE)
@@ -39,7 +40,7 @@ def warm_up() -> None:
     for page in EXPLAINERS:
         page.view(page.state({}))
         _ = page.specifications
-        shell.vega()
+        shell.bundle()  # the first page needs it, so it does not wait for the others
     gc.freeze()  # or else each full collection walks all of Numba and Altair, and a slider stutters
 
 
@@ -52,7 +53,7 @@ def application(data_dir: Path | None = None, questions: Path | None = None) -> 
         *(route for page in EXPLAINERS for route in page.routes()),
         neighbours.NEIGHBOURS,
         *TablePage(desk).routes(),
-        *practice.routes(data_dir, questions),
+        *PracticePage(data_dir, questions).routes(),
         Mount("/static", StaticFiles(packages=[("fhat.lab", "static")])),
     ]
     app = Starlette(

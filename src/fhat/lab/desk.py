@@ -71,10 +71,13 @@ class Desk:
         self._uploads: list[str] = []
         self._comparisons: dict[str, Comparison] = {}
 
+    def _new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self._root.name))
+
     def place_for(self, name: str) -> Path:
         """Where to put an upload: in a new folder, under a name that cannot lead out of it."""
         harmless = re.sub(r"[^\w .()-]", "_", name).strip(" .-")[-60:]
-        return Path(tempfile.mkdtemp(dir=self._root.name), harmless or "table")
+        return self._new_folder() / (harmless or "table")
 
     def keep(self, table: Path, token: str | None = None) -> str:
         """A file that stays on offer until the lab stops, and is never removed by it."""
@@ -96,13 +99,10 @@ class Desk:
 
     def compare(self, table: Path, settings: dict[str, Any]) -> str:
         """Start a comparison, unless the same one is running or finished."""
+        version = table.stat().st_mtime_ns
         with self._lock:
             for token, known in self._comparisons.items():
-                same = (known.table, known.settings, known.version) == (
-                    table,
-                    settings,
-                    table.stat().st_mtime_ns,
-                )
+                same = (known.table, known.settings, known.version) == (table, settings, version)
                 if same and known.status["stage"] in ("running", "finished"):
                     return token
             if len(self._comparisons) >= MOST_KEPT:
@@ -110,9 +110,7 @@ class Desk:
                 oldest.stop()
                 shutil.rmtree(oldest.folder, ignore_errors=True)
             token = secrets.token_urlsafe(16)
-            self._comparisons[token] = Comparison(
-                table, settings, Path(tempfile.mkdtemp(dir=self._root.name))
-            )
+            self._comparisons[token] = Comparison(table, settings, self._new_folder())
         return token
 
     def comparison(self, token: str) -> Comparison:

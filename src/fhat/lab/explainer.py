@@ -23,7 +23,7 @@ class View:
 
     figures: Mapping[str, Drawing]
     text: Mapping[str, str]
-    python: str = ""
+    python: str
 
 
 @dataclass(frozen=True)

@@ -32,22 +32,25 @@ _templates = templates_of("fhat.lab")
 _templates.globals.update(math=_mathml, glossary=cache(terms), pages=PAGES, version=__version__)
 
 
-def render(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
-    page = _templates.get_template(template).render(here=request.url.path, **context)
-    return HTMLResponse(page, status)
+def render(request: Request, template: str, **context: Any) -> HTMLResponse:
+    return HTMLResponse(_templates.get_template(template).render(here=request.url.path, **context))
 
 
 _bundling = threading.Lock()
 
 
 @cache
-def _bundle() -> bytes:
+def _bundled() -> bytes:
     import vl_convert
 
     return vl_convert.javascript_bundle().encode()  # type: ignore[call-arg]
 
 
-def vega(request: Request | None = None) -> Response:
+def bundle() -> bytes:
     """Vega and Vega-Lite, which vl-convert carries inside it. They are bundled once, on first use."""
     with _bundling:
-        return Response(_bundle(), media_type="text/javascript", headers={"Cache-Control": "max-age=86400"})
+        return _bundled()
+
+
+def vega(request: Request) -> Response:
+    return Response(bundle(), media_type="text/javascript", headers={"Cache-Control": "max-age=86400"})

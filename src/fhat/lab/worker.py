@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import fhat
+from fhat.lab.remedies import for_page
 
 REPORT, MODEL = "report.html", "model.fhat"
 
@@ -28,7 +29,7 @@ def main() -> None:
         study.report(Path(order["folder"], REPORT))
         study.model.save(Path(order["folder"], MODEL))
     except fhat.InputError as error:
-        _say(stage="failed", error=str(error))
+        _say(stage="failed", error=for_page(str(error)))
     else:
         _say(stage="finished")
 

@@ -40,10 +40,6 @@ class Choice:
     def answer(self) -> str:
         return self.labelled(self.right)
 
-    @property
-    def rule(self) -> str:
-        return "Choose one."
-
 
 @dataclass(frozen=True)
 class Slip:

@@ -1,1 +1,1 @@
-"""The explainer pages, one module each."""
+"""The lab's pages, one module each."""

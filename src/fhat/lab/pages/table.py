@@ -1,5 +1,6 @@
 """Your table: take a file, compare every model on it, and hand back the report and the model."""
 
+import csv
 import shutil
 from typing import Any
 
@@ -13,9 +14,11 @@ from starlette.routing import Route
 
 from fhat import worlds
 from fhat.errors import InputError
+from fhat.lab import remedies
 from fhat.lab.desk import Desk
 from fhat.lab.shell import render
 from fhat.lab.worker import MODEL, REPORT
+from fhat.present.repeat import Call
 from fhat.tables.options import ReadOptions
 from fhat.tables.reading import read
 
@@ -44,7 +47,8 @@ def _reading(query: QueryParams) -> dict[str, Any]:
         options["header"] = int(options["header"])
     for name in ("missing_words", "as_text"):
         if query.get(name):
-            options[name] = [word.strip() for word in query[name].split(",")]
+            lines = csv.reader(query[name].splitlines(), skipinitialspace=True)  # quotes keep a comma
+            options[name] = [word.strip() for line in lines for word in line]
     if query.get("dates"):
         options["day_first"] = query["dates"] == "day"
     return options
@@ -72,15 +76,15 @@ table = pl.DataFrame(columns)
 
 
 def _python(token: str, name: str, settings: dict[str, Any]) -> str:
-    if token in _EXAMPLES:
-        making, table = _example_python(token), "table"
-    else:
-        making, table = "", repr(name)
-    keywords = ", ".join(f"{keyword}={value!r}" for keyword, value in settings.items())
-    return (
-        f"import fhat\n{making}\nstudy = fhat.compare({table}, {keywords})\n"
-        f"print(study)\nstudy.report({REPORT!r})\nstudy.model.save({MODEL!r})\n"
-    )
+    making, path = (_example_python(token), None) if token in _EXAMPLES else ("", name)
+    return f"""\
+import fhat
+{making}
+study = {Call.of("compare", path, settings).python()}
+print(study)
+study.report("{REPORT}")
+study.model.save("{MODEL}")
+"""
 
 
 def _lay_out_examples(desk: Desk) -> None:
@@ -97,6 +101,11 @@ class TablePage:
         self.desk = desk
         _lay_out_examples(desk)
 
+    def page(self, request: Request) -> Response:
+        return render(
+            request, "table.html", most_bytes=MOST_BYTES, labels=remedies.LABELS, reading=remedies.READING
+        )
+
     async def upload(self, request: Request) -> Response:
         refusal = f"The page takes files of up to {MOST_BYTES // 10**6} MB. For this one, run: fhat lab FILE"
         if int(request.headers.get("content-length", 0)) > MOST_BYTES:
@@ -111,19 +120,25 @@ class TablePage:
                 else:
                     return JSONResponse({"table": self.desk.upload(place)})
             status = 413
-        except (ClientDisconnect, OSError) as error:
-            refusal, status = (
-                f"The file could not be stored: {getattr(error, 'strerror', 'it was cut off')}.",
-                400,
+        except ClientDisconnect:
+            refusal, status = "The file was cut off on its way. Choose it again.", 400
+        except OSError as error:
+            refusal = (
+                f"The file could not be stored: {error.strerror}. To read it where it is, run: fhat lab FILE"
             )
+            status = 400
         shutil.rmtree(place.parent, ignore_errors=True)
         return JSONResponse({"error": refusal}, status)
 
     def describe(self, request: Request) -> Response:
         path = self.desk.table(request.path_params["table"])
-        table = read(path, ReadOptions.of(_reading(request.query_params)))
+        try:
+            table = read(path, ReadOptions.of(_reading(request.query_params)))
+        except InputError as refusal:
+            raise InputError(remedies.for_page(str(refusal))) from None
+        notes = list(map(remedies.for_page, table.notes))
         columns = [{"name": name, "kind": column.kind} for name, column in table.columns.items()]
-        return JSONResponse({"name": path.name, "rows": table.rows, "columns": columns, "notes": table.notes})
+        return JSONResponse({"name": path.name, "rows": table.rows, "columns": columns, "notes": notes})
 
     def compare(self, request: Request) -> Response:
         path, settings = self.desk.table(request.path_params["table"]), _settings(request.query_params)
@@ -148,7 +163,7 @@ class TablePage:
 
     def routes(self) -> list[Route]:
         return [
-            Route("/table", lambda request: render(request, "table.html", most_bytes=MOST_BYTES)),
+            Route("/table", self.page),
             Route("/api/tables", self.upload, methods=["POST"]),
             Route("/api/tables/{table}", self.describe),
             Route("/api/tables/{table}/comparisons", self.compare, methods=["POST"]),

@@ -86,7 +86,7 @@ async function nextQuestion() {
   $("curve").replaceChildren(...(turn.curve ? [curve(turn.table)] : []));
   $("options").replaceChildren(...(turn.options ?? []).map(optionButton));
   $("form").hidden = !!turn.options;
-  $("rule").textContent = turn.options ? "Choose one, or press its letter." : turn.rule;
+  $("rule").textContent = turn.rule ?? "Choose one, or press its letter.";
   $("skip").hidden = !turn.skippable;
   $("typed").value = "";
   setOpen(true);

@@ -1,7 +1,7 @@
 """The practice page. The browser keeps only its round's name and its last skip; all else is in the history."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from datetime import UTC, datetime
 from functools import cached_property
@@ -34,7 +34,7 @@ def _field(body: Body, name: str, kind: type[Value]) -> Value:
     return value
 
 
-def _known(items: Any, body: Body) -> Any:
+def _known(items: Mapping[str, Value], body: Body) -> Value:
     if (key := _field(body, "item", str)) not in items:
         raise InputError(_STALE)
     return items[key]
@@ -53,7 +53,25 @@ def _number(body: Body) -> int:
     return number
 
 
-class _Desk:
+def _posted(work: Callable[[Body], Body]) -> Route:
+    async def endpoint(request: Request) -> Response:
+        content = bytearray()
+        async for chunk in request.stream():
+            content += chunk
+            if len(content) > LARGEST_BODY:
+                raise InputError("That is too long to save. Shorten it.")
+        try:
+            body = json.loads(content)
+        except (ValueError, RecursionError):
+            body = None
+        if not isinstance(body, dict):
+            raise InputError(_STALE)
+        return JSONResponse(await run_in_threadpool(work, body))
+
+    return Route(f"/api/practice/{work.__name__}", endpoint, methods=["POST"])
+
+
+class PracticePage:
     def __init__(self, data_dir: Path | None, questions: Path | None) -> None:
         self.data_dir = data_dir
         self.course = course_with(questions)
@@ -98,7 +116,7 @@ class _Desk:
             "table": turn.question.table,
             "curve": turn.question.curve,
             "options": [option.text for option in key.options] if isinstance(key, Choice) else None,
-            "rule": key.rule,
+            "rule": None if isinstance(key, Choice) else key.rule,
         }
 
     def answer(self, body: Body) -> Body:
@@ -146,30 +164,10 @@ class _Desk:
         standings = self.memory.progress(self.course, datetime.now(UTC))
         return {"topics": [asdict(standing) for standing in standings], "exam": str(self.memory.exam or "")}
 
-
-def _posted(work: Callable[[Body], Body]) -> Route:
-    async def endpoint(request: Request) -> Response:
-        content = bytearray()
-        async for chunk in request.stream():
-            content += chunk
-            if len(content) > LARGEST_BODY:
-                raise InputError("That is too long to save. Shorten it.")
-        try:
-            body = json.loads(content)
-        except (ValueError, RecursionError):
-            body = None
-        if not isinstance(body, dict):
-            raise InputError(_STALE)
-        return JSONResponse(await run_in_threadpool(work, body))
-
-    return Route(f"/api/practice/{work.__name__}", endpoint, methods=["POST"])
-
-
-def routes(data_dir: Path | None, questions: Path | None = None) -> list[Route]:
-    desk = _Desk(data_dir, questions)
-    posted = (desk.next, desk.answer, desk.card, desk.writings, desk.write, desk.progress)
-    return [
-        Route("/practice", desk.page),
-        Route("/api/practice/history", desk.history),
-        *map(_posted, posted),
-    ]
+    def routes(self) -> list[Route]:
+        posted = (self.next, self.answer, self.card, self.writings, self.write, self.progress)
+        return [
+            Route("/practice", self.page),
+            Route("/api/practice/history", self.history),
+            *map(_posted, posted),
+        ]
