@@ -2,10 +2,18 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from numbers import Integral
 
 
 class InputError(ValueError):
     """Input that fhat cannot use. The message gives the cause, then the remedy."""
+
+
+def check_count(name: str, value: object, least: int, most: int | None = None) -> None:
+    whole = int(value) if isinstance(value, Integral) and not isinstance(value, bool) else None
+    if whole is None or whole < least or (most is not None and whole > most):
+        limit = "up" if most is None else f"to {most:,}"
+        raise InputError(f"{name} cannot be {value!r}. Give a whole number from {least:,} {limit}.")
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

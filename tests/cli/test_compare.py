@@ -69,6 +69,19 @@ def test_messages_name_options_and_leave_users_text_alone():
     )
 
 
+def test_a_table_of_users_labels_is_never_reworded(run_fhat):
+    table = "a,b\ntime=1,time=1\ntime=2,time=1\n"
+    text = run_fhat("score", "-", "--truth", "a", "--predicted", "b", input=table).stdout
+    assert ["time=2", "time=1", "wrong"] in [line.split() for line in text.splitlines()]
+
+
+def test_a_refusal_opens_with_the_option_as_it_was_typed(run_fhat, cars):
+    assert run_fhat("compare", cars, "--target", "mpg", "--rank-by", "x").stderr.startswith(
+        "--rank-by cannot"
+    )
+    assert run_fhat("simulate", "dimensions", "--test-rows", 0).stderr.startswith("--test-rows is 0")
+
+
 @pytest.mark.parametrize("option", ["--save", "--report"])
 def test_no_output_overwrites_the_input(run_fhat, cars, option):
     before = cars.read_bytes()

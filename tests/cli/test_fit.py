@@ -1,10 +1,15 @@
 import io
 import json
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+
+import fhat
 
 
 def test_fit_then_predict_then_explain(run_fhat, tmp_path):
@@ -31,3 +36,18 @@ def test_fit_then_predict_then_explain(run_fhat, tmp_path):
     assert_allclose([row["estimate"] for row in found["coefficients"]], np.polyfit(x, y, 1)[::-1])
     assert "HC3" in found["cautions"][0]
     assert found["vif"][0]["vif"] == pytest.approx(1) and len(found["influential"]) == 5
+
+
+def test_the_notes_name_options(run_fhat):
+    done = run_fhat("fit", "-", "--target", "y", input="x,y\n1,2\n2,3.5\n,4\n4,4.4\n7,7\n")
+    assert "--missing fill keeps them" in done.stdout
+
+
+def test_the_model_is_saved_though_nothing_reads_the_summary(tmp_path):
+    (tmp_path / "t.csv").write_text("x,y\n1,2\n2,3.5\n4,4.4\n7,7\n")
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-u", "-m", "fhat", "fit", "t.csv", "--target", "y", "--save", "m.fhat"]
+    subprocess.run(command, stdout=writer, cwd=tmp_path, timeout=300)
+    os.close(writer)
+    assert fhat.load(tmp_path / "m.fhat").rows == 4

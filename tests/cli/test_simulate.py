@@ -28,6 +28,16 @@ def test_the_text_names_the_bayes_error_overall_or_at_a_place():
     assert "itself has 50.0%" in " ".join(simulate("gaussians", "--models", "lda", "--at", "0.5,0.5").split())
 
 
+def test_a_place_outside_the_world_is_flagged():
+    text = " ".join(simulate("curved", "--models", "linear", "--at", 5).split())
+    assert "Input 1 is 5 there, but this world's rows lie between -1 and 1" in text
+    for world, place, flagged in ("curved", "-1", 0), ("gaussians", "3,3", 0), ("gaussians", "0,-9", 1):
+        assert (
+            len(json.loads(simulate(world, "--models", "linear", "--at", place, "--json"))["notes"])
+            == flagged
+        )
+
+
 def test_dimensions_gives_the_formulas():
     last = json.loads(simulate("dimensions", "--p", 10, "--n", 500, "--json"))["dimensions"][-1]
     assert (last["p"], round(last["edge"], 3), round(last["nearest_distance"], 4)) == (10, 0.794, 0.5178)
@@ -55,6 +65,8 @@ def test_the_report_draws_its_figures(words, figures, tmp_path, browser):
     [
         (["curvd"], 'Did you mean "curved"'),
         (["mixture", "--noise", 1], "has no noise"),
+        (["dimensions", "--fixed-inputs"], "has no fixed-inputs option. It takes --p and --noise"),
+        (["curved", "--overlap", 1], "--at and --fixed-inputs"),
         (["curved", "--at", "0,1"], "p = 1"),
         (["curved", "--at", "left"], "A place in this world"),
         (["curved", "--n", 1], "n is 1"),

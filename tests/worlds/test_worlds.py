@@ -1,4 +1,5 @@
 import json
+import math
 
 import numpy as np
 import pytest
@@ -44,6 +45,13 @@ def test_a_function_may_work_in_place_or_return_a_constant_or_a_column():
         (lambda: worlds.Regression("sin(x)"), "Give a function"),
         (lambda: worlds.Regression(np.sin).sample(10), "one number for each"),
         (lambda: worlds.Regression(lambda x: x[0]).sample(10), "one number for each"),
+        (lambda: worlds.Regression(math.sin, p=1).sample(10), "TypeError.*np.sin in place of math.sin"),
+        (lambda: worlds.Regression(lambda x: x if x > 0 else 0).sample(10), "ValueError.*np.where"),
+        (lambda: worlds.Regression(lambda x1, x2: x1 + x2).sample(10), "all rows at once"),
+        (lambda: worlds.Regression(lambda X: X[:, 2]).sample(10), r"shape \(10, 2\), with IndexError"),
+        (lambda: worlds.Regression(lambda X: None).sample(10), "returned None"),
+        (lambda: worlds.Regression(lambda X: "high").sample(10), "returned 'high'"),
+        (lambda: worlds.Regression(lambda X: 1j * X[:, 0]).sample(10), "not a real number"),
         (lambda: worlds.Regression(lambda X: X[:, 0] * np.nan).sample(10), "missing or infinite"),
         (lambda: worlds.Regression(worlds.curved, p=0), "p is 0"),
         (lambda: worlds.Regression(worlds.curved, noise=-1), "noise is -1"),

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fhat.api.inspecting import check_count
 from fhat.api.keywords import names
-from fhat.errors import InputError, suggest
+from fhat.errors import InputError, check_count, suggest
 from fhat.present import survey_text
 from fhat.present.repeat import Call
 from fhat.tables.frames import frame

@@ -11,24 +11,13 @@ from fhat.assess.effects import effect
 from fhat.assess.importance import importances
 from fhat.assess.inspection import Inspection
 from fhat.assess.replay import Replay
-from fhat.errors import InputError, suggest
+from fhat.errors import InputError, check_count, suggest
 
 if TYPE_CHECKING:
     from fhat.api.study import Study
 
 Columns = dict[str, Any]
 MOST_REPEATS = 1000
-
-
-def check_count(name: str, value: Any, least: int, most: int | None = None) -> None:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, int | np.integer)
-        or not least <= value <= (most or value)
-    ):
-        raise InputError(
-            f"{name} cannot be {value!r}. Give a whole number from {least} {f'to {most}' if most else 'up'}."
-        )
 
 
 def inspection(study: "Study", model: str) -> Inspection:

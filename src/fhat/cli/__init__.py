@@ -39,9 +39,8 @@ def application() -> typer.Typer:
 
 
 def main() -> None:
-    gc.set_threshold(
-        100_000
-    )  # imports make many objects and no garbage, and collecting them is a sixth of a short run
+    # Imports make many objects and no garbage, and collecting them is a sixth of a short run.
+    gc.set_threshold(100_000)
     try:
         application()(prog_name="fhat")
     except InputError as error:

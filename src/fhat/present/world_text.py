@@ -30,6 +30,7 @@ def _split_answer(split: Split) -> list[str]:
         f"fitted to {run.repeats:,} samples of {run.n:,} rows.",
         f"The lowest {error} on new rows{place} was {shown(best['test'])}, from {setting(best)}. "
         f"{ideal} itself has {shown(split.floor)}, and no rule can do better.",
+        *split.notes,
     ]
 
 

@@ -56,6 +56,12 @@ class Mixture:
     def p(self) -> int:
         return self.centres.shape[2]
 
+    @property
+    def extent(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each input, the low and the high value that hold all but a few rows in a million."""
+        reach = 4.5 * self.overlap
+        return self.centres.min(axis=(0, 1)) - reach, self.centres.max(axis=(0, 1)) + reach
+
     def sample(self, n: int, seed: Seed = 0) -> tuple[np.ndarray, np.ndarray]:
         affordable("The sample", whole("n", n), self.p)
         picks, scatter = generators(seed, 2)
@@ -92,17 +98,15 @@ class Mixture:
 
     def population(self, rows: int = 40_000) -> Population:
         """At most `rows` places: a lattice weighted by density where that is fine enough, else a sample."""
-        low = self.centres.min(axis=(0, 1)) - 4.5 * self.overlap
-        high = self.centres.max(axis=(0, 1)) + 4.5 * self.overlap
+        low, high = self.extent
         side = int(whole("rows", rows) ** (1 / self.p))
         # Sums over a lattice integrate a Gaussian to 8 digits while the step is under its deviation.
         if self.p > 2 or (high - low).max() > side * self.overlap:
             X = self.inputs(rows, seed=(0, 0, 0, 1))
             return Population(X, self.probabilities(X) / rows)
         unit = np.indices([side] * self.p).reshape(self.p, -1).T + 0.5
-        if (
-            self.p == 2
-        ):  # shifting each row by the golden ratio keeps straight boundaries off the lattice lines
+        if self.p == 2:
+            # Shifting each row by the golden ratio keeps straight boundaries off the lattice lines.
             unit[:, 0] += unit[:, 1] * 0.6180339887 % 1 - 0.5
         X = low + (high - low) * unit / side
         relative, level = self._densities(X)

@@ -34,11 +34,8 @@ def _squared_loss(world: Regression, at: np.ndarray, fits: Iterable[Fit]) -> Par
     degrees: list[np.ndarray] = []
     for fit in fits:
         if not degrees:  # sums about the first fit lose no digits when the bias dwarfs the spread
-            origin, total, squares = (
-                fit.predicted,
-                np.zeros(fit.predicted.shape),
-                np.zeros(fit.predicted.shape),
-            )
+            origin = fit.predicted
+            total, squares = np.zeros((2, *origin.shape))
         gap = fit.predicted - origin
         total += gap
         squares += np.square(gap, out=gap)

@@ -79,7 +79,7 @@ def knn_against_linear(
 ) -> tuple[float, float]:
     """The test MSE of kNN at its best k, and of least squares. The built-in truths use only one input."""
     experiment = Experiment(Regression(f, p, noise), n, repeats, seed)
-    places = experiment.world.inputs(test_rows, (seed, 0, 1))
+    places = experiment.world.inputs(whole("test_rows", test_rows), (seed, 0, 1))
     places[:, 0] = (2 * np.arange(test_rows) + 1) / test_rows - 1  # even spacing steadies the average
     truth = experiment.world.ideal(places)[:, None]
 

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Real
 from typing import ClassVar
 
 import numpy as np
 
 from fhat.errors import InputError
 from fhat.worlds.checks import Seed, affordable, generators, places, whole, within
+
+_ALL_AT_ONCE = "It gets all rows at once and must return one number for each: the first input is X[:, 0]."
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,11 @@ class Regression:
         whole("p", self.p)
         within("noise", self.noise, 0, 1e100)
 
+    @property
+    def extent(self) -> tuple[np.ndarray, np.ndarray]:
+        """The lowest and the highest value of each input."""
+        return -np.ones(self.p), np.ones(self.p)
+
     def inputs(self, n: int, seed: Seed = 0) -> np.ndarray:
         affordable("The sample", whole("n", n), self.p)
         return generators(seed, 1)[0].uniform(-1, 1, (n, self.p))
@@ -41,12 +49,20 @@ class Regression:
     def ideal(self, X: np.ndarray) -> np.ndarray:
         """The regression function E[y | X], which no rule can beat on squared error."""
         X = places(X, self.p)
-        truth = np.asarray(self.f(X.copy()), dtype=float)  # a copy, since f may work in place
-        if truth.shape not in {(), (len(X),), (len(X), 1)}:
+        try:
+            returned = np.asarray(self.f(X.copy()))  # a copy, since f may work in place
+        except Exception as error:
             raise InputError(
-                f"f returned shape {truth.shape} for {len(X):,} rows. It gets all rows at once and must "
-                "return one number for each: the first input is X[:, 0]."
-            )
+                f"f failed on an array of shape {X.shape}, with {error!r}. {_ALL_AT_ONCE} Use NumPy's "
+                "functions, such as np.sin in place of math.sin, and np.where in place of if."
+            ) from error
+        if returned.shape not in {(), (len(X),), (len(X), 1)}:
+            raise InputError(f"f returned shape {returned.shape} for {len(X):,} rows. {_ALL_AT_ONCE}")
+        if returned.dtype.kind not in "biuf":
+            for value in returned.ravel().tolist():
+                if not isinstance(value, Real):
+                    raise InputError(f"f returned {value!r}, which is not a real number. {_ALL_AT_ONCE}")
+        truth = returned.astype(float, copy=False)
         if not np.isfinite(truth).all():
             raise InputError(
                 "f returned a missing or infinite value. Define it for every input from -1 to 1."

@@ -1,9 +1,9 @@
-"""The built-in worlds by name, and what a run in one of them finds."""
+"""What `fhat simulate` runs: the built-in worlds by name, and what a run in one of them finds."""
 
 from dataclasses import dataclass
 from typing import Any
 
-from fhat.errors import InputError, suggest
+from fhat.errors import InputError, counted, listing, suggest
 from fhat.worlds import dimension
 from fhat.worlds.checks import whole
 from fhat.worlds.classification import gaussians, mixture
@@ -49,6 +49,18 @@ class Split:
             return world.ideal_error
         return float(1 - world.probabilities(self.at).max())
 
+    @property
+    def notes(self) -> list[str]:
+        if self.at is None:
+            return []
+        for place, (value, low, high) in enumerate(zip(self.at, *self.experiment.world.extent, strict=True)):
+            if not low <= value <= high:
+                return [
+                    f"Input {place + 1} is {value:g} there, but this world's rows lie between {low:.3g} and "
+                    f"{high:.3g}. The models are extrapolating, so this says little about their usual error."
+                ]
+        return []
+
     def to_dict(self) -> dict[str, Any]:
         run = self.experiment
         return {
@@ -59,6 +71,7 @@ class Split:
             "n": run.n,
             "repeats": run.repeats,
             "at": self.at,
+            "notes": self.notes,
             "ideal_error": self.floor,
             "best": self.ranked[0],
             "curves": self.curves,
@@ -106,6 +119,10 @@ def _curse(n: int, repeats: int, test_rows: int, seed: int, p: int = 50, noise: 
     )
 
 
+def _spelled(setting: str) -> str:
+    return setting.replace("_", "-")
+
+
 def simulate(
     name: str, n: int = 100, repeats: int = 200, test_rows: int = 1000, seed: int = 0, **settings: Any
 ) -> Split | Curse:
@@ -113,7 +130,8 @@ def simulate(
     if name not in _SETTINGS:
         raise InputError(f'There is no world "{name}". {suggest(name, _SETTINGS)}')
     if unknown := [setting for setting in settings if setting not in _SETTINGS[name]]:
-        raise InputError(f'The world "{name}" has no {unknown[0]}. It takes {", ".join(_SETTINGS[name])}.')
+        options = listing(f"--{_spelled(setting)}" for setting in _SETTINGS[name])
+        raise InputError(f'The world "{name}" has no {_spelled(unknown[0])} option. It takes {options}.')
     if name == "dimensions":
         return _curse(n, repeats, test_rows, seed, **settings)
     run = {setting: settings.pop(setting) for setting in _RUN if setting in settings}
@@ -125,7 +143,7 @@ def simulate(
     at = run.get("at")
     if at is not None and len(at) != world.p:
         raise InputError(
-            f"at has {len(at)} numbers, and this world has p = {world.p}. Give one for each input."
+            f"--at has {counted(len(at), 'number')}, and this world has p = {world.p}. Give one for each input."
         )
     frame = decompose(world, n=n, repeats=repeats, test_rows=test_rows, seed=seed, **run)
     experiment = Experiment(world, n, repeats, seed, run.get("fixed_inputs", False))

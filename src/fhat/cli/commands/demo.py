@@ -1,15 +1,15 @@
 from typing import Annotated
 
-from fhat.cli import options as o
+from fhat.cli.options import option
 
 ROWS, FRESH_ROWS = 500, 200_000
 CHECKED = "These people are simulated, with income in thousands, so the estimate can be checked:"
 
 
 def command(
-    seed: Annotated[int, o.option("Another seed simulates other people (0).", "N")] = 0,
+    seed: Annotated[int, option("Another seed simulates other people (0).", "N")] = 0,
     report: Annotated[
-        str, o.option("Where to write the report (fhat-demo.html).", "FILE.html")
+        str, option("Where to write the report (fhat-demo.html).", "FILE.html")
     ] = "fhat-demo.html",
 ) -> None:
     """See the main job, on a simulated table of incomes."""
@@ -18,7 +18,8 @@ def command(
     with shown() as progress:
         from dataclasses import replace
 
-        from fhat import InputError, compare, score
+        from fhat import compare, score
+        from fhat.errors import check_count
         from fhat.present.layout import paragraph, sections
         from fhat.present.page import Code, Grid, Section
         from fhat.present.plain import number
@@ -26,8 +27,7 @@ def command(
         from fhat.tables.writing import write
         from fhat.worlds import income
 
-        if seed < 0:
-            raise InputError(f"seed cannot be {seed}. Give a whole number from 0 up.")
+        check_count("seed", seed, 0)
         table = replace(read(income.people(ROWS, 2 * seed)), source="a simulated table")
         study = compare(table, "income", progress=progress)
         fresh = income.people(FRESH_ROWS, 2 * seed + 1)

@@ -1,18 +1,17 @@
 from typing import Annotated, Any
 
-import typer
+from fhat.cli.keywords import READING, with_keywords
+from fhat.cli.options import Json, ModelFile, TableFile, option
+from fhat.cli.wording import show
 
-from fhat.cli import options as o
-from fhat.cli.reading import with_reading
 
-
-@with_reading
+@with_keywords(READING)
 def command(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="A file that --save wrote.")],
-    table: o.TableFile,
-    reading: dict[str, Any],
-    row: Annotated[int, o.option("Which row of the table, counting from 0 (0).", "N")] = 0,
-    as_json: o.Json = False,
+    model: ModelFile,
+    table: TableFile,
+    row: Annotated[int, option("Which row of the table, counting from 0 (0).", "N")] = 0,
+    as_json: Json = False,
+    **reading: Any,
 ) -> None:
     """Work through one prediction, step by step."""
     from fhat.present.progress import shown
@@ -21,4 +20,4 @@ def command(
         from fhat.api.model import load
 
         working = load(model).explain(table, row=row, **reading)
-    o.show(working, as_json)
+    show(working, as_json=as_json)

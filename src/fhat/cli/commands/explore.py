@@ -1,25 +1,26 @@
 from typing import Annotated, Any
 
-from fhat.cli import options as o
-from fhat.cli.reading import listed, with_reading
+from fhat.cli.keywords import READING, with_keywords
+from fhat.cli.options import Json, Report, TableFile, listed, option
+from fhat.cli.wording import show
 
 
-@with_reading
+@with_keywords(READING)
 def command(
-    table: o.TableFile,
-    reading: dict[str, Any],
-    report: Annotated[str | None, o.option("Write a report with figures to this file.", "FILE.html")] = None,
-    as_json: o.Json = False,
-    features: Annotated[str | None, o.option("Use these columns only, text ones too.", "A,B")] = None,
-    drop: Annotated[str | None, o.option("Do not use these columns.", "A,B")] = None,
-    k: Annotated[int | None, o.option("How many clusters, in place of the suggested number.", "N")] = None,
+    table: TableFile,
+    report: Report = None,
+    as_json: Json = False,
+    features: Annotated[str | None, option("Use these columns only, text ones too.", "A,B")] = None,
+    drop: Annotated[str | None, option("Do not use these columns.", "A,B")] = None,
+    k: Annotated[int | None, option("How many clusters, in place of the suggested number.", "N")] = None,
     linkage: Annotated[
-        str, o.option('"complete" (the default), "average", "single" or "ward".', "NAME")
+        str, option('"complete" (the default), "average", "single" or "ward".', "NAME")
     ] = "complete",
     scale: Annotated[
-        bool, o.option("Whether to standardise the columns (yes).", None, "--scale/--no-scale")
+        bool, option("Whether to standardise the columns (yes).", None, "--scale/--no-scale")
     ] = True,
-    seed: Annotated[int, o.option("Another seed draws other samples (0).", "N")] = 0,
+    seed: Annotated[int, option("Another seed draws other samples (0).", "N")] = 0,
+    **reading: Any,
 ) -> None:
     """Find the principal components and the clusters of a table with no target."""
     from fhat.present.progress import shown
@@ -42,4 +43,4 @@ def command(
         )
         if report is not None:
             found.report(report)
-    o.show(found, as_json)
+    show(found, as_json=as_json)

@@ -1,12 +1,10 @@
-"""fhat practice"""
-
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fhat.cli.reading import listed
+from fhat.cli.options import listed
 from fhat.errors import InputError
 
 if TYPE_CHECKING:

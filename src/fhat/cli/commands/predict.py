@@ -2,10 +2,8 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
-from fhat.cli import options as o
-from fhat.cli.reading import listed, with_reading
+from fhat.cli.keywords import READING, with_keywords
+from fhat.cli.options import ModelFile, Scheduler, TableFile, listed, option
 from fhat.errors import InputError, counted
 from fhat.present.plain import printable
 from fhat.tables.options import ReadOptions
@@ -20,14 +18,14 @@ MOST_NOTES = 20
 _BLOCK_BYTES_BY_CLASSES = 80_000_000
 
 
-@with_reading
+@with_keywords(READING)
 def command(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="A file that --save wrote.")],
-    table: o.TableFile,
-    reading: dict[str, Any],
-    out: Annotated[str | None, o.option("Write to this .csv, .xlsx or .parquet file.", "FILE")] = None,
-    keep: Annotated[str | None, o.option("Copy these columns after the predictions.", "A,B")] = None,
-    scheduler: o.Scheduler = None,
+    model: ModelFile,
+    table: TableFile,
+    out: Annotated[str | None, option("Write to this .csv, .xlsx or .parquet file.", "FILE")] = None,
+    keep: Annotated[str | None, option("Copy these columns after the predictions.", "A,B")] = None,
+    scheduler: Scheduler = None,
+    **reading: Any,
 ) -> None:
     """Predict for every row of a table, in order. Prints CSV: the prediction, then each class's probability."""
     from fhat.models.fitted import Cautions

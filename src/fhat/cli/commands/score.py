@@ -1,20 +1,19 @@
 from typing import Annotated, Any
 
-from fhat.cli import options as o
-from fhat.cli.reading import with_reading
+from fhat.cli.keywords import READING, with_keywords
+from fhat.cli.options import Json, TableFile, Task, option
+from fhat.cli.wording import show
 
 
-@with_reading
+@with_keywords({"task": Task} | READING)
 def command(
-    table: o.TableFile,
-    reading: dict[str, Any],
-    truth: Annotated[str, o.option("The column of true values.", "COL")],
-    predicted: Annotated[str, o.option("The column of predictions.", "COL")],
-    task: o.Task = None,
-    as_json: o.Json = False,
+    table: TableFile,
+    truth: Annotated[str, option("The column of true values.", "COL")],
+    predicted: Annotated[str, option("The column of predictions.", "COL")],
+    as_json: Json = False,
+    **keywords: Any,
 ) -> None:
     """Measure how far predictions are from the truth."""
-    keywords = o.keywords(locals(), "as_json")
     from fhat.api.scoring import score
 
-    o.show(score(**keywords), as_json)
+    show(score(truth, predicted, table=table, **keywords), as_json=as_json)
