@@ -94,9 +94,10 @@ class Replay:
             if sum(map(len, tests.values())) < most or len(blocks) < FEWEST_BLOCKS:
                 tests[fold] = span = range(*self.plan.splits[fold][1])
                 blocks.update(np.flatnonzero(np.bincount(self.plan.blocks[span.start : span.stop])).tolist())
-        step = max(sum(map(len, tests.values())) / most, 1)
+        # In whole numbers, since a fractional step can round to one row past the fold's end.
+        total = max(sum(map(len, tests.values())), most)
         return {
-            fold: self.folds.rows[np.arange(at.start, at.stop, step).astype(int)]
+            fold: self.folds.rows[at.start + np.arange(0, len(at) * most, total) // most]
             for fold, at in tests.items()
         }
 
