@@ -39,7 +39,8 @@ class Candidate:
             if not isinstance(choice, str | int | np.bool_) or choice not in family.options[name]:
                 choices = " or ".join(map(repr, family.options[name]))
                 raise InputError(f"{name} cannot be {choice!r}. Use {choices}.")
-        if components is not None and not (isinstance(components, int | np.integer) and components >= 1):
+        whole = isinstance(components, int | np.integer) and not isinstance(components, bool)
+        if components is not None and not (whole and components >= 1):
             raise InputError(f"components cannot be {components!r}. Give a whole number from 1 up.")
         by_cv = asked is None or (isinstance(asked, str) and asked == "cv")
         return Candidate(
@@ -78,7 +79,16 @@ class Candidate:
         return fit_on_components(self.family, self.components, train, array, dict(self.options))
 
 
+def _number(value: Any) -> float:
+    """NaN for what is not a number, or is too large for a float."""
+    try:
+        return float(value) if isinstance(value, Real) and not isinstance(value, bool) else np.nan
+    except OverflowError:
+        return np.nan
+
+
 def _checked(dial: Dial, asked: Any) -> tuple[float, ...]:
+    asked = asked[()] if isinstance(asked, np.ndarray) else asked  # an array with no dimensions is one number
     several = isinstance(asked, Iterable) and not isinstance(asked, str)
     values = list(islice(asked, MOST_VALUES + 1)) if several else [asked]
     if not 0 < len(values) <= MOST_VALUES:
@@ -86,10 +96,7 @@ def _checked(dial: Dial, asked: Any) -> tuple[float, ...]:
             f'Give from 1 to {MOST_VALUES:,} values of {dial.name}, or "cv" to let the data choose.'
         )
     for value in values:
-        usable = (
-            isinstance(value, Real) and not isinstance(value, bool) and dial.least <= float(value) < np.inf
-        )
-        if not usable or (dial.whole and value % 1):
+        if not dial.least <= _number(value) < np.inf or (dial.whole and value % 1):
             kind = "a whole number" if dial.whole else "a number"
             shown = f'"{value}"' if isinstance(value, str) else value
             raise InputError(f'{dial.name} cannot be {shown}. Give {kind} from {dial.least:g} up, or "cv".')
