@@ -71,8 +71,7 @@ class Replay:
 
     @property
     def iterates(self) -> bool:
-        """Whether a fit takes many passes over the rows. Every other model's takes one or two."""
-        return self.curve.candidate.family.name == "logistic"
+        return self.curve.candidate.family.iterates
 
     def prime(self, values: np.ndarray | list[float], fits: int) -> None:
         """Before several fits at these values, fit all rows: that leaves behind a start for each of them."""

@@ -7,7 +7,8 @@ import numpy as np
 from fhat.design.rows import Rows
 from fhat.errors import InputError
 from fhat.inference.anatomy import Anatomy
-from fhat.models.affine import Affine, log_priors
+from fhat.models.affine import Affine
+from fhat.models.bayes import log_priors
 from fhat.models.naive_bayes import Independent
 from fhat.models.qda import Quadratic
 from fhat.models.record import Coefficients, Record

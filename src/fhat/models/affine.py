@@ -8,6 +8,7 @@ import numpy as np
 
 from fhat.design.recipe import Recipe
 from fhat.design.rows import Rows
+from fhat.models.bayes import posterior
 from fhat.models.path import Path, Prediction, Shape
 
 Link = Literal["identity", "clip", "softmax"]
@@ -52,19 +53,6 @@ class Affine(Path):
 
     def pick(self, rows: Rows) -> np.ndarray:
         return Prediction(self.scores(rows).T, self.counts).choice  # the link keeps the scores' order
-
-
-def posterior(scores: np.ndarray, counts: np.ndarray) -> Prediction:
-    """From log prior + log likelihood, as (classes, dial values, rows)."""
-    from fhat.numerics.softmax import softmax
-
-    softmax(scores)
-    return Prediction(scores.T, counts)
-
-
-def log_priors(counts: np.ndarray) -> np.ndarray:
-    with np.errstate(divide="ignore"):
-        return np.log(counts / counts.sum())
 
 
 def too_many_axes(shape: Shape) -> str | None:

@@ -14,7 +14,7 @@ from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
 from fhat.models.path import Dial, Family, Ladder, Path, Prediction, Shape
 from fhat.numerics import threads
-from fhat.numerics.neighbours import LocalAverage
+from fhat.numerics.neighbours import METRICS, WEIGHTS, LocalAverage
 
 MOST_NEIGHBOURS = 5e7
 """A default search stops where rows x k would pass this."""
@@ -73,9 +73,8 @@ def ruler(train: Sample, metric: str, scale: bool) -> tuple[Recipe, float]:
     if metric == "manhattan":
         weight = weight * np.where(wide, 0.5**0.5, 1.0)
     errors = summary_of(train).rounding * weight[: layout.numbers]
-    return Recipe(layout, recipe.mean, weight), float(
-        np.linalg.norm(errors, 1 if metric == "manhattan" else 2)
-    )
+    noise = float(np.linalg.norm(errors, 1 if metric == "manhattan" else 2))
+    return Recipe(layout, recipe.mean, weight), noise
 
 
 def fit(
@@ -115,11 +114,7 @@ FAMILY = Family(
         whole=True,
         bound="that is how many training rows there are to be neighbours",
     ),
-    options={
-        "metric": ("euclidean", "manhattan"),
-        "weights": ("uniform", "distance"),
-        "scale": (True, False),
-    },
+    options={"metric": METRICS, "weights": WEIGHTS, "scale": (True, False)},
     objection=_objection,
     keeps_rows=True,
 )

@@ -8,7 +8,8 @@ import numpy as np
 from fhat.design.axes import axes_of
 from fhat.design.sample import Sample
 from fhat.models import shrinkage
-from fhat.models.affine import Affine, log_priors, too_many_axes
+from fhat.models.affine import Affine, too_many_axes
+from fhat.models.bayes import log_priors
 from fhat.models.path import Family
 
 

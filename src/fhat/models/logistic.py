@@ -16,7 +16,7 @@ from fhat.design.summary import summary_of
 from fhat.models.affine import Affine, too_many_axes
 from fhat.models.path import Dial, Family, Ladder, Shape
 from fhat.models.ridge import penalty_ladder
-from fhat.numerics.multinomial import Multinomial
+from fhat.numerics.multinomial import Multinomial, Scan
 from fhat.numerics.newton import minimise
 
 FLOOR = 1e-9
@@ -35,6 +35,10 @@ def _on_axes(axes: Axes, renumbered: np.ndarray, rows: Rows) -> Rows:
 
 def _on_arrays(function: Callable[[np.ndarray, np.ndarray], np.ndarray], rows: Rows) -> np.ndarray:
     return function(rows.numbers, rows.target)
+
+
+def _scan_of(sample: Sample) -> Scan:
+    return lambda function: sample.scan(partial(_on_arrays, function))
 
 
 @dataclass
@@ -72,20 +76,15 @@ def _objective(train: Sample, axes: Axes, values: np.ndarray) -> tuple[Sample, M
     penalties = np.zeros((len(values), columns))
     penalties[:, 1:] = values[:, None] / axes.variances + FLOOR
     # Plain numbers can be used where they lie, unless offsets or near repeats would make their products cancel.
-    cancels = (np.abs(recipe.mean) @ np.abs(axes.whiten)).max(initial=0) > 1e4 or (
-        axes.variances < 1e-6
-    ).any()
+    offset = (np.abs(recipe.mean) @ np.abs(axes.whiten)).max(initial=0)
+    cancels = offset > 1e4 or (axes.variances < 1e-6).any()
     if layout.levels or layout.width >= columns or summary_of(train).gappy or cancels or not seen.all():
         renumbered = (np.cumsum(seen) - 1).astype(np.int32)
         ready, basis = train.map(partial(_on_axes, axes, renumbered), Layout(columns, (), len(counts))), None
     else:
-        ready, basis = (
-            train,
-            np.vstack([np.eye(1, columns), np.c_[-recipe.mean @ axes.whiten, axes.whiten.T]]),
-        )
-    return ready, Multinomial(
-        lambda function: ready.scan(partial(_on_arrays, function)), counts, penalties, basis
-    )
+        ready = train
+        basis = np.vstack([np.eye(1, columns), np.c_[-recipe.mean @ axes.whiten, axes.whiten.T]])
+    return ready, Multinomial(_scan_of(ready), counts, penalties, basis)
 
 
 def _every(stride: int, rows: Rows) -> list[Rows]:
@@ -102,13 +101,9 @@ def _first_guess(ready: Sample, problem: Multinomial) -> tuple[np.ndarray, np.nd
         return start, None
     few = Held([joined(ready.scan(partial(_every, stride)))], ready.layout)
     share = few.size / ready.size
-    rough = replace(
-        problem,
-        scan=lambda function: few.scan(partial(_on_arrays, function)),
-        counts=problem.counts * share,
-        penalties=problem.penalties * share
-        + 1.0,  # a sample may be separable, or lack a level, when the table is not
-    )
+    # The sample may be separable, or lack a level, when the table is not. So it always has a penalty.
+    penalties = problem.penalties * share + 1.0
+    rough = replace(problem, scan=_scan_of(few), counts=problem.counts * share, penalties=penalties)
     start = minimise(rough, start, tolerance=1e-3)
     return start, share * np.linalg.inv(rough.hessian(start, np.arange(len(start))))
 
@@ -157,4 +152,5 @@ FAMILY = Family(
     fit,
     Dial("penalty", _ladder, least=0, most=lambda shape: 1e100, larger_is_stiffer=True, default=0.0),
     objection=too_many_axes,
+    iterates=True,
 )

@@ -11,7 +11,7 @@ import numpy as np
 from fhat.design.rows import Rows
 from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
-from fhat.models.affine import log_priors, posterior
+from fhat.models.bayes import log_priors, posterior
 from fhat.models.path import Family, Path, Prediction
 
 FLOOR = 1e-9
@@ -25,7 +25,7 @@ class Independent(Path):
     precisions: np.ndarray  # 1 / variance; 0 for a column that is left out
     log_chances: tuple[
         np.ndarray, ...
-    ]  # (classes, levels + 1) for each text column; the last is for new levels
+    ]  # for each text column, (classes, levels + 1); the last is a new level
 
     def predict(self, rows: Rows) -> Prediction:
         scores = np.empty((len(self.counts), 1, len(rows)))

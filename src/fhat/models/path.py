@@ -109,6 +109,8 @@ class Family:
     """Why a comparison should skip this model on such a table."""
     keeps_rows: bool = False
     """The fitted model is its training rows, so each prediction costs a search of them."""
+    iterates: bool = False
+    """A fit takes many passes over the rows, not one or two."""
     swings: bool = False
     """Beyond the training range its predictions can grow faster than a line."""
 

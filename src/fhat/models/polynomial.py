@@ -14,13 +14,12 @@ from fhat.design.powers import Powers, powers_of
 from fhat.design.recipe import Recipe, recipe_of
 from fhat.design.rows import Rows
 from fhat.design.sample import Sample
+from fhat.models.additive import MOST_TERMS, SEARCHED_TERMS, additive_objection, terms_allowed
 from fhat.models.path import Dial, Family, Ladder, Path, Prediction, Shape
 from fhat.numerics.moments import Scatter
 
 NULL = 1e-12
 """A direction that keeps less than this share of its variance, after lower degrees, adds nothing."""
-SEARCHED_TERMS = 1000
-MOST_TERMS = 4000
 
 
 def _basis(recipe: Recipe, powers: Powers, rows: Rows) -> np.ndarray:
@@ -82,22 +81,6 @@ def fit(train: Sample, values: np.ndarray) -> Polynomial:
     asked = values.astype(int) - 1
     chosen, means = np.array(slopes)[asked], scatter.means[0]
     return Polynomial(values, np.array(df)[asked], recipe, powers, chosen, means[-1] - chosen @ means[:-1])
-
-
-def terms_allowed(shape: Shape, terms: int) -> int:
-    """How many terms each numeric column may have, if there are to be at most `terms` in all."""
-    layout = shape.layout
-    return (terms - layout.width + layout.numbers) // max(layout.numbers, 1)
-
-
-def additive_objection(shape: Shape) -> str | None:
-    if not shape.layout.numbers:
-        return "it bends numeric columns, and there are none"
-    if terms_allowed(shape, shape.rows - 2) < 2:
-        return "with two terms for each numeric column it would have more terms than rows"
-    if terms_allowed(shape, SEARCHED_TERMS) < 2:
-        return f"with two terms for each numeric column it would have over {SEARCHED_TERMS:,} terms"
-    return None
 
 
 def _ladder(shape: Shape) -> Ladder:

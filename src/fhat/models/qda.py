@@ -13,7 +13,7 @@ from fhat.design.recipe import Recipe
 from fhat.design.rows import Rows
 from fhat.design.sample import Sample
 from fhat.models import shrinkage
-from fhat.models.affine import log_priors, posterior
+from fhat.models.bayes import log_priors, posterior
 from fhat.models.path import Family, Path, Prediction, Shape
 
 MOST_WORK = 2e9

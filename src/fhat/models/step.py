@@ -14,8 +14,8 @@ from fhat.design.recipe import Recipe, recipe_of
 from fhat.design.rows import Rows
 from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
+from fhat.models.additive import MOST_TERMS, SEARCHED_TERMS, additive_objection, terms_allowed
 from fhat.models.path import Dial, Family, Ladder, Path, Prediction, Shape
-from fhat.models.polynomial import MOST_TERMS, SEARCHED_TERMS, additive_objection, terms_allowed
 from fhat.numerics.tallies import locate, tally
 
 NULL = 1e-11

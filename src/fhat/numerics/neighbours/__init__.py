@@ -5,7 +5,8 @@ on a `grid` of integers, with `pruning`. Either gives `candidates`, which `ranki
 `nearest`, and `weighing` into the predictions of `average`. `vectors` and `sorting` are the kernels' tools.
 """
 
-from fhat.numerics.neighbours.average import LocalAverage
+from fhat.numerics.neighbours.average import WEIGHTS, LocalAverage
+from fhat.numerics.neighbours.index import METRICS
 from fhat.numerics.neighbours.ranking import nearest
 
-__all__ = ["LocalAverage", "nearest"]
+__all__ = ["METRICS", "WEIGHTS", "LocalAverage", "nearest"]
