@@ -13,9 +13,10 @@ from fhat.api.study import Setup, Study
 from fhat.assess import testing
 from fhat.assess.contest import contest, ranking, scored_share
 from fhat.assess.curves import Progress
+from fhat.assess.deck import Deck, deck_of
 from fhat.assess.folds import HeldFolds
 from fhat.assess.giveaway import giveaways, shared_identifier
-from fhat.assess.plan import Deck, deck_of, plan
+from fhat.assess.plan import plan
 from fhat.design.problem import Problem, Request, pose
 from fhat.design.sample import Held
 from fhat.errors import InputError, counted

@@ -113,7 +113,8 @@ def fit_problem(
     if not needs_folds(candidate) or candidate.family.dial is None:
         progress("Fitting", 0, 0)
         return fit_once(Held([problem.rows], layout), candidate), ()
-    from fhat.assess.plan import deck_of, plan
+    from fhat.assess.deck import deck_of
+    from fhat.assess.plan import plan
 
     dealt = plan(problem, deck_of(problem, seed), min(10, max(size, 2)) if folds is None else folds)
     path = fit_tuned(

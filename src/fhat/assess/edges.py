@@ -38,9 +38,8 @@ def _risks(curve: Curve, rows: Rows, layout: Layout) -> np.ndarray:
     outer = np.zeros(len(rows), bool)
     for line in rows.numbers:
         ordered = np.sort(line[line == line])
-        if (
-            len(ordered) > 2 * count
-        ):  # an end that several rows share is a limit, and new rows will not pass it
+        if len(ordered) > 2 * count:
+            # An end that several rows share is a limit, and new rows will not pass it.
             outer |= (line < ordered[count]) & (ordered[0] < ordered[1])
             outer |= (line > ordered[-1 - count]) & (ordered[-1] > ordered[-2])
     if not outer.any() or outer.mean() > 0.5:

@@ -27,13 +27,13 @@ class Effect:
         return [[*self.feature.levels, "(missing)"][code] for code in self.grid]
 
 
-def grid_of(values: np.ndarray, steps: int = STEPS) -> np.ndarray:
+def _grid(values: np.ndarray) -> np.ndarray:
     """A column's own values if it has few, or else even steps through all but its outer 1% at each end."""
     values = values[~np.isnan(values)]
-    if len(distinct := np.unique(values)) <= steps:
+    if len(distinct := np.unique(values)) <= STEPS:
         return distinct
     low, high = np.quantile(values, [0.01, 0.99])
-    return np.linspace(low, high, steps) if low < high else np.linspace(distinct[0], distinct[-1], steps)
+    return np.linspace(low, high, STEPS) if low < high else np.linspace(distinct[0], distinct[-1], STEPS)
 
 
 def effect(replay: Replay, name: str) -> Effect:
@@ -45,7 +45,7 @@ def effect(replay: Replay, name: str) -> Effect:
         grid = np.flatnonzero(np.bincount(every.codes[place]))
     else:
         place = schema.numbers.index(feature)
-        grid = grid_of(every.numbers[place])
+        grid = _grid(every.numbers[place])
     rows = replay.some_rows(int(np.clip(BUDGET / (replay.cost * max(len(grid), 1)), FEWEST_ROWS, MOST_ROWS)))
     values = np.empty((len(grid), max(schema.layout.classes, 1)))
     at_once = max(2**21 // (len(rows) * schema.layout.width), 1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fhat.assess.plan import Deck
+from fhat.assess.deck import Deck
 from fhat.design import roles
 from fhat.design.problem import Problem, Request
 from fhat.tables.table import Table

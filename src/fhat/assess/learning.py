@@ -72,6 +72,7 @@ def _losses(
 ) -> tuple[np.ndarray, np.ndarray]:
     """At each value: the mean training loss, and the held-out loss in each block."""
     layout, candidate = replay.schema.layout, replay.curve.candidate
+    most_seen = int(np.clip(BUDGET / (len(SHARES) * len(tests) * replay.cost), 200, 50_000))
 
     def score(fold: int) -> tuple[np.ndarray, np.ndarray]:
         pieces, test = _training(replay, fold, share), tests[fold]
@@ -80,10 +81,7 @@ def _losses(
             if share == 1
             else candidate.fit(Held(pieces, layout, whole=replay.folds.whole), values)
         )
-        step = -(
-            -sum(map(len, pieces))
-            // int(np.clip(BUDGET / (len(SHARES) * len(tests) * replay.cost), 200, 50_000))
-        )
+        step = -(-sum(map(len, pieces)) // most_seen)
         seen = Held([joined([piece[::step] for piece in pieces])], layout)
         train = seen.scan(lambda rows: total_loss(path, layout.classes, rows))[replay.rank] / seen.size
         part = Held([test], layout).scan(lambda rows: block_loss(path, layout.classes, rows))
@@ -123,10 +121,8 @@ def learning_curve(replay: Replay) -> Learning:
     held_out, gain = sums.sum(axis=1) / sizes.sum(), None
     if len(points) > 1:
         before = max(held_out[-2], 1e-300)
-        share, margin = (
-            (held_out[-2] - held_out[-1]) / before,
-            reach * standard_error(sums[-2] - sums[-1], sizes) / before,
-        )
+        share = (held_out[-2] - held_out[-1]) / before
+        margin = reach * standard_error(sums[-2] - sums[-1], sizes) / before
         gain = Estimate(float(share), float(share - margin), float(min(share + margin, 1)))
     margins = np.array([reach * standard_error(line, sizes) for line in sums])
     return Learning(counts, values, train, held_out, margins, gain)

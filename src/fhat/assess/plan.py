@@ -6,8 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from fhat.assess.keys import keys_of, summed_by
-from fhat.assess.repeats import units
+from fhat.assess.deck import Deck
 from fhat.design.problem import Problem
 from fhat.errors import InputError, counted
 from fhat.numerics.hashing import mix
@@ -21,49 +20,6 @@ GROUP_PARTS = 3
 """With both time= and group=, each stretch of time is scored in this many sets of groups."""
 
 Span = tuple[int, int]
-
-
-@dataclass(frozen=True, eq=False)
-class Deck:
-    """The rows, shuffled, as units that must stay whole."""
-
-    shuffle: np.ndarray
-    """Each row's key."""
-    unit: np.ndarray | None
-    """Each row's unit, or None if each row is its own."""
-    unit_keys: np.ndarray
-    dealing: np.ndarray
-    """The units class by class, so that dealing them out in turn gives each fold its share of every class."""
-    copies: int
-
-    def of_rows(self, values: np.ndarray) -> np.ndarray:
-        return values if self.unit is None else values[self.unit]
-
-    def turns(self) -> np.ndarray:
-        """For each row, when its unit is dealt."""
-        turn = np.empty(len(self.dealing), np.int64)
-        turn[self.dealing] = np.arange(len(turn))
-        return self.of_rows(turn)
-
-
-def deck_of(problem: Problem, seed: int) -> Deck:
-    keys, rows, classes = keys_of(problem, seed), problem.rows, problem.schema.layout.classes
-    if problem.times is None:
-        unit, copies = units(rows, keys.record, keys.shuffle, problem.groups)
-    else:  # a copy has the same time, and equal times stay together
-        unit, copies = problem.groups, 0
-    unit_keys = keys.shuffle if unit is None else summed_by(unit, keys.shuffle)
-    dealing = np.argsort(unit_keys)
-    if unit is not None:
-        dealing = dealing[np.argsort(-np.bincount(unit)[dealing], kind="stable")]
-    if classes:
-        rarity = np.lexsort((summed_by(rows.target, keys.shuffle), np.bincount(rows.target)))
-        rank = np.argsort(rarity).astype(np.int16)[rows.target]
-        if unit is not None:  # a unit counts as the rarest class in it
-            rank, by_row = np.full(len(unit_keys), classes, np.int16), rank
-            np.minimum.at(rank, unit, by_row)
-        dealing = dealing[np.argsort(rank[dealing], kind="stable")]
-    return Deck(keys.shuffle, unit, unit_keys, dealing, copies)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +39,7 @@ def _spans(labels: np.ndarray, count: int) -> list[Span]:
     return list(pairwise(bounds))
 
 
-def check_folds(folds: int | Literal["loo"], rows: int) -> None:
+def _check_folds(folds: int | Literal["loo"], rows: int) -> None:
     if folds != "loo" and (not isinstance(folds, int | np.integer) or folds < 2):
         raise InputError(
             f'folds cannot be {folds!r}. Give a whole number from 2 up, or "loo" to leave one out.'
@@ -98,7 +54,7 @@ def check_folds(folds: int | Literal["loo"], rows: int) -> None:
 
 def plan(problem: Problem, deck: Deck, folds: int | Literal["loo"]) -> Plan:
     size, count = len(problem.rows), len(deck.dealing)
-    check_folds(folds, size)
+    _check_folds(folds, size)
     if problem.groups is not None and count < 3:
         raise InputError(
             f"The rows form only {counted(count, 'group')}, and at least 3 are needed. Leave out group."

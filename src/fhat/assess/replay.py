@@ -9,8 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from fhat.assess.curves import Curve
+from fhat.assess.deck import deck_of
 from fhat.assess.folds import HeldFolds
-from fhat.assess.plan import Plan, deck_of, plan
+from fhat.assess.plan import Plan, plan
 from fhat.design.problem import Problem
 from fhat.design.rows import Rows
 from fhat.design.schema import Schema

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fhat.assess.deck import Deck
 from fhat.assess.findings import Findings
 from fhat.assess.intervals import estimate, in_blocks, standard_error, student
 from fhat.assess.keys import keys_of
-from fhat.assess.plan import FEWEST_ROWS, Deck, hold_out, runs_of_time
+from fhat.assess.plan import FEWEST_ROWS, hold_out, runs_of_time
 from fhat.assess.repeats import copies
 from fhat.design.problem import Problem, Request
 from fhat.design.rows import Rows, joined

@@ -1,10 +1,9 @@
-"""Which fold and block each row falls in, by a rule that any worker can apply to its own partition.
+"""Choosing the rule that deals a table's rows into folds.
 
 Some rows are drawn and brought to the client. If they are the whole table, it is dealt exactly as in memory.
-Otherwise they show which rule suits it. No rule looks at where one partition ends and the next begins.
+Otherwise they show which rule suits it.
 """
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -13,16 +12,16 @@ from typing import Literal
 import numpy as np
 
 from fhat.assess.contest import FEWEST_SCORED
-from fhat.assess.plan import MOST_BLOCKS, Deck, Plan, deck_of, plan
+from fhat.assess.deck import Deck, deck_of
+from fhat.assess.plan import MOST_BLOCKS, Plan, plan
 from fhat.assess.repeats import expected_copies
-from fhat.cluster import digests
-from fhat.cluster.loading import Loader, Part
+from fhat.cluster.loading import Loader
 from fhat.cluster.passes import Passes
 from fhat.cluster.pieces import Piece
 from fhat.cluster.posing import Posed
+from fhat.cluster.rules import ByGroup, ByRecord, ByTime, Listed, Rule, drawn_rows, record_keys
 from fhat.design.problem import Problem
 from fhat.design.rows import Rows, joined
-from fhat.design.schema import Schema
 from fhat.errors import InputError
 from fhat.numerics.hashing import mix
 
@@ -37,105 +36,12 @@ def drawn_share(posed: Posed) -> float:
     return min(1.0, min(DRAWN_ROWS, DRAWN_CELLS / max(posed.loader.schema.layout.width, 1)) / posed.size)
 
 
-def lottery(keys: np.ndarray, share: float) -> np.ndarray:
-    """Which of these keys are among a random share of all keys."""
-    return mix(~keys) * 2.0**-64 <= share
-
-
-def _positions(part: Part) -> np.ndarray:
-    return mix(np.arange(part.first, part.first + len(part.target), dtype=np.uint64))
-
-
-def drawn_rows(part: Part, share: float) -> np.ndarray:
-    return np.flatnonzero(lottery(_positions(part), share))
-
-
-def _records(rows: Part | Rows, schema: Schema) -> np.ndarray:
-    names = [column.name for column in (*schema.numbers, *schema.texts)]
-    return digests.of_numbers([*rows.numbers, *rows.codes, rows.target], [*names, schema.target.name])
-
-
 def _draw(loader: Loader, share: float, piece: Piece) -> list[tuple[Rows, np.ndarray | None]]:
     """Some rows, and their groups or times."""
     part = loader(piece)
     taken = drawn_rows(part, share)
     extra = part.times if part.groups is None else part.groups
     return [(part.rows(taken), None if extra is None else extra[taken])]
-
-
-@dataclass(frozen=True, eq=False)
-class Rule(ABC):
-    """Gives each row a label. Labels run through the cells in order, and through each cell's blocks in order."""
-
-    cells: np.ndarray
-    blocks: np.ndarray
-    """Of each label. A cell is a set of rows that every fold treats alike."""
-
-    @abstractmethod
-    def labels(self, part: Part) -> np.ndarray: ...
-
-    def keys(self, part: Part) -> np.ndarray:
-        """To draw rows by."""
-        return _positions(part)
-
-
-@dataclass(frozen=True, eq=False)
-class _Listed(Rule):
-    of_rows: np.ndarray
-
-    def labels(self, part: Part) -> np.ndarray:
-        return self.of_rows[part.first : part.first + len(part.target)]
-
-
-@dataclass(frozen=True, eq=False)
-class _ByTime(Rule):
-    starts: np.ndarray
-    """The time at which each label but the first begins."""
-
-    def labels(self, part: Part) -> np.ndarray:
-        assert part.times is not None
-        return np.searchsorted(self.starts, part.times, "right")
-
-
-@dataclass(frozen=True, eq=False)
-class _ByKey(Rule):
-    seed: np.ndarray
-
-    def _in_turn(self, turns: np.ndarray) -> np.ndarray:
-        folds = int(self.cells[-1]) + 1
-        block, fold = np.divmod((turns % np.uint64(len(self.cells))).astype(np.int64), folds)
-        return fold * (len(self.cells) // folds) + block
-
-
-@dataclass(frozen=True, eq=False)
-class _ByGroup(_ByKey):
-    known: np.ndarray | None
-    """Where groups are few, their sorted keys. They are dealt in turn, so that no fold is left empty."""
-
-    def labels(self, part: Part) -> np.ndarray:
-        assert part.groups is not None
-        keys = mix(part.groups ^ self.seed)
-        return self._in_turn(
-            keys if self.known is None else np.searchsorted(self.known, keys).astype(np.uint64)
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class _ByRecord(_ByKey):
-    schema: Schema
-    common: np.ndarray | None
-    """The records that repeat by chance, or None if all may. Their rows go by position, as strangers would."""
-
-    def keys(self, part: Part) -> np.ndarray:
-        if self.common is None:
-            return mix(_positions(part) ^ self.seed)
-        keys = _records(part, self.schema)
-        if len(self.common):
-            keys += _positions(part) * np.isin(keys, self.common)
-        return mix(keys ^ self.seed)
-
-    def labels(self, part: Part) -> np.ndarray:
-        return self._in_turn(self.keys(part))
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,21 +92,21 @@ def deal(passes: Passes, posed: Posed, folds: int | Literal["loo"], seed: int) -
     planned = plan(drawn, deck, folds)
     cells, splits = _in_cells(planned)
     if share == 1:
-        rule: Rule = _Listed(cells, planned.blocks, np.argsort(planned.order))
+        rule: Rule = Listed(cells, planned.blocks, np.argsort(planned.order))
         grouped = deck.unit is not None or drawn.times is not None
         return Dealt(rule, splits, planned.description, planned.notes, grouped, drawn, deck)
     if drawn.times is not None:
         firsts = np.flatnonzero(np.diff(cells + planned.blocks, prepend=-1))
         starts = np.minimum.reduceat(drawn.times[planned.order], firsts)
-        rule = _ByTime(cells[firsts], planned.blocks[firsts], starts[1:])
+        rule = ByTime(cells[firsts], planned.blocks[firsts], starts[1:])
         return Dealt(rule, splits, planned.description, (), True, drawn, deck)
 
     blocks = np.arange(MOST_BLOCKS // len(splits) * len(splits))
-    common = blocks * len(splits) // len(blocks), blocks, mix(np.array([seed], np.uint64))
+    cells, salt = blocks * len(splits) // len(blocks), mix(np.array([seed], np.uint64))
     description = f"{len(splits)}-fold cross-validation"
     if groups is not None:
-        known = np.unique(mix(groups ^ common[2]))
-        rule = _ByGroup(*common, known if len(known) <= MOST_BLOCKS else None)
+        known = np.unique(mix(groups ^ salt))
+        rule = ByGroup(cells, blocks, salt, known if len(known) <= MOST_BLOCKS else None)
         note = "On a cluster, fhat does not look for copies of a row in other groups."
         return Dealt(rule, splits, f"{description} that keeps each group whole", (note,), True, drawn, deck)
     if np.minimum(expected_copies(drawn.rows) / share, 1).mean() > 0.5:
@@ -208,12 +114,11 @@ def deal(passes: Passes, posed: Posed, folds: int | Literal["loo"], seed: int) -
             "Most rows could repeat another by chance, and on a cluster fhat cannot tell those from copies. "
             "Identical rows were dealt into folds like any others."
         )
-        return Dealt(
-            _ByRecord(*common, loader.schema, None), splits, description, (note,), False, drawn, deck
-        )
-    records, counts = np.unique(_records(drawn.rows, loader.schema), return_counts=True)
-    rule = _ByRecord(*common, loader.schema, records[counts >= COMMON])
-    copied = (
-        "Some rows repeat another. Copies share a fold, so that no row is tested on a model that has seen it.",
+        rule = ByRecord(cells, blocks, salt, loader.schema, None)
+        return Dealt(rule, splits, description, (note,), False, drawn, deck)
+    records, counts = np.unique(record_keys(drawn.rows, loader.schema), return_counts=True)
+    rule = ByRecord(cells, blocks, salt, loader.schema, records[counts >= COMMON])
+    note = (
+        "Some rows repeat another. Copies share a fold, so that no row is tested on a model that has seen it."
     )
-    return Dealt(rule, splits, description, copied if deck.copies else (), bool(deck.copies), drawn, deck)
+    return Dealt(rule, splits, description, (note,) if deck.copies else (), bool(deck.copies), drawn, deck)
