@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import signal
@@ -7,8 +8,10 @@ import sys
 import numpy as np
 import polars as pl
 import pytest
+from typer.testing import CliRunner
 
 import fhat
+from fhat.cli import application
 from fhat.cli.wording import as_options
 
 
@@ -55,8 +58,15 @@ def test_fit_and_score(run_fhat, cars):
     assert "240 / 60 = 4" in run_fhat("score", cars, "--truth", "mpg", "--predicted", "guess").stdout
 
 
-def test_bad_input_exits_2_without_a_traceback(run_fhat, cars):
-    done = run_fhat("compare", cars, "--target", "mgp")
+def run_unhurried(*words):
+    """The command with no line of progress, which a busy machine would put before a refusal."""
+    script = "from fhat.present import progress; progress.LOG_EVERY = 300; import fhat.__main__"
+    command = [sys.executable, "-c", script, *map(str, words)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300)
+
+
+def test_bad_input_exits_2_without_a_traceback(cars):
+    done = run_unhurried("compare", cars, "--target", "mgp")
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr == 'No column "mgp" in cars.csv. Did you mean "mpg"?\n'
 
@@ -75,11 +85,13 @@ def test_a_table_of_users_labels_is_never_reworded(run_fhat):
     assert ["time=2", "time=1", "wrong"] in [line.split() for line in text.splitlines()]
 
 
-def test_a_refusal_opens_with_the_option_as_it_was_typed(run_fhat, cars):
-    assert run_fhat("compare", cars, "--target", "mpg", "--rank-by", "x").stderr.startswith(
+def test_a_refusal_opens_with_the_option_as_it_was_typed(cars):
+    assert run_unhurried("compare", cars, "--target", "mpg", "--rank-by", "x").stderr.startswith(
         "--rank-by cannot"
     )
-    assert run_fhat("simulate", "dimensions", "--test-rows", 0).stderr.startswith("--test-rows is 0")
+    assert run_unhurried("simulate", "dimensions", "--test-rows", 0).stderr.startswith(
+        "--test-rows cannot be 0"
+    )
 
 
 @pytest.mark.parametrize("option", ["--save", "--report"])
@@ -87,6 +99,26 @@ def test_no_output_overwrites_the_input(run_fhat, cars, option):
     before = cars.read_bytes()
     assert run_fhat("compare", cars, "--target", "mpg", option, cars).returncode == 2
     assert cars.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("words", "answer"),
+    [
+        ("compare TABLE --target mpg --models linear --drop guess --report", "Best model:"),
+        ("fit TABLE --target mpg --drop guess --save", "R² is"),
+        ("explore TABLE --report", "Explored 60 rows"),
+        ("simulate curved --models linear --repeats 3 --report", "The lowest mean squared error"),
+    ],
+)
+def test_a_failed_write_does_not_lose_the_answer(cars, tmp_path, monkeypatch, words, answer):
+    def full_disk(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    words = [str(cars) if word == "TABLE" else word for word in words.split()]
+    monkeypatch.setattr(os, "fsync", full_disk)
+    done = CliRunner().invoke(application(), [*words, str(tmp_path / "out")])
+    assert isinstance(done.exception, fhat.InputError)
+    assert answer in done.stdout
 
 
 def test_help_imports_nothing_heavy():

@@ -69,7 +69,7 @@ def test_the_report_draws_its_figures(words, figures, tmp_path, browser):
         (["curved", "--overlap", 1], "--at and --fixed-inputs"),
         (["curved", "--at", "0,1"], "p = 1"),
         (["curved", "--at", "left"], "A place in this world"),
-        (["curved", "--n", 1], "n is 1"),
+        (["curved", "--n", 1], "n cannot be 1"),
     ],
 )
 def test_bad_input_is_refused(words, message):

@@ -126,7 +126,7 @@ def test_samples_so_small_that_a_class_goes_missing_still_run():
         ({"models": {"knn": [101]}}, "at most 100"),
         ({"models": {"linear": [1]}}, "has no dial"),
         ({"models": []}, "models is empty"),
-        ({"repeats": 1}, "repeats is 1"),
+        ({"repeats": 1}, "repeats cannot be 1"),
         ({"at": [0]}, "p = 2"),
         ({"models": "knn", "scael": False}, 'Did you mean "scale"'),
         ({"models": {"knn": range(1, 101)}, "test_rows": 2_000_000}, "the limit is"),

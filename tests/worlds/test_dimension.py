@@ -44,5 +44,5 @@ def test_knn_beats_a_line_on_a_curve_until_useless_inputs_swamp_it():
 
 
 def test_a_share_above_one_is_refused():
-    with pytest.raises(InputError, match="share is 10"):
+    with pytest.raises(InputError, match="share cannot be 10"):
         dimension.edge(10, 2)

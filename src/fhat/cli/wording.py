@@ -1,8 +1,6 @@
 """The library's messages name keywords. On the command line they should name options."""
 
-import json
 import re
-from typing import Any
 
 _KEYWORDS = "features|drop|task|models|model|folds|group|time|test|holdout|missing|target|rank_by|components|scheduler"
 _QUOTED_OR_KEYWORD = re.compile(rf'"[^"\n]*"|(?<![\w-])({_KEYWORDS})=(?:"([^"\n]*)"|(\d))?')
@@ -28,12 +26,3 @@ def as_options(text: str) -> str:
     return "\n".join(
         line if _TABLE_ROW.match(line) else _QUOTED_OR_KEYWORD.sub(_option, line) for line in lines
     )
-
-
-def show(*results: Any, as_json: bool) -> None:
-    """Print one after another, or as one JSON object."""
-    if as_json:
-        merged = {key: value for result in results for key, value in result.to_dict().items()}
-        print(json.dumps(merged, indent=1, allow_nan=False))
-    else:
-        print(*(as_options(str(result)) for result in results), sep="\n\n")

@@ -2,25 +2,25 @@
 
 import math
 from collections.abc import Sequence
-from numbers import Integral, Real
+from numbers import Real
+from typing import Any
 
 import numpy as np
 
-from fhat.errors import InputError
+from fhat.errors import InputError, check_count
 
 Seed = int | Sequence[int]
 MOST_CELLS = 100_000_000  # 800 MB as one array
 
 
-def whole(name: str, value: object, low: int = 1, high: int = MOST_CELLS) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise InputError(f"{name} is {value!r}. Give a whole number from {low:,} to {high:,}.")
+def whole(name: str, value: Any, low: int = 1, high: int = MOST_CELLS) -> int:
+    check_count(name, value, low, high)
     return int(value)
 
 
 def within(name: str, value: object, low: float, high: float) -> float:
     if not isinstance(value, Real) or not low <= float(value) <= high:
-        raise InputError(f"{name} is {value!r}. Give a number from {low:g} to {high:g}.")
+        raise InputError(f"{name} cannot be {value!r}. Give a number from {low:g} to {high:g}.")
     return float(value)
 
 

@@ -2,7 +2,7 @@ from typing import Annotated, Any
 
 from fhat.cli.keywords import FITTING, READING, with_keywords
 from fhat.cli.options import Json, Report, Save, TableFile, listed, option
-from fhat.cli.wording import show
+from fhat.cli.output import then_show
 
 
 @with_keywords(FITTING | READING)
@@ -33,11 +33,9 @@ def command(
         study = compare(
             table, target, models=None if models is None else listed(models), progress=progress, **keywords
         )
-    try:  # files first, since a closed pipe ends the command; but a failed write must not lose the answer
+    with then_show(study, as_json=as_json):
         if save is not None:
             study.model.save(save)
         if report is not None:
             with shown("Writing the report"):
                 study.report(report)
-    finally:
-        show(study, as_json=as_json)

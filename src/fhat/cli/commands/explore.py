@@ -2,7 +2,7 @@ from typing import Annotated, Any
 
 from fhat.cli.keywords import READING, with_keywords
 from fhat.cli.options import Json, Report, TableFile, listed, option
-from fhat.cli.wording import show
+from fhat.cli.output import then_show
 
 
 @with_keywords(READING)
@@ -41,6 +41,7 @@ def command(
             seed=seed,
             **reading,
         )
+    with then_show(found, as_json=as_json):
         if report is not None:
-            found.report(report)
-    show(found, as_json=as_json)
+            with shown("Writing the report"):
+                found.report(report)

@@ -2,7 +2,7 @@ from typing import Annotated, Any
 
 from fhat.cli.keywords import FITTING, READING, with_keywords
 from fhat.cli.options import Json, Save, TableFile, option
-from fhat.cli.wording import show
+from fhat.cli.output import then_show
 
 
 @with_keywords(FITTING | READING)
@@ -42,8 +42,6 @@ def command(
         results: list[Any] = [fitted if as_json else fitted.summary()]
         if diagnostics:
             results.append(fitted.diagnostics())
-    try:  # the file first, since a closed pipe ends the command; but a failed write must not lose the answer
+    with then_show(*results, as_json=as_json):
         if save is not None:
             fitted.save(save)
-    finally:
-        show(*results, as_json=as_json)

@@ -2,7 +2,7 @@ from typing import Annotated, Any
 
 from fhat.cli.keywords import READING, with_keywords
 from fhat.cli.options import Json, TableFile, Task, option
-from fhat.cli.wording import show
+from fhat.cli.output import show
 
 
 @with_keywords({"task": Task} | READING)

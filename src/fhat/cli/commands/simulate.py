@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from fhat.cli.options import Json, Report, listed, option
-from fhat.cli.wording import show
+from fhat.cli.output import then_show
 
 
 def command(
@@ -43,8 +43,8 @@ def command(
     }
     settings = {name: value for name, value in given.items() if value is not None}
     result = simulate(world, n=n, repeats=repeats, test_rows=test_rows, seed=seed, **settings)
-    if report is not None:
-        from fhat.present.world_report import page
+    with then_show(result if as_json else world_text.text(result), as_json=as_json):
+        if report is not None:
+            from fhat.present.world_report import page
 
-        write(report, page(result).html())
-    show(result if as_json else world_text.text(result), as_json=as_json)
+            write(report, page(result).html())

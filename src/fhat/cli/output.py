@@ -1,0 +1,26 @@
+"""Printing a command's results."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from fhat.cli.wording import as_options
+
+
+def show(*results: Any, as_json: bool) -> None:
+    """Print one after another, or as one JSON object."""
+    if as_json:
+        merged = {key: value for result in results for key, value in result.to_dict().items()}
+        print(json.dumps(merged, indent=1, allow_nan=False))
+    else:
+        print(*(as_options(str(result)) for result in results), sep="\n\n")
+
+
+@contextmanager
+def then_show(*results: Any, as_json: bool) -> Iterator[None]:
+    """For writing files. They go first, since a closed pipe ends the command; a failed write still prints."""
+    try:
+        yield
+    finally:
+        show(*results, as_json=as_json)
