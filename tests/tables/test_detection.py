@@ -30,6 +30,12 @@ def test_a_mark_inside_the_values_is_not_the_separator(text, columns):
     assert contents(of_text(text)) == columns
 
 
+@pytest.mark.parametrize("text", ["x, cm;y, cm\n1,5;2,5\n3,5;4,5\n", "x,cm\ty,cm\n1,5\t2,5\n3,5\t4,5\n"])
+def test_decimal_commas_never_pass_for_the_separator(text):
+    with pytest.raises(InputError, match="--separator"):
+        of_text(text)
+
+
 def test_two_marks_that_fit_equally_are_refused():
     text = "Li, Bo;286\nLee, Ann;676\nLi, Bo;138\n"
     with pytest.raises(InputError, match="--separator"):
@@ -40,8 +46,13 @@ def test_two_marks_that_fit_equally_are_refused():
 @pytest.mark.parametrize(
     ("word", "encoding"),
     [
-        *((word, "cp1252") for word in ("£ sterling", "Größe", "très élevé", "naïve", "sí", "in °C")),
+        *(
+            (word, "cp1252")
+            for word in ("£ sterling", "Größe", "très élevé", "naïve", "sí", "in °C", "“x”", "°F", "µg/m³")
+        ),
         ("Москва и Казань", "cp1251"),
+        ("Województwo śląskie i małopolskie", "cp1250"),
+        ("Αθήνα και Πάτρα", "cp1253"),
         ("男性", "cp932"),
         ("서울", "cp949"),
         ("Nestlé®", "utf-8"),
@@ -52,12 +63,18 @@ def test_a_few_words_show_the_encoding(word, encoding):
     assert contents(of_text(text.encode(encoding)))["word"] == [word] * 6
 
 
+@pytest.mark.parametrize("padding", range(12))
+def test_a_long_utf8_file_is_known_wherever_its_letters_fall(padding):
+    table = of_text(("a" * padding + "a,b\n" + "é€日本,2\n" * 30_000).encode())
+    assert next(iter(table.columns.values())).levels == ("é€日本",)
+
+
 def test_a_plain_file_waits_for_no_detector(tmp_path):
     (tmp_path / "plain.csv").write_text('town,note,x\nNew York,"a; b",1.5\nSan Jose,"c; d",2\n')
     program = "import sys; from fhat.tables.reading import read; read('plain.csv'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True).split()
     assert "polars" in loaded
-    assert {"clevercsv", "charset_normalizer"}.isdisjoint(loaded)
+    assert {"clevercsv", "chardet"}.isdisjoint(loaded)
 
 
 def test_very_long_values_do_not_stall_the_detector():

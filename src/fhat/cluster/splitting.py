@@ -8,7 +8,6 @@ from typing import Any
 
 from fhat.cluster.passes import computed, tasks
 from fhat.cluster.pieces import ByteRange, RowRange, bytes_of, unreadable
-from fhat.tables.decoding import is_utf16
 from fhat.tables.header import SAMPLE_ROWS
 
 CELLS = 4_000_000
@@ -84,7 +83,7 @@ def _glance(job: tuple[str, bool, int, int, int]) -> Split:
     if start.startswith(b"PAR1"):
         ranges, exact = _row_ranges(path, keyed, cells)
         return Split(ranges, True, exact)
-    if Path(path).stat().st_size <= text_bytes or start.startswith(_PACKED) or is_utf16(start):
+    if Path(path).stat().st_size <= text_bytes or start.startswith(_PACKED) or b"\0" in start:
         return Split([path])
     *lines, _ = start.split(b"\n", header + SAMPLE_ROWS)
     return Split(

@@ -1,31 +1,21 @@
 """A text file's bytes as UTF-8."""
 
 import codecs
-import mmap
+import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 import numpy as np
 
 from fhat.errors import InputError
+from fhat.tables.mapped import Mapped
 
-_UTF16 = ["utf_16", "utf_16_le", "utf_16_be"]
-_LEEWAY = {
-    "utf_8": 100,
-    "cp1252": 0.9,
-    "cp1251": 0.1,
-    "cp932": 0.05,
-    "gb18030": 0.02,
-    "cp949": 0,
-    "cp1250": 0,
-}
-"""A table has too few words to tell its language by, so the commoner encodings may look this much messier."""
-
-
-class Mapped(mmap.mmap):
-    """A large file's bytes, left where they are: copying them takes half as long as parsing them."""
-
-    path: Path
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+_WINDOWS = [f"cp{page}" for page in (874, 932, 949, 950, 1250, 1251, 1252, 1253, 1254, 1255, 1256)] + [
+    "gb18030"
+]
+_COMMONEST, _HEAD_START = "cp1252", 0.06
+"""A table has few words to tell its language by, so a near tie goes to the commonest encoding."""
+_SAMPLE = 1 << 16
 
 
 def as_utf8(
@@ -38,10 +28,8 @@ def as_utf8(
     decoder = None
     try:
         for block in blocks:
-            if encoding is None and (
-                np.frombuffer(block, np.uint8).max(initial=0) > 127 or is_utf16(block[:400])
-            ):
-                encoding = _detected(block, source, notes)
+            if encoding is None and (sample := _sample(block)):
+                encoding = _detected(sample, source, notes)
             if encoding is not None and decoder is None and codecs.lookup(encoding).name != "utf-8":
                 b"a".decode(encoding, "ignore")  # refuses a codec that is not for text
                 decoder = codecs.getincrementaldecoder(encoding)()
@@ -60,34 +48,30 @@ def undecodable(source: str, encoding: str) -> InputError:
     )
 
 
-def _detected(block: bytes | Mapped, source: str, notes: list[str]) -> str:
-    from charset_normalizer import from_bytes
+def _sample(block: bytes | Mapped) -> bytes:
+    """The different cells that are not ASCII, since digits and repeats would drown them."""
+    if 20 * len(re.findall(rb"[\0-\x08\x0e-\x19]", block[:400])) > len(block[:400]):  # UTF-16, or not text
+        return block[:_SAMPLE]
+    if np.frombuffer(block, np.uint8).max(initial=0) < 128:
+        return b""
+    start = next(at for at in range(0, len(block), _SAMPLE) if not block[at : at + _SAMPLE].isascii())
+    cells = re.split(rb'[,;"\t\r\n]', block[start : block.find(b"\n", start + 4 * _SAMPLE) + 1 or len(block)])
+    return b"".join(cell + b" " for cell in dict.fromkeys(cells) if not cell.isascii())[:_SAMPLE]
 
-    wide = is_utf16(block[:400])
-    sample = block[: min(len(block), 4096) // 2 * 2] if wide else _telling_lines(block)
-    matches = from_bytes(
-        sample, cp_isolation=_UTF16 if wide else [*_LEEWAY], threshold=100, preemptive_behaviour=False
+
+def _detected(sample: bytes, source: str, notes: list[str]) -> str:
+    import chardet
+
+    guesses = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=_UNICODE + _WINDOWS, compat_names=False
     )
-    disorder = {name: match.chaos for match in matches for name in match.could_be_from_charset}
-    if not disorder:
+    fits = {guess["encoding"]: guess["confidence"] for guess in guesses if guess["confidence"] > 0.01}
+    encoding = max(fits, key=lambda name: fits[name] + _HEAD_START * (name == _COMMONEST), default=_COMMONEST)
+    if encoding is None:
         raise InputError(
-            f"Cannot tell the encoding of {source}. Name it with --encoding, or save it as UTF-8."
+            f"{source} is not a table that fhat can read. Save it as CSV, a workbook or Parquet."
         )
-    best = min(disorder, key=lambda name: disorder[name] - _LEEWAY.get(name, 0))
-    if best != "utf_8":
-        notes.append(f"Read the text as {best.replace('_', '-')}. If letters look wrong, use --encoding.")
-    return best
-
-
-def is_utf16(head: bytes) -> bool:
-    return head[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) or (
-        head.count(0, 0, 400) > len(head[:400]) / 4 and b"\0\0\0" not in head[:400]
-    )
-
-
-def _telling_lines(block: bytes | Mapped) -> bytes:
-    """Some of the lines that are not ASCII."""
-    start = next(at for at in range(0, len(block), 65536) if not block[at : at + 65536].isascii())
-    lines = block[block.rfind(b"\n", 0, start) + 1 : start + 262144].splitlines()
-    whole = lines if start + 262144 >= len(block) else lines[:-1] or lines
-    return b"\n".join([line for line in whole if not line.isascii()][:200])
+    if encoding.startswith("utf-8"):
+        return "utf-8"
+    notes.append(f"Read the text as {encoding}. If letters look wrong, use --encoding.")
+    return encoding

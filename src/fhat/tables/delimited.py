@@ -16,9 +16,10 @@ import polars as pl
 from fhat.errors import InputError, counted
 from fhat.tables.body import FOOTNOTE, Body, trimmed
 from fhat.tables.cells import Cells
-from fhat.tables.decoding import Mapped, as_utf8, undecodable
+from fhat.tables.decoding import as_utf8, undecodable
 from fhat.tables.dialect import Dialect, UnclosedQuoteError, find_dialect, leading_records
 from fhat.tables.header import SAMPLE_ROWS, find_header
+from fhat.tables.mapped import Mapped
 from fhat.tables.options import ReadOptions
 from fhat.tables.regular import Types, read_regular
 from fhat.tables.spellings import PLAIN, shows_mark

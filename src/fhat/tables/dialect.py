@@ -2,14 +2,20 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fhat.errors import InputError
+from fhat.tables.aligned import ALIGNED, column_starts
 
 _WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\S+)')
 _QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*"')
-_ALIGNED = re.compile(r"\S {2,}\S")
+_PLAINER = {
+    r"[\0'~`\\]": "",  # it refuses a NUL, and would try the others as quotes and escapes
+    r" +": " ",
+    r"(?m)^ | $| ?([\t;|,]) ?": r"\1",
+    r"([^,;|\s]{20})[^,;|\s]+": r"\1",  # its patterns for the types of cells can take minutes on a long one
+}
 
 
 class UnclosedQuoteError(Exception):
@@ -77,76 +83,42 @@ def find_dialect(lines: list[str], asked: str | None, source: str) -> Dialect:
         raise InputError(
             f"Cannot tell which mark separates the columns of {source}. Name it with --separator."
         )
-    return Dialect(separator, _starts(lines) if separator == " " else ())
+    return Dialect(separator, column_starts(lines) if separator == " " else ())
 
 
 def _separator(lines: list[str]) -> str | None:
-    """CleverCSV's pick, unless it is in doubt. It is slow to import, so a lone mark is simply taken."""
+    """CleverCSV's pick. It is slow to import, so it is not asked to pick from one mark."""
     text = _QUOTED.sub("text", "".join(lines))
     if "," not in lines[0] and not re.search(r"\D,|,\D|,\d+,", text):
         text = text.replace(",", ".")  # every comma is a decimal mark
-    lines = [line.strip(" ") for line in text.removesuffix("\n").split("\n")]
-    rows = lines[len(lines) // 2 :]  # clear of any title
+    if len(marks := _marks([line.strip(" ") for line in text.removesuffix("\n").split("\n")])) < 2:
+        return marks or ";"  # a lone column, whose commas and spaces belong to its values
+
+    from clevercsv import Detector
+
+    sample = text
+    for written, plain in _PLAINER.items():
+        sample = re.sub(written, plain, sample)
+    found = Detector().detect(sample, delimiters=marks, method="consistency")
+    return found.delimiter if found and not _in_doubt(found.delimiter, marks, text) else None
+
+
+def _in_doubt(pick: str | None, marks: str, text: str) -> bool:
+    """Values seldom hold tabs, and beside semicolons a comma may be only punctuation or a decimal mark."""
+    if "\t" in marks:
+        return pick not in ("\t", " ")
+    return pick == "," and ";" in marks and not re.search(r"\D,\S|,[^\s\d]", text)
+
+
+def _marks(lines: list[str]) -> str:
+    """Those that most rows have. Spaces count where they line columns up, or part words of an even count."""
+    rows, words = lines[len(lines) // 2 :], [len(line.split()) for line in lines]
     marks = "".join(
         mark
         for mark in "\t;|,"
         if 2 * sum(mark in row for row in rows) >= len(rows) or all(mark in line for line in lines[:2])
     )
-    marks = _with_spaces(marks, lines)
-    if len(marks) < 2:
-        return marks or ";"  # a lone column, whose commas and spaces belong to its values
-
-    from clevercsv import Detector
-
-    # It refuses a NUL, and would try the others as quotes and escapes.
-    sample = re.sub(r"[\0'~`\\]", "", "\n".join(line for line in lines if not set(marks).isdisjoint(line)))
-    # Its patterns for the types of cells can take minutes on a long one.
-    sample = re.sub(r"([^,;|\s]{20})[^,;|\s]+", r"\1", re.sub(" +", " ", sample))
-    found = Detector().detect(sample, delimiters=marks, method="consistency")
-    pick = found.delimiter if found else None
-    # Values seldom hold tabs, and beside semicolons a comma may be only punctuation or a decimal mark.
-    if "\t" in marks and pick not in ("\t", " "):
-        return None
-    return None if pick == "," and ";" in marks and not re.search(r"\D,\S|,[^\s\d]", sample) else pick
-
-
-def _with_spaces(marks: str, lines: list[str]) -> str:
-    """Spaces may separate columns that they line up, or words of an even count with no other mark."""
-    words = [len(line.split()) for line in lines]
-    if 2 * sum(_ALIGNED.search(line) is not None for line in lines) > len(lines):
+    if 2 * sum(ALIGNED.search(line) is not None for line in lines) > len(lines):
         return " " if marks == "\t" and len(set(words)) == 1 else marks + " "
     usual = words[len(words) // 2]
     return marks or " " * (words[0] > 1 and usual > 1 and words.count(usual) > 0.7 * len(words))
-
-
-def _starts(lines: list[str]) -> tuple[int, ...]:
-    """Columns lie between the positions that are blank in every line, from the first lined-up one down."""
-    first = next((at for at, line in enumerate(lines) if _ALIGNED.search(line)), None)
-    if first is None or any("\t" in line or '"' in line for line in lines):
-        return ()
-    header, *rows = (line.rstrip() for line in lines[first:])
-    counts = {len(row.split()) for row in rows}
-    if counts <= {len(header.split())}:
-        return ()
-    inked = _inked([header, *rows])
-    starts = []
-    orphan = flush = False
-    for span in re.finditer("x+", inked):
-        # A piece with no name over it, one space from its neighbour, is a word of that neighbour.
-        nameless = not header[span.start() : span.end()].strip()
-        joined = span.start() > 1 and inked[span.start() - 2] == "x"
-        empty = not any(row[span.start() : span.end()].strip() for row in rows)
-        # After a column that is set to the right, it can only be the first word of the next one.
-        opens = flush and nameless and inked[span.end() : span.end() + 2] == " x"
-        flush = all(line[span.end() - 1 : span.end()].strip() for line in [header, *rows])
-        if opens or not (joined and (nameless or orphan or empty)):
-            starts.append(span.start())
-            orphan = nameless or empty
-        else:
-            orphan = orphan and (nameless or empty)
-    return (0, *starts[1:]) if len(starts) > 1 and 2 * len(starts) > min(counts) else ()
-
-
-def _inked(lines: Iterable[str]) -> str:
-    used = {at for line in lines for at, character in enumerate(line) if character != " "}
-    return "".join("x" if at in used else " " for at in range(max(used) + 1))

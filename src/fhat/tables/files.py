@@ -16,9 +16,9 @@ import polars as pl
 
 from fhat.errors import InputError
 from fhat.tables.cells import Cells
-from fhat.tables.decoding import Mapped, is_utf16
 from fhat.tables.delimited import read_blocks
 from fhat.tables.limits import BYTES_A_CELL, check_columns, check_memory
+from fhat.tables.mapped import Mapped
 from fhat.tables.native import from_polars
 from fhat.tables.options import ReadOptions
 from fhat.tables.table import Places
@@ -26,7 +26,6 @@ from fhat.tables.writing import existing
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _HEAD, _PIECE = 1 << 16, 1 << 24
-_TEXT_BYTES = bytes([9, 10, 12, 13, 26, 27, 31, *range(32, 256)])
 
 
 def read_file(
@@ -50,12 +49,6 @@ def read_file(
                 raise InputError(f"{name} is not a workbook, so it has no sheets. Leave out --sheet.")
             elif file.head.startswith(b"PAR1"):
                 yield from _parquet(file.path or file.whole(growth=2)[:], name, needed, block_bytes)
-            elif len(file.head.translate(None, _TEXT_BYTES)) > 0.05 * len(file.head) and not is_utf16(
-                file.head
-            ):
-                raise InputError(
-                    f"{name} is not a table that fhat can read. Save it as CSV, a workbook or Parquet."
-                )
             else:
                 yield from read_blocks(file.blocks(block_bytes), name, options, verbatim, keep_empty)
     except (OSError, EOFError, zlib.error) as error:

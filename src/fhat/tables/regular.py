@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from fhat.numerics import threads
-from fhat.tables.decoding import Mapped
+from fhat.tables.mapped import Mapped
 
 Types = list[type[pl.DataType]]
 _PIECE = 1 << 18
