@@ -92,6 +92,34 @@ def test_neighbours_that_stay_on_the_cluster(table, parted, monkeypatch, tmp_pat
         model.save(tmp_path / "model.fhat")
 
 
+@pytest.mark.parametrize("classify", [False, True])
+def test_neighbours_that_stay_on_the_cluster_have_a_summary(table, parted, monkeypatch, classify):
+    monkeypatch.setattr(running, "COPIES", 1e18)
+    frame = table(classify)
+    model, expected = (fhat.fit(rows, "y", "knn", k=4) for rows in (parted(frame), frame))
+    assert repr(model.summary()).startswith(repr(expected.summary()).rstrip())
+    assert model.to_dict() | {"notes": []} == expected.to_dict() | {"notes": []}
+    with pytest.raises(fhat.InputError, match="needs the training rows in memory"):
+        model.explain(frame)
+
+
+def test_neighbours_that_stay_on_the_cluster_predict_a_partition_at_a_time(table, parted, monkeypatch):
+    monkeypatch.setattr(running, "COPIES", 1e18)
+    frame = table()
+    model = fhat.fit(parted(frame), "y", "knn", k=4)
+    expected, held, read = model.predict(frame), [], fhat.Model.read
+    monkeypatch.setattr(
+        fhat.Model, "read", lambda self, rows, options: held.append(len(rows)) or read(self, rows, options)
+    )
+    assert_allclose(model.predict(parted(frame, 3)), expected)
+    assert held == [200] * 3
+
+
+def test_too_few_rows_with_a_time_names_that_column(table, parted):
+    with pytest.raises(fhat.InputError, match='0 rows with a value for "y" and "b"'):
+        fhat.fit(parted(table().assign(b=np.nan)), "y", time="b")
+
+
 def test_a_model_predicts_a_dask_frame_and_is_saved(table, parted, tmp_path):
     frame = table(True)
     model = fhat.fit(parted(frame), "y", "lda", missing="fill")

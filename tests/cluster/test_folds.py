@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import fhat
-from fhat.cluster import clients, dealing, lockstep, ranks
+from fhat.cluster import clients, dealing, lockstep, ranks, rules
 from fhat.cluster.passes import Passes
 from fhat.cluster.posing import pose
 from fhat.cluster.sources import source_of
@@ -41,7 +41,7 @@ def folds_of(frame, **options):
     parts = [posed.loader(replace(own, origin=own.origin.compute())) for own in posed.source.pieces]
     cells = np.concatenate([dealt.rule.cells[dealt.rule.labels(part)] for part in parts])
     keys = np.concatenate([dealt.rule.keys(part) for part in parts])
-    return cells, dealing.lottery(keys, dealing.drawn_share(posed)), dealt
+    return cells, rules.lottery(keys, dealing.drawn_share(posed)), dealt
 
 
 def line(train, test):

@@ -1,92 +1,44 @@
-"""The first pass: what each column holds, in counts that merge."""
+"""The first pass: the rows in use, a tally of each column, and what the reader noticed."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from heapq import nsmallest
 
 import numpy as np
 
-from fhat.cluster.digests import Sketch
 from fhat.cluster.passes import Passes, merged
 from fhat.cluster.pieces import Piece, Reading
+from fhat.cluster.tallies import Tally, tally_of
 from fhat.design.problem import Request, offered, ordering
-from fhat.design.schema import refuse_extremes
-from fhat.design.target import MOST_CLASSES
 from fhat.errors import InputError, counted
 from fhat.tables.options import Habits
-from fhat.tables.table import Column, Kind, Table
+from fhat.tables.table import Table
 
-MOST_WORDS = 5000
-"""Of a text column with more, only the first in sorted order are counted."""
 MOST_NOTES = 20
-
-
-@dataclass(frozen=True, eq=False)
-class Tally:
-    """One column, over the rows in use."""
-
-    kinds: dict[Kind, str]
-    """Each kind that it was read as, and the first partition where. A partition with only gaps has no say."""
-    present: int
-    words: Counter[str]
-    low: float = np.nan
-    high: float = np.nan
-    whole: bool = True
-    """The source held integers."""
-    sketch: Sketch | None = None
-    """For whole numbers and dates, which may only name the rows."""
-    fractions: bool = False
-    values: frozenset[float] = frozenset()
-    """For a numeric target, its values, until there are too many for classes."""
-    repeats: bool = False
-    """Some partition holds a word twice, be it among `words` or not."""
-
-    def __add__(self, other: "Tally") -> "Tally":
-        fractions = self.fractions or other.fractions
-        return Tally(
-            self.kinds | other.kinds | self.kinds,
-            self.present + other.present,
-            _first_words(self.words + other.words),
-            float(np.fmin(self.low, other.low)),
-            float(np.fmax(self.high, other.high)),
-            self.whole and other.whole,
-            None if fractions else merged(self.sketch, other.sketch),
-            fractions,
-            frozenset(nsmallest(MOST_CLASSES + 1, self.values | other.values)),
-            self.repeats or other.repeats,
-        )
-
-    @property
-    def kind(self) -> Kind:
-        return next(iter(self.kinds), "number")
-
-
-def _first_words(words: Counter[str]) -> Counter[str]:
-    return words if len(words) <= MOST_WORDS else Counter({w: words[w] for w in sorted(words)[:MOST_WORDS]})
+_NUMBER = re.compile(r"(?<=\b[Ll]ine )\d+|(?<=\b[Ll]ines )\d[\d, and]*|(?<!\S)\d[\d,]*(?= (?:empty|value))")
 
 
 @dataclass(frozen=True, eq=False)
 class Census:
-    first: str
+    first: str = ""
     """The name of the first partition counted."""
-    names: tuple[str, ...]
+    names: tuple[str, ...] = ()
     """The columns that were counted."""
-    features: tuple[str, ...]
+    features: tuple[str, ...] = ()
     """Those of them that are on offer as features."""
-    labels: tuple[str, ...]
-    tallies: dict[str, Tally]
-    sizes: list[int]
+    labels: tuple[str, ...] = ()
+    tallies: dict[str, Tally] = field(default_factory=dict)
+    sizes: list[int] = field(default_factory=list)
     """Rows in use in each partition."""
-    lacking: Counter[str]
+    lacking: Counter[str] = field(default_factory=Counter)
     """Rows left out for having no target, or no time."""
-    incomplete: int
-    notes: dict[str, tuple[str, str, int]]
+    incomplete: int = 0
+    notes: dict[str, tuple[str, str, int]] = field(default_factory=dict)
     """For each wording, whatever its numbers: the first such note, its partition, and how many others differ."""
-    habits: frozenset[Habits]
-    writes_na: bool
+    habits: frozenset[Habits] = frozenset()
+    writes_na: bool = False
     """Whether "NA" stands among the numbers of some column."""
     refusals: tuple[InputError, ...] = ()
     short_years: frozenset[tuple[str, int]] = frozenset()
@@ -135,42 +87,10 @@ class Census:
         return told
 
 
-_NUMBER = re.compile(r"(?<=\b[Ll]ine )\d+|(?<=\b[Ll]ines )\d[\d, and]*|(?<!\S)\d[\d,]*(?= (?:empty|value))")
-
-
 def used_rows(table: Table, needed: Sequence[str]) -> np.ndarray | None:
     """The rows with a value in each of these columns, or None if that is all of them."""
     gaps = np.logical_or.reduce([table.column(name).gaps() for name in needed])
     return np.flatnonzero(~gaps) if gaps.any() else None
-
-
-def _tally(
-    table: Table, column: Column, used: np.ndarray | None, record: Sequence[Column], role: str
-) -> Tally:
-    values = column.values if used is None else column.values[used]
-    kinds = {} if column.gaps().all() else {column.kind: table.source}
-    if column.coded:
-        counts = np.bincount(values + 1, minlength=len(column.levels) + 1)[1:]
-        words = {column.levels[code]: int(counts[code]) for code in np.flatnonzero(counts)[:MOST_WORDS]}
-        return Tally(kinds, int(counts.sum()), Counter(words), repeats=bool((counts > 1).any()))
-    there = ~np.isnan(values)
-    if not (values := values if there.all() else values[there]).size:
-        return Tally(kinds, 0, Counter())
-    low, high = float(values.min()), float(values.max())
-    tally = Tally(kinds, len(values), Counter(), low, high, column.whole)
-    if role != "other":
-        refuse_extremes(table, [column.name], np.array([max(-low, high)]))
-    if role == "target":
-        few = np.unique(values[: 10 * MOST_CLASSES])
-        few = few if len(few) > MOST_CLASSES else np.unique(values)
-        return replace(tally, values=frozenset(few[: MOST_CLASSES + 1].tolist()))
-    if role != "guarded":
-        return tally
-    if column.kind == "number" and not all((part == np.rint(part)).all() for part in (values[:64], values)):
-        return replace(tally, fractions=True)
-    return replace(
-        tally, sketch=Sketch.of(values, np.flatnonzero(there) if used is None else used[there], record)
-    )
 
 
 def _short_years(table: Table) -> Iterator[tuple[str, int]]:
@@ -189,9 +109,7 @@ def _count(reading: Reading, request: Request, complete: bool, piece: Piece) -> 
         if not str(refusal).startswith("Column "):
             raise
         # A doubt about one column's values, which the other partitions may yet settle.
-        return Census(
-            "", (), (), (), {}, [], Counter(), 0, {}, frozenset(), False, (InputError(str(refusal)),)
-        )
+        return Census(refusals=(InputError(str(refusal)),))
     target = table.column(request.target)
     group, time = ordering(table, request, target.name)
     features = offered(table, request, target.name)
@@ -203,7 +121,7 @@ def _count(reading: Reading, request: Request, complete: bool, piece: Piece) -> 
     rows = table.rows if used is None else len(used)
     roles = {column: "other" for column in (group, time) if column} | {target: "target"}
     roles |= dict.fromkeys(features, "guarded" if request.features is None else "named")
-    tallies = {c.name: _tally(table, c, used, [target, *features], role) for c, role in roles.items()}
+    tallies = {c.name: tally_of(table, c, used, [target, *features], role) for c, role in roles.items()}
     holed = [target.name, *(column.name for column in features if tallies[column.name].present < rows)]
     whole = used_rows(table, holed + needed)
     return Census(

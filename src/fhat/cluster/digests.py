@@ -75,19 +75,20 @@ class Sketch:
     def __add__(self, other: "Sketch") -> "Sketch":
         return _thinned(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
 
+    def _by_repeats(self, present: int) -> float:
+        return present * len(self.keys) / self.counts.sum()
+
     def distinct(self, present: int) -> int:
         """Exact up to SKETCHED. Beyond, it is `present` if no sampled value repeats, and else an estimate."""
-        by_repeats = present * len(self.keys) / self.counts.sum()
         if len(self.keys) < SKETCHED:
             return len(self.keys)
-        by_spacing = (
-            SKETCHED * 2.0**64 / float(self.keys[-1])
-        )  # it notices a common value that was not sampled
+        by_repeats = self._by_repeats(present)
+        by_spacing = SKETCHED * 2.0**64 / float(self.keys[-1])  # notices a common value that was not sampled
         return round(by_spacing if by_spacing < 0.9 * by_repeats else by_repeats)
 
     def pasted(self, present: int) -> bool:
         """Whether rows with the same value are the same in every column."""
-        explained = self.distinct(present) == round(present * len(self.keys) / self.counts.sum())
+        explained = self.distinct(present) == round(self._by_repeats(present))
         return explained and bool((self.least == self.most).all())
 
 

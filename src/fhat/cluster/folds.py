@@ -45,10 +45,8 @@ class PartitionedFolds(Folds):
     whole: Partitioned
 
     def __init__(self, passes: Passes, posed: Posed, dealt: Dealt, searching: bool) -> None:
-        sorter, layout = (
-            Sorter(posed.loader, dealt.rule, drawn_share(posed) * searching),
-            posed.loader.schema.layout,
-        )
+        sorter = Sorter(posed.loader, dealt.rule, drawn_share(posed) * searching)
+        layout = posed.loader.schema.layout
         self.store = store = Store(passes, posed, sorter)
         counts, pieces, places = passes.over(store.partitions, partial(_count, sorter)).results
         self.sizes = counts.sum(axis=1)
@@ -80,9 +78,8 @@ class PartitionedFolds(Folds):
 
     def split(self, fold: int) -> tuple[Sample, Sample]:
         train, test = self.splits[fold]
-        return self._sample(train), _Drawn(
-            [self.drawn[test]], self.whole.layout
-        ) if self.drawn else self._sample((test,))
+        held_out = _Drawn([self.drawn[test]], self.whole.layout) if self.drawn else self._sample((test,))
+        return self._sample(train), held_out
 
     def at_hand(self) -> Rows | None:
         return self._all

@@ -22,10 +22,8 @@ _working: set[int] = set()
 @cache
 def _usual() -> dict[int, int]:
     """The thresholds that the process started with. Empty where they look after themselves."""
-    trim, mmap = (
-        os.environ.get("MALLOC_TRIM_THRESHOLD_", ""),
-        os.environ.get("MALLOC_MMAP_THRESHOLD_", "131072"),
-    )
+    trim = os.environ.get("MALLOC_TRIM_THRESHOLD_", "")
+    mmap = os.environ.get("MALLOC_MMAP_THRESHOLD_", "131072")
     if not (trim.isdecimal() and mmap.isdecimal()) or platform.libc_ver()[0] != "glibc":
         return {}
     return {_TRIM: int(trim), _MMAP: int(mmap)}

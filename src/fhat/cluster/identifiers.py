@@ -7,11 +7,12 @@ from functools import partial
 import numpy as np
 
 from fhat.assess.giveaway import shared_identifier
-from fhat.cluster.dealing import drawn_rows, drawn_share
+from fhat.cluster.dealing import drawn_share
 from fhat.cluster.loading import Loader
 from fhat.cluster.passes import Passes, Several
 from fhat.cluster.pieces import Piece
 from fhat.cluster.posing import Posed
+from fhat.cluster.rules import drawn_rows
 from fhat.design import roles
 from fhat.design.problem import Request
 from fhat.tables.table import Column, Table

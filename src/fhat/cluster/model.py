@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from fhat.errors import InputError
 from fhat.models.fitted import Answers, Cautions
 from fhat.tables.options import ReadOptions
 from fhat.tables.table import Backend
+
+if TYPE_CHECKING:
+    from fhat.present.working import Working
 
 SCATTERED = (
     "The model is its training rows, and they are too many to bring to this machine. Each prediction reads the "
@@ -35,16 +38,27 @@ class ClusterModel(Model):
         )
 
     def answer(self, rows: Any, **reading: Any) -> Answers:
-        """A Dask DataFrame's predictions are made where its partitions are."""
-        if not is_dask(rows) or SCATTERED in self.fitted.notes:
-            return super().answer(rows.compute() if is_dask(rows) else rows, **reading)
-        parts = list(answers(self.fitted, rows, ReadOptions.of(reading), None))
+        """A Dask DataFrame is answered by partitions, so it is never in memory all at once."""
+        if not is_dask(rows):
+            return super().answer(rows, **reading)
+        if SCATTERED in self.fitted.notes:  # only the client can start a pass over the training rows
+            parts = [Model.answer(self, part.compute(), **reading) for part in rows.to_delayed()]
+        else:
+            parts = list(answers(self.fitted, rows, ReadOptions.of(reading), None))
         chances = [part.probabilities for part in parts if part.probabilities is not None]
         return Answers(
             np.concatenate([part.predictions for part in parts]),
             np.concatenate(chances) if chances else None,
             sum((part.cautions for part in parts), Cautions()),
         )
+
+    def explain(self, rows: Any, row: int = 0, **reading: Any) -> "Working":
+        if SCATTERED in self.fitted.notes:
+            raise InputError(
+                "Listing a row's neighbours needs the training rows in memory, and they are too many to bring to "
+                "this machine. Fit the model on a sample of them."
+            )
+        return super().explain(rows, row, **reading)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         if SCATTERED in self.fitted.notes:

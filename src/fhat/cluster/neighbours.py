@@ -14,7 +14,7 @@ from fhat.design.recipe import Recipe
 from fhat.design.rows import Rows
 from fhat.design.summary import summary_of
 from fhat.models import knn
-from fhat.models.path import Path, Prediction
+from fhat.models.path import Prediction
 from fhat.numerics.compiled import kernel
 from fhat.numerics.neighbours.candidates import ROUNDING, Candidates
 from fhat.numerics.neighbours.index import LARGEST, Index
@@ -42,21 +42,12 @@ class Nearest:
         size = len(self.counts) + len(other.counts)
         starts, distances, targets = np.zeros_like(self.starts), np.empty(size), np.empty(size)
         counts = np.empty(size, np.int32)
-        _merge(
-            self.k,
-            self.noise,
-            self.classify,
-            self._arrays(),
-            other._arrays(),
-            starts,
-            distances,
-            counts,
-            targets,
-        )
+        left, right = self.arrays(), other.arrays()
+        _merge(self.k, self.noise, self.classify, left, right, starts, distances, counts, targets)
         kept = (own[: starts[-1]].copy() for own in (distances, counts, targets))
         return Nearest(self.k, self.noise, self.classify, starts, *kept)
 
-    def _arrays(self) -> tuple[np.ndarray, ...]:
+    def arrays(self) -> tuple[np.ndarray, ...]:
         """Arrays that crossed the network are read-only, which would compile the kernel again."""
         own = self.starts, self.distances, self.counts, self.targets
         return tuple(np.require(array, requirements=["C", "A", "W"]) for array in own)
@@ -127,15 +118,11 @@ def _search(recipe: Recipe, metric: str, noise: float, k: int, queries: np.ndarr
 
 
 @dataclass(frozen=True, eq=False)
-class Scattered(Path):
-    """It predicts on the client, and each prediction is a pass over the training rows."""
+class Scattered(knn.Neighbours):
+    """It holds no points of its own. It predicts on the client, by a pass over the training rows."""
 
     train: Partitioned
-    recipe: Recipe
     frequencies: np.ndarray
-    metric: str
-    weights: str
-    noise: float
 
     def predict(self, rows: Rows) -> Prediction:
         queries, ks = knn.points_of(self.recipe, rows).clip(-LARGEST, LARGEST), self.values.astype(np.int64)
@@ -144,11 +131,9 @@ class Scattered(Path):
         share = 1 if self.train.whole is None else 1.1 / len(self.train.store.cells)
         for span in spans(len(rows), int(MOST_FOUND * share / ks.max())):
             search = partial(_search, self.recipe, self.metric, self.noise, int(ks.max()), queries[span])
-            starts, distances, counts, targets = self.train.scan(search, "partition")._arrays()
-            asked, slots = (
-                np.arange(span.start, span.stop, dtype=np.int32),
-                np.arange(len(counts), dtype=np.int32),
-            )
+            starts, distances, counts, targets = self.train.scan(search, "partition").arrays()
+            asked = np.arange(span.start, span.stop, dtype=np.int32)
+            slots = np.arange(len(counts), dtype=np.int32)
             averages.weigh(Candidates(asked, starts, distances, slots), counts, targets)
         return Prediction(averages.values, settled=averages.choice)
 
@@ -162,7 +147,10 @@ def fit(
 ) -> Scattered:
     recipe, noise = knn.ruler(train, metric, scale)
     frequencies = summary_of(train).counts[: train.layout.classes]
-    return Scattered(values, train.size / values, train, recipe, frequencies, metric, weights, noise)
+    points, targets = np.empty((0, train.layout.width)), np.empty(0)
+    return Scattered(
+        values, train.size / values, recipe, points, targets, metric, weights, noise, train, frequencies
+    )
 
 
 FAMILY = replace(knn.FAMILY, fit=fit, objection=lambda shape: None)

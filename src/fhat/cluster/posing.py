@@ -6,17 +6,19 @@ from functools import partial
 
 import numpy as np
 
-from fhat.cluster.census import MOST_WORDS, Census, Tally, count
+from fhat.cluster.census import Census, count
 from fhat.cluster.loading import Loader
 from fhat.cluster.passes import Passes
 from fhat.cluster.settling import settle
 from fhat.cluster.sources import Source
+from fhat.cluster.tallies import MOST_WORDS, Tally
 from fhat.design import roles
-from fhat.design.problem import Problem, Request, gap_note, ordering, refuse_tiny, standing
+from fhat.design.problem import Problem, Request, gap_note, ordering, standing
+from fhat.design.schema import refuse_tiny
 from fhat.design.rows import Rows
 from fhat.design.schema import Feature, Schema, Target
 from fhat.design.target import MOST_CLASSES, learn_target
-from fhat.errors import InputError, counted
+from fhat.errors import InputError, counted, quoted
 from fhat.tables.levels import coded
 from fhat.tables.options import Habits, ReadOptions
 from fhat.tables.table import Column, Table
@@ -38,7 +40,7 @@ class Posed:
 
 def _stand_in(name: str, tally: Tally, rows: int = 0) -> Column:
     """A column of this kind that takes each of the tally's values, in turn, for so many rows."""
-    if tally.kind in ("text", "boolean"):
+    if tally.coded:
         return coded(name, sorted(tally.words), np.resize(np.arange(len(tally.words)), rows), tally.kind)
     values = sorted(tally.values | {tally.low, tally.high})
     return Column(name, tally.kind, np.resize(values, rows), whole=tally.whole)
@@ -69,8 +71,7 @@ def _feature(name: str, tally: Tally, rows: int) -> Feature:
         raise InputError(
             f'"{name}" cannot be used: {_crowded(tally)}. Merge its rare values, or leave it out.'
         )
-    is_text = tally.kind in ("text", "boolean")
-    return Feature(name, tally.kind, tuple(sorted(tally.words)), is_text and tally.present < rows)
+    return Feature(name, tally.kind, tuple(sorted(tally.words)), tally.coded and tally.present < rows)
 
 
 def _target(table: Table, name: str, tally: Tally, rows: int, task: str | None) -> Target:
@@ -100,9 +101,10 @@ def pose(passes: Passes, source: Source, options: ReadOptions, request: Request)
     notes += [
         f'Left out {counted(n, "row")} with no value for "{name}".' for name, n in census.lacking.items()
     ]
+    needed = [target, *([time] if time else [])]
     if rows < 2:
         raise InputError(
-            f'Too few rows: {source.name} has {counted(rows, "row")} with a value for "{target}". Add rows.'
+            f"Too few rows: {source.name} has {counted(rows, 'row')} with a value for {quoted(needed)}. Add rows."
         )
 
     guarded = names if request.features is None else ()
@@ -115,7 +117,7 @@ def pose(passes: Passes, source: Source, options: ReadOptions, request: Request)
     as_text = [name for name in texts if name in columns or name in options.as_text]
     reading = replace(reading, columns=columns, options=replace(reading.options, as_text=as_text))
 
-    needed, holed = [target, *([time] if time else [])], _holed(census, kept)
+    holed = _holed(census, kept)
     holed_texts = [name for name in holed if table.columns[name].coded]
     if holed and request.missing == "drop":
         needed += holed
@@ -130,9 +132,8 @@ def pose(passes: Passes, source: Source, options: ReadOptions, request: Request)
     features = tuple(_feature(name, tallies[name], rows) for name in kept)
     schema = Schema(features, _target(table, target, tallies[target], rows, request.task))
     numeric = [feature.name for feature in schema.numbers]
-    low, high = (
-        np.array([(tallies[name].low, tallies[name].high) for name in numeric]).reshape(-1, 2).T.copy()
-    )
+    low = np.array([tallies[name].low for name in numeric])
+    high = np.array([tallies[name].high for name in numeric])
     refuse_tiny(numeric, high - low)
     gappy, starts = bool(_holed(census, numeric)), np.cumsum([0, *census.sizes])
     outline = Problem(

@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fhat.cluster.dealing import Rule, lottery
 from fhat.cluster.loading import Loader
 from fhat.cluster.passes import Several, merged
 from fhat.cluster.pieces import Piece
+from fhat.cluster.rules import Rule, lottery
 from fhat.design.rows import Rows, joined
 from fhat.numerics.threads import spans
 
@@ -33,11 +33,9 @@ class Question:
         return rows
 
     def all_stepped(self, rows: Rows) -> Rows:
-        return (
-            joined([self.stepped(rows[span]) for span in spans(len(rows), self.chunk)])
-            if self.steps
-            else rows
-        )
+        if not self.steps:
+            return rows
+        return joined([self.stepped(rows[span]) for span in spans(len(rows), self.chunk)])
 
 
 @dataclass(frozen=True, eq=False)

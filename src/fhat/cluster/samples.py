@@ -55,10 +55,8 @@ class Store:
         self.passes, self.partitions = Passes(), list(self.pieces)
 
     def serve(self, questions: Sequence[Question]) -> Sequence[Any]:
-        on_all_rows = all(question.cells == self.cells for question in questions)
-        sorter = (
-            Sorter(self.sorter.loader) if on_all_rows else self.sorter
-        )  # then there is no need to deal them
+        needs_dealing = any(question.cells != self.cells for question in questions)
+        sorter = self.sorter if needs_dealing else Sorter(self.sorter.loader)
         return self.passes.over(self.partitions, partial(answer, sorter, questions)).results
 
     def ask(self, questions: Sequence[Question]) -> Sequence[Any]:
