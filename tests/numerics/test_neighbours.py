@@ -204,6 +204,7 @@ def test_any_array_like_is_searched_and_left_unchanged():
         ([[1], [2]], [[1]], 3, "from 1 to 2"),
         ([[1], [2]], [[1]], 0, "from 1 to 2"),
         ([[1], [2]], [[1]], 1.5, "whole number"),
+        ([[1], [2]], [[1]], "1", 'k is "1"'),
     ],
 )
 def test_bad_input_gets_its_cause_and_remedy(points, queries, k, message):

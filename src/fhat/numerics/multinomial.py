@@ -117,9 +117,8 @@ class Multinomial:
             gradient = summed[:, 1:]
         else:
             summed = self._over_rows(_loss_and_gradient, points.reshape(-1, *self.shape) @ self.basis)
-            gradient = (summed[:, 1:].reshape(len(points), self.shape[0], -1) @ self.basis.T).reshape(
-                points.shape
-            )
+            by_class = summed[:, 1:].reshape(len(points), self.shape[0], -1)
+            gradient = (by_class @ self.basis.T).reshape(points.shape)
         pull = self.coupling @ points.reshape(-1, *self.shape) * self.penalties[which, None, :]
         pull = pull.reshape(points.shape)
         return summed[:, 0] + np.vecdot(pull, points) / 2, gradient + pull
@@ -132,9 +131,7 @@ class Multinomial:
         hessian[:, :, column, :, column] += self.penalties[which].T[:, :, None, None] * self.coupling
         hessian = hessian.reshape(len(points), points.shape[1], -1)
         diagonal = np.einsum("sii->si", hessian)
-        diagonal += (
-            1e-14 * diagonal.max(axis=1, keepdims=True) + 1e-30
-        )  # invertible even if all weights vanish
+        diagonal += 1e-14 * diagonal.max(axis=1, keepdims=True) + 1e-30  # invertible even with no weight left
         return hessian
 
     def rough_solve(self, vectors: np.ndarray, which: np.ndarray) -> np.ndarray:

@@ -6,8 +6,8 @@ import numpy as np
 
 from fhat.errors import InputError, suggest
 from fhat.numerics.neighbours.candidates import Candidates
+from fhat.numerics.neighbours.checks import check_k, checked_size
 from fhat.numerics.neighbours.index import LARGEST, Index
-from fhat.numerics.neighbours.ranking import check_k, checked_size
 from fhat.numerics.neighbours.weighing import Averages
 
 WEIGHTS = ("uniform", "distance")

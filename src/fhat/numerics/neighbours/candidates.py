@@ -26,6 +26,25 @@ class Candidates(NamedTuple):
     slots: np.ndarray
 
 
+class Search(NamedTuple):
+    """What both search kernels take first: space for their Candidates, the points, and the question."""
+
+    starts: np.ndarray  # (queries + 1,)
+    distances: np.ndarray
+    slots: np.ndarray
+    room: np.ndarray  # to sort in
+    tiles: np.ndarray  # (tiles, columns, TILE)
+    counts: np.ndarray  # the rows in each slot
+    queries: np.ndarray  # (queries, columns)
+    k: int
+    noise: float
+    manhattan: bool
+
+    def found(self, rows: np.ndarray) -> Candidates:
+        """What a kernel wrote for its first queries, which are these rows of the caller's."""
+        return Candidates(rows, self.starts, self.distances, self.slots)
+
+
 @inner
 def measure(tile: Any, query: Any, columns: int, manhattan: bool) -> Any:
     """Raw distances to a tile's points, rounded just as a plain loop over the columns rounds them."""

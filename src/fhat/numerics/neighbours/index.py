@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from fhat.errors import InputError, suggest
 from fhat.numerics import threads
-from fhat.numerics.neighbours.candidates import Candidates
+from fhat.numerics.neighbours.candidates import Candidates, Search
 from fhat.numerics.neighbours.grid import grid_for
 from fhat.numerics.neighbours.layout import LEAF, arrange, boxed, read_only, tiled
 from fhat.numerics.neighbours.merging import find_copies
@@ -108,7 +108,7 @@ class Index:
         # Where the tree comes close, the screen prunes too, and takes about half of this.
         allowance = int(_PROBES * screening / 2 / self._visit_cycles) if points >= 3 * job.k else 2**62
         probes = np.arange(_PROBES) * queries // _PROBES
-        done, visits = self._visit_tree(self._arguments(job, probes), allowance)
+        done, visits = self._visit_tree(self._set_out(job, probes), allowance)
         screened = visits > allowance
         self._plans[job.k] = (
             screened,
@@ -116,25 +116,24 @@ class Index:
         )
         return self._plans[job.k]
 
-    def _arguments(self, job: _Job, rows: np.ndarray) -> tuple[Any, ...]:
-        """What both kernels take first. Any one query may need space for every point."""
+    def _set_out(self, job: _Job, rows: np.ndarray) -> Search:
+        """The search for these queries. Any one of them may need space for every point."""
         points = len(self.counts)
         space = 2 * points + TILE + len(rows) * (min(job.k, points) + 8)
         found = np.empty(len(rows) + 1, np.int64), np.empty(space), np.empty(space, np.int32)
-        question = job.queries.take(rows, axis=0), job.k, job.noise, self.manhattan
-        return *found, room_to_sort(points), self._tiles, self.counts, *question
+        room, queries = room_to_sort(points), job.queries.take(rows, axis=0)
+        return Search(*found, room, self._tiles, self.counts, queries, job.k, job.noise, self.manhattan)
 
-    def _visit_tree(self, arguments: tuple[Any, ...], allowance: int) -> tuple[int, int]:
-        arguments += self._nodes, self._levels, np.empty(2 * STACK), allowance
-        return walk(*arguments)
+    def _visit_tree(self, search: Search, allowance: int) -> tuple[int, int]:
+        return walk(search, self._nodes, self._levels, np.empty(2 * STACK), allowance)
 
     def _walk(self, job: _Job, rows: np.ndarray) -> np.ndarray:
         """Hands back the rows left over if they take far longer than planned, so Ctrl-C need not wait."""
         allowance = 2 * len(self._tiles) + int(10 * _PIECE / self._visit_cycles)
         while len(rows):
-            arguments = self._arguments(job, rows)
-            done, visits = self._visit_tree(arguments, allowance)
-            job.use(Candidates(rows[:done], *arguments[:3]))
+            search = self._set_out(job, rows)
+            done, visits = self._visit_tree(search, allowance)
+            job.use(search.found(rows[:done]))
             rows, allowance = rows[done:], allowance - visits
             if allowance <= 0:
                 break
@@ -156,9 +155,9 @@ class Index:
         def work(rows: np.ndarray) -> np.ndarray:
             missed = []
             while len(rows):
-                arguments = self._arguments(job, rows)
-                done = sift(*arguments, *screen.prepare(arguments[6], job.k))
-                found = Candidates(rows[:done], *arguments[:3])
+                search = self._set_out(job, rows)
+                done = sift(search, *screen.prepare(search.queries, job.k))
+                found = search.found(rows[:done])
                 job.use(found)
                 missed.append(found.rows[found.starts[:done] == found.starts[1 : done + 1]])
                 rows = rows[done:]

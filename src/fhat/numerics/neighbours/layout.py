@@ -32,26 +32,19 @@ def _pieces(rows: int, columns: int) -> tuple[int, list[slice]]:
     return size, [slice(start, start + size) for start in range(0, rows, size)]
 
 
-def arrange(points: np.ndarray, rows: np.ndarray, cell: int = LEAF) -> None:
-    """Reorder `rows` (int32) in place, until each run of `cell` of them is compact."""
+def arrange(points: np.ndarray, rows: np.ndarray) -> None:
+    """Reorder `rows` (int32) in place, until each leaf's run of them is compact."""
 
     def divide(rows: np.ndarray, cell: int) -> None:
         if len(rows) > cell:
             cells = np.empty(2 * (len(rows) // cell + 1), np.int64)
-            _divide(
-                points,
-                rows,
-                cell,
-                np.empty(len(rows)),
-                room_to_sort(len(rows)),
-                cells,
-                np.empty(2 * points.shape[1]),
-            )
+            keys, sides = np.empty(len(rows)), np.empty(2 * points.shape[1])
+            _divide(points, rows, cell, keys, room_to_sort(len(rows)), cells, sides)
 
     points = read_only(points)
     size, pieces = _pieces(len(rows), points.shape[1])
     divide(rows, size)
-    threads.run(lambda piece: divide(rows[piece], cell), pieces)
+    threads.run(lambda piece: divide(rows[piece], LEAF), pieces)
 
 
 @inner
@@ -156,13 +149,7 @@ def boxed(tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
     threads.run(measure_leaves, _pieces(len(tiles) * TILE, columns)[1])
     for start, middle, stop in zip(levels, levels[1:], levels[2:], strict=False):
-        _measure(
-            nodes[start:middle].reshape(-1),
-            middle - start,
-            2 * TILE,
-            TILE,
-            nodes[middle:stop],
-        )
+        _measure(nodes[start:middle].reshape(-1), middle - start, 2 * TILE, TILE, nodes[middle:stop])
     return nodes, np.array(levels)
 
 

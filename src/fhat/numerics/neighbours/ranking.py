@@ -1,6 +1,5 @@
 """The k nearest rows of an array, as `fhat.nearest`."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,8 @@ import numpy as np
 from fhat.errors import InputError
 from fhat.numerics.compiled import kernel
 from fhat.numerics.neighbours.candidates import Candidates
-from fhat.numerics.neighbours.index import LARGEST, Index
+from fhat.numerics.neighbours.checks import as_matrix, check_k, checked_size
+from fhat.numerics.neighbours.index import Index
 from fhat.numerics.neighbours.sorting import room_to_sort, sort
 from fhat.numerics.neighbours.vectors import at
 
@@ -19,7 +19,7 @@ def nearest(points: Any, queries: Any, k: int, metric: str = "euclidean") -> tup
     Both results are (m, k), nearest first, with equal distances in index order. The search is exact, and
     the columns are used as they are, without scaling. `metric` is "euclidean" or "manhattan".
     """
-    points, queries = _as_matrix(points, "points"), _as_matrix(queries, "queries")
+    points, queries = as_matrix(points, "points"), as_matrix(queries, "queries")
     if points.shape[1] != queries.shape[1]:
         raise InputError(
             f"The points have {points.shape[1]:,} columns but the queries have {queries.shape[1]:,}. "
@@ -42,52 +42,6 @@ def nearest(points: Any, queries: Any, k: int, metric: str = "euclidean") -> tup
     return distances if unit == 1 else distances * unit, indices
 
 
-def _as_matrix(values: Any, name: str) -> np.ndarray:
-    if hasattr(values, "toarray"):
-        raise InputError(f"The {name} are a sparse matrix. Pass {name}.toarray() instead.")
-    try:
-        array = np.asarray(values)
-        if array.dtype.kind not in "biufO":
-            raise TypeError
-        array = np.require(array, np.float64, ["C", "ALIGNED"])
-    except (TypeError, ValueError, OverflowError):
-        raise InputError(
-            f"The {name} are not a table of real numbers. "
-            "Give rows of equal length, with any text or dates coded as numbers and no gaps."
-        ) from None
-    if array.ndim != 2:
-        raise InputError(
-            f"The {name} have shape {array.shape}, but need two dimensions: rows, then columns. "
-            "Use reshape(-1, 1) for a single column, or reshape(1, -1) for a single row."
-        )
-    if np.ma.is_masked(values):
-        raise InputError(f"The {name} have masked values. Fill them in, or leave out their rows.")
-    return array
-
-
-def check_k(k: Any, rows: int) -> None:
-    if rows == 0:
-        raise InputError("There are no points to search. Give at least one row.")
-    if isinstance(k, bool) or not isinstance(k, Integral) or not 1 <= int(k) <= rows:
-        raise InputError(
-            f"k is {k}, and there are {rows:,} points. Choose a whole number from 1 to {rows:,}."
-        )
-
-
-def checked_size(values: np.ndarray, name: str) -> float:
-    """The root of the sum of squares, which shows in one pass whether any value can be unfit to search."""
-    size = float(np.einsum("ij,ij->", values, values)) ** 0.5
-    if not size <= LARGEST and len(unfit := np.argwhere(~(np.abs(values) <= LARGEST))):
-        row, column = unfit[0]
-        value = values[row, column]
-        remedy = f"Rescale the data to within ±{LARGEST:g}" if np.isfinite(value) else "Replace it"
-        raise InputError(
-            f"{name}[{row}, {column}] is {value:g}, so its distances cannot be measured. "
-            f"{remedy}, or leave out the row."
-        )
-    return size
-
-
 @kernel
 def _expand(
     queries: np.ndarray,
@@ -105,13 +59,8 @@ def _expand(
 ) -> None:
     """Turn candidates' slots back into rows, and take the lowest rows among those equally far."""
     k, distance, slot = distances.shape[1], at(near, 0), at(slots, 0)
-    first, count, follower, key, label = (
-        at(rows, 0),
-        at(counts, 0),
-        at(following, 0),
-        at(keys, 0),
-        at(tied, 0),
-    )
+    first, count, follower = at(rows, 0), at(counts, 0), at(following, 0)
+    key, label = at(keys, 0), at(tied, 0)
     for query in range(len(queries)):
         far, which = at(distances, queries[query] * k), at(indices, queries[query] * k)
         entry, stop, filled = starts[query], starts[query + 1], 0

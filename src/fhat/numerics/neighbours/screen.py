@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from fhat.numerics.compiled import kernel
-from fhat.numerics.neighbours.candidates import measure, measure_rows, report, settle, with_ties
+from fhat.numerics.neighbours.candidates import Search, measure, measure_rows, report, settle, with_ties
 from fhat.numerics.neighbours.grid import Grid, score_points
 from fhat.numerics.neighbours.layout import aligned, tiled
 from fhat.numerics.neighbours.pruning import bound_leaves, leaf_boxes, score_leaves
@@ -52,7 +52,7 @@ class Screen:
         return leaf_boxes(self._pairs, not self._grid.manhattan)
 
     def prepare(self, queries: np.ndarray, k: int) -> tuple[Any, ...]:
-        """The arguments that `sift` needs beyond those it shares with the tree's walk."""
+        """The arguments that `sift` needs after its Search."""
         lanes, (tiles, pairs, _), grid = block(), self._pairs.shape, self._grid
         rounded = grid.round(
             tiled(queries, np.arange(len(queries), dtype=np.int32), lanes), not grid.manhattan
@@ -138,16 +138,7 @@ def _list_units(scores: Any, names: Any, count: int, ceilings: Any, lists: Any, 
 
 @kernel
 def sift(
-    starts: np.ndarray,
-    distances: np.ndarray,
-    slots: np.ndarray,
-    room: np.ndarray,
-    tiles: np.ndarray,
-    counts: np.ndarray,
-    queries: np.ndarray,
-    k: int,
-    noise: float,
-    manhattan: bool,
+    search: Search,
     points: np.ndarray,
     rows: np.ndarray,
     grid: np.ndarray,
@@ -170,16 +161,13 @@ def sift(
 
     A query gets none if the grid is too coarse for it, or if it lies too far outside.
     """
+    starts, distances, slots, room, tiles, counts, queries, k, noise, manhattan = search
     total, columns, pairs, lanes = len(counts), tiles.shape[1], grid.shape[1], width()
     units, stride, length = (total + unit - 1) // unit, scores.shape[1] * lanes, lists.shape[1]
     run = _RUN // (pairs * TILE) + 1
     start, reach, row, place = at(starts, 0), at(reaches, 0), at(rows, 0), at(places, 0)
-    ceilings, names, limits, bounds = (
-        at(groups, 0),
-        at(unit_names, 0),
-        at(leaf_bounds, 0),
-        at(leaf_bounds, lanes),
-    )
+    ceilings, names = at(groups, 0), at(unit_names, 0)
+    limits, bounds = at(leaf_bounds, 0), at(leaf_bounds, lanes)
     x, offset, leaves, grouped = at(grid, 0), at(offsets, 0), len(boxes), len(groups)
     done = used = start[0] = 0
     pruned = len(blocks) if unit == TILE else 0  # how many blocks are to be pruned
@@ -202,21 +190,11 @@ def sift(
         else:
             for first in range(0, len(tiles) if member == 0 else 0, run):
                 size = min(run, len(tiles) - first)
+                run_x, run_offset = at(x, first * pairs * TILE), at(offset, first * TILE)
                 for other in range(min(len(scores), len(blocks) - number)):
-                    these, theirs = (
-                        at(q, other * pairs * lanes),
-                        at(score, other * stride + first * TILE // unit * lanes),
-                    )
-                    score_points(
-                        these,
-                        at(x, first * pairs * TILE),
-                        at(offset, first * TILE),
-                        size,
-                        pairs,
-                        manhattan,
-                        unit,
-                        theirs,
-                    )
+                    these = at(q, other * pairs * lanes)
+                    theirs = at(score, other * stride + first * TILE // unit * lanes)
+                    score_points(these, run_x, run_offset, size, pairs, manhattan, unit, theirs)
             store(ceilings, 0, _kth_lowest(score, scored, k, ceilings, grouped))
             _widen(ceilings, base, error, step, noise, manhattan, reach, limits)
         _list_units(score, names, scored, load(ceilings, 0), at(lists, 0), length)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fhat.numerics.compiled import kernel
-from fhat.numerics.neighbours.candidates import measure, report, settle, with_ties
+from fhat.numerics.neighbours.candidates import Search, measure, report, settle, with_ties
 from fhat.numerics.neighbours.layout import LEAF
 from fhat.numerics.neighbours.vectors import (
     TILE,
@@ -39,32 +39,19 @@ def _measure_boxes(node: Any, query: Any, columns: int, manhattan: bool) -> Any:
 
 @kernel
 def walk(
-    starts: np.ndarray,
-    distances: np.ndarray,
-    slots: np.ndarray,
-    room: np.ndarray,
-    tiles: np.ndarray,
-    counts: np.ndarray,
-    queries: np.ndarray,
-    k: int,
-    noise: float,
-    manhattan: bool,
-    nodes: np.ndarray,
-    levels: np.ndarray,
-    stack: np.ndarray,
-    allowance: int,
+    search: Search, nodes: np.ndarray, levels: np.ndarray, stack: np.ndarray, allowance: int
 ) -> tuple[int, int]:
     """Write Candidates until the queries, the space or the allowance of visits to nodes and leaves run out.
 
     Returns the queries answered and the visits made. Queries come in k-d order, so the last few give a good
     guess at the next one's k-th distance. A guess that proves too short is dropped and the walk repeated.
     """
+    starts, distances, slots, room, tiles, counts, queries, k, noise, manhattan = search
     points, columns = len(counts), tiles.shape[1]
     level_start, start, top = at(levels, 0), at(starts, 0), len(levels) - 1
     gaps, measured = at(stack, 0), at(stack, STACK)
-    waiting = as_integers(
-        at(stack, STACK + TILE)
-    )  # 16 * a node's place in its level + the level; leaves are 0
+    # 16 * a node's place in its level + the level, which is 0 for a leaf.
+    waiting = as_integers(at(stack, STACK + TILE))
     margin = (1 + 2.5 / np.sqrt(k)) ** ((1 if manhattan else 2) / min(columns, 6))
     usual = reach = np.inf
     done = used = visits = start[0] = 0

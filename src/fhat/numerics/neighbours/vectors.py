@@ -21,9 +21,8 @@ from fhat.numerics.compiled import Function
 
 TILE = 8
 
-intrinsic: Any = (
-    numba.extending.intrinsic
-)  # Numba's annotation counts the `typing` argument, which no caller gives
+# Numba's annotation counts the `typing` argument, which no caller gives.
+intrinsic: Any = numba.extending.intrinsic
 
 
 class _Inner(CPUDispatcher):
@@ -269,14 +268,7 @@ def first_lanes(typing: Any, count: Any) -> Any:
 def prefetch(typing: Any, pointer: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         read, keep, data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
-        call(
-            builder,
-            "llvm.prefetch.p0",
-            ir.VoidType(),
-            builder.bitcast(values[0], cgutils.voidptr_t),
-            read,
-            keep,
-            data,
-        )
+        address = builder.bitcast(values[0], cgutils.voidptr_t)
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), address, read, keep, data)
 
     return types.void(pointer), emit
