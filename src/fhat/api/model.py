@@ -272,7 +272,7 @@ class Model:
             "excluded": self.excluded,
             "notes": self.notes,
             "formula": self.fitted.formula or None,
-            "coefficients": gaps.records(table),
+            "coefficients": gaps.records(**table),
             "statistics": summary.statistics,
             "withheld": summary.withheld or None,
             "cautions": summary.cautions,

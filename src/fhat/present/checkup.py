@@ -53,6 +53,6 @@ def checkup(analysis: Analysis) -> Checkup:
             _overlap(vif, any(len(term) > 1 for term in design.terms)) if vif else Block(),
             Block([said], table),
         ),
-        records(vif),
-        records({key: values[top] for key, values in rows.items()}),
+        records(**vif),
+        records(**{key: values[top] for key, values in rows.items()}),
     )

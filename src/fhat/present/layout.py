@@ -31,17 +31,18 @@ def _one_line(text: str) -> str:
     return printable(text).replace("\n", "\\n")
 
 
-def _width(text: str) -> int:
+def width_of(text: str) -> int:
+    """In letters, of which a Chinese or Japanese character takes two."""
     return sum(0 if combining(letter) else 1 + (east_asian_width(letter) in "WF") for letter in text)
 
 
 def columns(rows: Sequence[Sequence[str]], align: str) -> str:
     """`align` has "<" or ">" for each column."""
     cells = [[_one_line(cell) for cell in row] for row in rows]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(width_of, column)) for column in zip(*cells, strict=True)]
 
     def padded(cell: str, width: int, side: str) -> str:
-        room = " " * (width - _width(cell))
+        room = " " * (width - width_of(cell))
         return cell + room if side == "<" else room + cell
 
     return "\n".join(("  " + "  ".join(map(padded, row, widths, align))).rstrip() for row in cells)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fhat.design.formula_terms import levels_of
 from fhat.design.schema import Schema
 from fhat.errors import counted, quoted
 from fhat.inference import tables
@@ -112,10 +111,7 @@ def fit_sentences(known: dict[str, float], found: Coefficients) -> list[str]:
 
 
 def column_names(schema: Schema) -> list[str]:
-    names = [feature.name for feature in schema.numbers]
-    for feature, width in zip(schema.texts, schema.layout.widths, strict=True):
-        names += [f"{feature.name}: {level}" for level in levels_of(feature)[-width:]]
-    return names
+    return schema.names("{}: {}")
 
 
 def without_dust(means: np.ndarray, factors: np.ndarray) -> np.ndarray:

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from fhat.present.page import Block, Code, Page
-from fhat.tables.writing import PathLike, refuse_overwrite, write
+from fhat.tables.paths import PathLike
+from fhat.tables.writing import refuse_overwrite, write
 
 _FLAGS = {("day_first", False): "--month-first"}
 

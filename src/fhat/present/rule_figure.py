@@ -40,9 +40,7 @@ def _plane(replay: Replay, rows: Rows) -> Chart:
         )
     values[np.arange(len(values)), choice] += 1e-9  # so that a tie is drawn as the model settles it
     scores = values.reshape(len(ys), len(xs), -1)
-    return fits.decision_regions(
-        xs, ys, scores, points, rows.target, target.levels, names, theme.labels([target.name])[0]
-    )
+    return fits.decision_regions(xs, ys, scores, points, rows.target, target.levels, names, target.name)
 
 
 def _curves(replay: Replay, rows: Rows) -> Chart:
@@ -58,7 +56,7 @@ def _curves(replay: Replay, rows: Rows) -> Chart:
     if not schema.texts:
         return fits.fitted_curve(grid, fitted[0], x, rows.target, feature.name, title)
     text, points = schema.texts[0], np.column_stack([x, rows.target])
-    levels = [*text.levels, "(missing)"][:lines]
+    levels = list(text.labels)
     return fits.fitted_curves(grid, fitted, points, rows.codes[0], levels, [feature.name, title, text.name])
 
 

@@ -45,7 +45,7 @@ def curves(findings: Findings, score: str | None = None) -> Chart:
     visible = {point["model"] for point in points if min(point["train"], point["cv"]) <= span[1]}
     points = [point for point in points if point["model"] in visible]
     name = {"mse": "mean squared error", "brier": "Brier score", "error": "error rate"}[score]
-    return flexibility.error_curves(points, best, error=name, span=span, share=score == "error")
+    return flexibility.error_curves(points, best, name, span, share=score == "error")
 
 
 def models(findings: Findings) -> Chart:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fhat.design.schema import MISSING
 from fhat.errors import counted, listing, quoted
 from fhat.present.layout import bullets, paragraph, sections
 from fhat.present.page import Grid
@@ -143,7 +144,7 @@ def cluster_table(survey: Survey) -> Grid:
         line = [str(cluster + 1)]
         for column, tally in zip(descriptions, tallies, strict=True):
             own = tally.reshape(survey.k, -1)[cluster]
-            line.append(f"{['(missing)', *column.levels][own.argmax()]} ({own.max() / rows:.0%})")
+            line.append(f"{[MISSING, *column.levels][own.argmax()]} ({own.max() / rows:.0%})")
         cells.append(
             [*line, f"{rows:,}", *(_mean(survey, place, means[cluster, place]) for place in columns)]
         )

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import altair as alt
 import numpy as np
 
-from fhat.present.figures import theme
+from fhat.present.figures import naming, theme
 from fhat.present.figures.marks import measure
-from fhat.present.figures.theme import Chart, records, source
+from fhat.present.figures.theme import Chart, source
+from fhat.present.gaps import records
 
 PANEL = {"width": 290, "height": 220}
+PANEL_TITLE = 24
 
 
 def effect(
@@ -22,20 +24,25 @@ def effect(
     span: tuple[float, float] | None = None,
 ) -> Chart:
     """values[grid, series]: a line along a numeric grid, or a dot for each level. A panel has a `span`."""
-    series, name = theme.labels(series), theme.labels([name])[0]
+    series, room = naming.labels(series), PANEL_TITLE if span else naming.TITLE
     scale = {} if span is None else {"domain": list(span), "nice": True}
     marks = theme.by_class(series) if len(series) > 1 else {"color": alt.value(theme.BLUE)}
     if isinstance(grid, np.ndarray):
         steps = grid.tolist()
-        x = measure(alt.X, "at", name, nice=False, padding=6)
+        x = measure(alt.X, "at", name, room=room + 10, nice=False, padding=6)
         if len(grid) and grid[0] >= 1700 and grid[-1] <= 2100:
             x = x.axis(format="~f")  # years take no comma
-        place = {"x": x, "y": measure(alt.Y, "value", title, share, **scale)}
+        place = {"x": x, "y": measure(alt.Y, "value", title, share, room, **scale)}
         layers = [source("effect").mark_line(strokeWidth=2.4).encode(**place, color=marks["color"])]
     else:
-        steps = theme.labels(grid)
-        y = alt.Y("at:N", title=name, scale=alt.Scale(domain=steps), axis=alt.Axis(grid=True, labelLimit=115))
-        place, layers = {"x": measure(alt.X, "value", title, share, **scale), "y": y}, []
+        steps = naming.labels(grid, 18 if span else naming.LABEL)
+        y = alt.Y(
+            "at:N", title=naming.title(name, room), scale=alt.Scale(domain=steps), axis=alt.Axis(grid=True)
+        )
+        x = measure(alt.X, "value", title, share, room, **scale)
+        if span:  # a panel's title can be wider than what the levels leave of its axis
+            x["axis"]["titleAnchor"] = "end"
+        place, layers = {"x": x, "y": y}, []
     if len(steps) <= 15 or not layers:
         layers.append(source("effect").mark_point(filled=True, size=55, opacity=1).encode(**place, **marks))
     rows = records(

@@ -7,9 +7,10 @@ import altair as alt
 import contourpy
 import numpy as np
 
-from fhat.present.figures import theme
+from fhat.present.figures import naming, theme
 from fhat.present.figures.marks import measure
-from fhat.present.figures.theme import Chart, Records, records, source
+from fhat.present.figures.theme import Chart, source
+from fhat.present.gaps import Records, records
 
 
 def _patches(xs: np.ndarray, ys: np.ndarray, height: np.ndarray, low: float, high: float) -> np.ndarray:
@@ -38,17 +39,11 @@ def region_data(xs: np.ndarray, ys: np.ndarray, scores: np.ndarray, classes: Seq
     return regions
 
 
-def boundary_data(xs: np.ndarray, ys: np.ndarray, height: np.ndarray, level: float = 0.5) -> Records:
-    """Rows x, y, step and piece, for the lines along which height[y, x] equals `level`."""
-    lines: Any = contourpy.contour_generator(xs, ys, height, line_type="Separate").lines(level)
-    return [point for piece, line in enumerate(lines) for point in _path(line, piece=piece)]
-
-
 def _plane(xs: np.ndarray, ys: np.ndarray, names: Sequence[str]) -> dict[str, Any]:
     across, up = (alt.Scale(domain=[float(grid[0]), float(grid[-1])], nice=False) for grid in (xs, ys))
     return {
-        "x": alt.X("x:Q", title=names[0], scale=across, axis=alt.Axis(grid=False)),
-        "y": alt.Y("y:Q", title=names[1], scale=up, axis=alt.Axis(grid=False)),
+        "x": alt.X("x:Q", title=naming.title(names[0]), scale=across, axis=alt.Axis(grid=False)),
+        "y": alt.Y("y:Q", title=naming.title(names[1]), scale=up, axis=alt.Axis(grid=False)),
     }
 
 
@@ -63,12 +58,12 @@ def decision_regions(
     points: np.ndarray,
     codes: np.ndarray,
     classes: Sequence[Any],
-    names: Sequence[str] = ("x1", "x2"),
-    target: str | None = None,
+    names: Sequence[str],
+    target: str,
 ) -> Chart:
     """Tints the plane by the class with the highest scores[y, x, class], under points[row] of codes[row]."""
-    classes = theme.labels(classes)
-    plane = _plane(xs, ys, theme.labels(names))
+    classes = naming.labels(classes)
+    plane = _plane(xs, ys, names)
     marks = theme.by_class(classes, target)
     shown = theme.thinned(len(points))
     shown = shown[np.argsort(-np.bincount(codes)[codes[shown]], kind="stable")]  # rare classes go on top
@@ -89,11 +84,11 @@ def fitted_surface(
     fitted: np.ndarray,
     points: np.ndarray,
     truth: np.ndarray,
-    names: Sequence[str] = ("x1", "x2"),
-    target: str = "y",
+    names: Sequence[str],
+    target: str,
 ) -> Chart:
     """Bands of the prediction fitted[y, x], under the rows, which are coloured on the same scale."""
-    plane = _plane(xs, ys, theme.labels(names))
+    plane = _plane(xs, ys, names)
     low, high = np.quantile(truth, [0.01, 0.99]).tolist()
     edges = np.linspace(low, high, 15)
     bands = []
@@ -105,7 +100,7 @@ def fitted_surface(
     colour = alt.Color(
         "value:Q",
         scale=alt.Scale(scheme="viridis", domain=[low, high], clamp=True, nice=False),
-        legend=alt.Legend(title=theme.labels([target])[0], gradientThickness=10, gradientOpacity=0.9),
+        legend=alt.Legend(title=naming.title(target), gradientThickness=10, gradientOpacity=0.9),
     )
     shown = theme.thinned(len(points))
     layers = [
@@ -123,7 +118,7 @@ def _open_axes(across: str, up: str) -> dict[str, Any]:
 
 
 def fitted_curve(
-    grid: np.ndarray, fitted: np.ndarray, x: np.ndarray, y: np.ndarray, name: str = "x", target: str = "y"
+    grid: np.ndarray, fitted: np.ndarray, x: np.ndarray, y: np.ndarray, name: str, target: str
 ) -> Chart:
     """The prediction along `grid`, over the rows (x, y)."""
     axes = _open_axes(name, target)
@@ -149,7 +144,7 @@ def fitted_curves(
 
     `names` are those of x, y and the text input.
     """
-    levels, names = theme.labels(levels), theme.labels(names)
+    levels = naming.labels(levels)
     axes, marks, shown = _open_axes(*names[:2]), theme.by_class(levels, names[2]), theme.thinned(len(points))
     layers = [
         source("points")

@@ -6,17 +6,20 @@ from typing import Any
 import altair as alt
 import numpy as np
 
-from fhat.present.figures import theme
-from fhat.present.figures.theme import Chart, records, source
+from fhat.present.figures import naming, theme
+from fhat.present.figures.theme import Chart, source
+from fhat.present.gaps import records
 
 Numbers = Sequence[float] | np.ndarray
 
 
-def measure(channel: Any, field: str, title: str | None, share: bool = False, **scale: Any) -> Any:
+def measure(
+    channel: Any, field: str, title: str, share: bool = False, room: int = naming.TITLE, **scale: Any
+) -> Any:
     """A numeric axis. A share is shown as a percentage."""
     return channel(
         f"{field}:Q",
-        title=title and theme.labels([title])[0],
+        title=naming.title(title, room),
         scale=alt.Scale(**{"zero": False, **scale}),
         axis=alt.Axis(format="~%") if share else alt.Axis(),
     )
@@ -33,9 +36,9 @@ def intervals(
     share: bool = False,
 ) -> Chart:
     """A dot and its interval for each name, top to bottom, with a dotted line at `rule`."""
-    names = theme.labels(names)
+    names = naming.labels(names, 28)
     x = measure(alt.X, "estimate", title, share, padding=8, nice=False)
-    y = alt.Y("name:N", title=None, scale=alt.Scale(domain=names), axis=alt.Axis(grid=True, labelLimit=170))
+    y = alt.Y("name:N", title=None, scale=alt.Scale(domain=names), axis=alt.Axis(grid=True))
     colour = alt.Color("colour:N", scale=None)
     layers = [
         source("rule").mark_rule(strokeDash=[2, 2]).encode(x=x),
@@ -59,15 +62,15 @@ def shaded_table(
     titles: tuple[str | None, str | None] = (None, None),
 ) -> Chart:
     """texts[row][column] on a shade from -1 (orange) through 0 (white) to 1 (blue)."""
-    rows, columns = theme.labels(rows), theme.labels(columns)
+    rows, columns = naming.labels(rows), naming.labels(columns)
     tilt = -50 if len(columns) * max(map(len, columns)) > 44 else 0
     place = {
-        "y": alt.Y("row:N", title=titles[0], scale=alt.Scale(domain=rows), axis=alt.Axis(labelLimit=130)),
+        "y": alt.Y("row:N", title=titles[0], scale=alt.Scale(domain=rows)),
         "x": alt.X(
             "column:N",
             title=titles[1],
             scale=alt.Scale(domain=columns),
-            axis=alt.Axis(orient="top", labelAngle=tilt, labelLimit=130),
+            axis=alt.Axis(orient="top", labelAngle=tilt),
         ),
     }
     cells = records(
@@ -94,9 +97,7 @@ def banded_lines(x: Any, y: Any, series: dict[str, str], dots: bool = True) -> l
     colour = alt.Color(
         "series:N",
         scale=alt.Scale(domain=list(series), range=list(series.values())),
-        legend=alt.Legend(title=None, columns=3, labelLimit=190, symbolType="circle")
-        if len(series) > 1
-        else None,
+        legend=alt.Legend(title=None, columns=3, symbolType="circle") if len(series) > 1 else None,
     )
     low = y.copy(deep=False)
     low.shorthand = "low:Q"

@@ -8,7 +8,8 @@ import numpy as np
 
 from fhat.present.figures import theme
 from fhat.present.figures.marks import banded_lines, measure, shaded_table
-from fhat.present.figures.theme import Chart, records, source
+from fhat.present.figures.theme import Chart, source
+from fhat.present.gaps import records
 
 MOST_CLASSES = 15
 

@@ -6,9 +6,10 @@ from typing import Any
 import altair as alt
 import numpy as np
 
-from fhat.present.figures import theme
+from fhat.present.figures import naming, theme
 from fhat.present.figures.marks import banded_lines, measure
-from fhat.present.figures.theme import Chart, records, source
+from fhat.present.figures.theme import Chart, source
+from fhat.present.gaps import records
 from fhat.present.plain import percent
 
 MOST_LEAVES = 70
@@ -63,16 +64,16 @@ def score_map(
     datasets = {"points": records(x=scores[:, 0], y=scores[:, 1], **({"class": groups} if groups else {}))}
     if arrows:
         tips = np.array(list(arrows.values()))
-        room = np.abs(np.where(tips > 0, scores.max(axis=0), scores.min(axis=0))) * [0.65, 0.95]
+        room = np.abs(np.where(tips > 0, scores.max(axis=0), scores.min(axis=0))) * [0.55, 0.95]
         tips *= (room / np.maximum(np.abs(tips), 1e-12)).min()
         heights = _spread(tips, np.ptp(scores[:, 1]) / 18)
         datasets["arrows"] = records(
-            x=tips[:, 0], y=tips[:, 1], height=heights, zero=[0] * len(tips), name=theme.labels(arrows)
+            x=tips[:, 0], y=tips[:, 1], height=heights, zero=[0] * len(tips), name=naming.labels(arrows, 14)
         )
         layers.append(source("arrows").mark_rule(strokeWidth=1.3).encode(**axes, x2="zero:Q", y2="zero:Q"))
         for side, shown in ((1, alt.datum.x >= 0), (-1, alt.datum.x < 0)):
             for halo in (3, 0):
-                style = {"align": "left" if side > 0 else "right", "dx": 4 * side, "limit": 90}
+                style = {"align": "left" if side > 0 else "right", "dx": 4 * side}
                 text: Any = source("arrows").transform_filter(shown)
                 text = text.mark_text(stroke="white", strokeWidth=halo, strokeJoin="round", **style)
                 layers.append(text.encode(x=axes["x"], y=measure(alt.Y, "height", titles[1]), text="name:N"))
@@ -120,13 +121,13 @@ def dendrogram(merges: np.ndarray, names: Sequence[str], things: str, title: str
         .mark_rule(color=theme.BLUE, strokeWidth=1.3, strokeCap="square")
         .encode(x=x, y=y, x2="x2:Q", y2="y2:Q"),
         source("leaves")
-        .mark_text(align="right", x=-5, limit=160, fontSize=12 if shown <= 30 else 11)
+        .mark_text(align="right", x=-5, fontSize=12 if shown <= 30 else 11)
         .encode(y=y, text="name:N"),
     ]
     datasets = {
         "branches": records(
             x=across[:, :3].ravel(), y=down[:, :3].ravel(), x2=across[:, 1:].ravel(), y2=down[:, 1:].ravel()
         ),
-        "leaves": records(y=5 + 10 * np.arange(shown), name=theme.labels(drawn["ivl"])),
+        "leaves": records(y=5 + 10 * np.arange(shown), name=naming.labels(drawn["ivl"], 26)),
     }
     return theme.finish(layers, datasets, height=max(180, 50 + shown * (16 if shown <= 30 else 12)))

@@ -1,8 +1,8 @@
 """What all figures share: colours, type, size, named data, and the way to a static picture."""
 
 import json
-import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,9 @@ import altair as alt
 import numpy as np
 
 from fhat.errors import InputError
-from fhat.present.plain import printable
-
-Records = list[dict[str, Any]]
+from fhat.present.figures import naming
+from fhat.present.gaps import Records
+from fhat.present.layout import width_of
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, PINK, RED, SKY = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9"
@@ -87,8 +87,7 @@ def config(dark: bool = False) -> dict[str, Any]:
             "tickColor": GREY,
             "gridColor": grid,
             "titlePadding": 8,
-            "titleLimit": 380,
-            "labelLimit": 150,
+            "labelLimit": 0,  # `naming` shortens names, where Vega would keep only their starts
         },
         "axisQuantitative": {
             "tickCount": 6,
@@ -97,7 +96,15 @@ def config(dark: bool = False) -> dict[str, Any]:
             "labelExpr": "length(datum.label) > 10 ? format(datum.value, '.10~g') : datum.label",
         },
         "axisDiscrete": {"ticks": False, "domain": False, "labelPadding": 6, "labelColor": ink},
-        "legend": {**text, "orient": "top", "labelColor": ink, "offset": 8, "symbolOpacity": 1},
+        "legend": {
+            **text,
+            "orient": "top",
+            "labelColor": ink,
+            "offset": 8,
+            "symbolOpacity": 1,
+            "labelLimit": 0,
+            "titleLimit": 0,
+        },
         "title": {"fontSize": 14, "anchor": "start", "color": ink, "limit": 400},
         "text": {"color": ink, "fontSize": 12},
         "rule": {"color": ink},
@@ -110,38 +117,16 @@ def model_colour(model: str) -> str:
     return _MODEL_COLOURS.get(model, PALETTE[-1])
 
 
-def cycled(choices: Sequence[str], count: int) -> list[str]:
-    return [choices[position % len(choices)] for position in range(count)]
-
-
-def labels(names: Iterable[Any]) -> list[str]:
-    """Users' names or levels as text that SVG can hold."""
-    return [printable(str(name)) for name in names]
-
-
 def by_class(classes: Sequence[str], title: str | None = None) -> dict[str, Any]:
     """Colour and shape for the field "class". Together they tell 56 classes apart, even in grey print."""
-    across = 360 // (25 + 7 * min(max(map(len, classes)), 22))
-    legend = alt.Legend(title=title, columns=across, labelLimit=160, titleLimit=380)
-    legend = legend if len(classes) <= 5 * across else None  # type: ignore[assignment]
-    return {
-        "color": alt.Color(
-            "class:N", scale=alt.Scale(domain=classes, range=cycled(PALETTE, len(classes))), legend=legend
-        ),
-        "shape": alt.Shape(
-            "class:N", scale=alt.Scale(domain=classes, range=cycled(SHAPES, len(classes))), legend=legend
-        ),
-    }
+    across = 360 // (25 + 7 * max(map(width_of, classes)))
+    legend = alt.Legend(title=naming.title(title), columns=across) if len(classes) <= 5 * across else None
 
+    def encoded(channel: Any, choices: Sequence[str]) -> Any:
+        scale = alt.Scale(domain=classes, range=list(islice(cycle(choices), len(classes))))
+        return channel("class:N", scale=scale, legend=legend)
 
-def records(**columns: Any) -> Records:
-    """Columns of equal length as rows that JSON can hold: a NaN or an infinity becomes null."""
-    lists = [values.tolist() if isinstance(values, np.ndarray) else values for values in columns.values()]
-    return [dict(zip(columns, map(_finite, row), strict=True)) for row in zip(*lists, strict=True)]
-
-
-def _finite(value: Any) -> Any:
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return {"color": encoded(alt.Color, PALETTE), "shape": encoded(alt.Shape, SHAPES)}
 
 
 def thinned(rows: int, most: int = MOST_POINTS) -> np.ndarray:

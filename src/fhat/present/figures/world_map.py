@@ -7,8 +7,9 @@ import contourpy
 import numpy as np
 
 from fhat.present.figures import theme
-from fhat.present.figures.theme import Chart, Records, source
+from fhat.present.figures.theme import Chart, source
 from fhat.present.figures.world_plots import Drawing, Layer, assemble, marks, rows
+from fhat.present.gaps import Records
 from fhat.worlds.classification import Mixture
 
 _REFINEMENTS = 2
@@ -95,9 +96,10 @@ def rule(path: Any, square: Drawing, islands: np.ndarray | None = None) -> Drawi
 
 
 def bayes_boundary(world: Mixture) -> Records:
-    return regions(lambda places: world.probabilities(places)[:, 1] - 0.5, frame(world), world.centres, 32)[
-        1:
-    ]
+    _, orange = regions(
+        lambda places: world.probabilities(places)[:, 1] - 0.5, frame(world), world.centres, 32
+    )
+    return [orange]
 
 
 def points(X: np.ndarray, y: np.ndarray) -> Drawing:

@@ -8,7 +8,8 @@ import altair as alt
 import numpy as np
 
 from fhat.present.figures import theme
-from fhat.present.figures.theme import Chart, Records, source
+from fhat.present.figures.theme import Chart, source
+from fhat.present.gaps import Records, records
 
 Drawing = dict[str, Any]
 """Rows for each of a chart's layers, by name, and its axis limits under "across" and "up"."""
@@ -74,7 +75,7 @@ class Axis:
 def rows(x: Any = 0, y: Any = 0, **more: Any) -> Records:
     """Arrays and numbers, broadcast together, as a layer's rows."""
     columns = np.broadcast_arrays(*map(np.atleast_1d, (x, y, *more.values())))
-    return theme.records(**dict(zip(("x", "y", *more), map(np.ravel, columns), strict=True)))
+    return records(**dict(zip(("x", "y", *more), map(np.ravel, columns), strict=True)))
 
 
 def histogram(values: np.ndarray, edges: np.ndarray) -> Records:
