@@ -12,9 +12,9 @@ from fhat.present import survey_text
 from fhat.present.repeat import Call
 from fhat.tables.frames import frame
 from fhat.tables.options import ReadOptions
+from fhat.tables.paths import PathLike
 from fhat.tables.reading import read
 from fhat.tables.table import Backend
-from fhat.tables.writing import PathLike
 from fhat.unsupervised.inputs import prepare
 from fhat.unsupervised.survey import MOST_K, Survey, survey
 from fhat.unsupervised.trees import LINKAGES, Tree

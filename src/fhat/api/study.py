@@ -12,11 +12,11 @@ from fhat.assess.inspection import Inspection
 from fhat.assess.plan import Plan
 from fhat.design.problem import Problem, Request
 from fhat.models.candidate import Candidate
+from fhat.present import study_text
 from fhat.present.repeat import in_full
-from fhat.present.terminal import study_text
 from fhat.tables.frames import frame
 from fhat.tables.options import ReadOptions
-from fhat.tables.writing import PathLike
+from fhat.tables.paths import PathLike
 
 if TYPE_CHECKING:
     from fhat.present.figures.theme import Chart
@@ -137,7 +137,7 @@ class Study(Findings):
         return call.deliver(lambda: page(self, call.blocks()), path)
 
     def __repr__(self) -> str:
-        return study_text(self)
+        return study_text.text(self)
 
     def _repr_html_(self) -> str:
         from fhat.present.study_report import summary

@@ -24,7 +24,7 @@ class Effect:
 
     @property
     def levels(self) -> list[str]:
-        return [[*self.feature.levels, "(missing)"][code] for code in self.grid]
+        return [self.feature.labels[code] for code in self.grid]
 
 
 def _grid(values: np.ndarray) -> np.ndarray:

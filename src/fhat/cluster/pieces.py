@@ -11,10 +11,10 @@ import numpy as np
 import polars as pl
 
 from fhat.errors import InputError
-from fhat.tables.levels import coded
+from fhat.tables.levels import coded, taken
 from fhat.tables.options import Habits, ReadOptions
 from fhat.tables.reading import read
-from fhat.tables.table import Column, Kind, Places, Table, match
+from fhat.tables.table import Kind, Places, Table, match
 
 _LINES = re.compile(r"\b[Ll]ines? \d+(?:(?:, | and )\d+\b(?! more))*")
 
@@ -150,16 +150,10 @@ def _below_head(table: Table, span: ByteRange) -> Table:
     lines = table.places.numbers
     assert lines is not None, "a text file's rows know their lines"
     own = slice(int(np.searchsorted(lines, span.head_lines, "right")), None)
-
-    def cut(column: Column) -> Column:
-        if column.coded:
-            return coded(column.name, column.levels, column.values[own], column.kind)
-        return replace(column, values=column.values[own])
-
     return replace(
         table,
-        columns={name: cut(column) for name, column in table.columns.items()},
-        labels={name: cut(column) for name, column in table.labels.items()},
+        columns={name: taken(column, own) for name, column in table.columns.items()},
+        labels={name: taken(column, own) for name, column in table.labels.items()},
         rows=len(lines[own]),
         places=replace(table.places, numbers=lines[own] + span.lines_before - span.head_lines),
         notes=tuple(map(span.renumbered, table.notes)),

@@ -14,9 +14,8 @@ from fhat.cluster.sources import Source
 from fhat.cluster.tallies import MOST_WORDS, Tally
 from fhat.design import roles
 from fhat.design.problem import Problem, Request, gap_note, ordering, standing
-from fhat.design.schema import refuse_tiny
 from fhat.design.rows import Rows
-from fhat.design.schema import Feature, Schema, Target
+from fhat.design.schema import Feature, Schema, Target, refuse_tiny
 from fhat.design.target import MOST_CLASSES, learn_target
 from fhat.errors import InputError, counted, quoted
 from fhat.tables.levels import coded

@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from fhat.design.recipe import Recipe, coded, recipe_of
+from fhat.design.recipe import Recipe, indicators, recipe_of
 from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
@@ -66,7 +66,7 @@ class _Unfilled:
     factored: bool
 
     def __call__(self, rows: Rows) -> Scatter:
-        matrix = coded(rows.numbers, rows.codes, self.layout)
+        matrix = indicators(rows.numbers, rows.codes, self.layout)
         return scatter_with_target(matrix, rows, self.layout.classes, self.factored)
 
 

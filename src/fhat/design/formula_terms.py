@@ -153,17 +153,13 @@ def _when_filled(design: Design, function: Callable[[Rows], Any], rows: Rows) ->
     return function(design.filled(rows))
 
 
-def levels_of(feature: Feature) -> tuple[str, ...]:
-    return feature.levels + ("(missing)",) * feature.gap_level
-
-
 def plain_variables(schema: Schema) -> dict[str, Variable]:
     """Each feature as it stands, in the schema's order."""
     variables: dict[str, Variable] = {
         feature.name: Number(feature.name, column(place)) for place, feature in enumerate(schema.numbers)
     }
     for place, feature in enumerate(schema.texts):
-        levels = levels_of(feature)
+        levels = feature.labels
         if feature.kind == "boolean":
             levels = tuple(level.upper() if level in feature.levels else level for level in levels)
         variables[feature.name] = Levels(feature.name, levels, np.zeros(0), place)

@@ -7,7 +7,7 @@ import numpy as np
 
 from fhat.design import roles
 from fhat.design.rows import Rows
-from fhat.design.schema import Feature, Schema, Target, gather, refuse_extremes
+from fhat.design.schema import Feature, Schema, Target, gather, refuse_extremes, refuse_tiny
 from fhat.design.target import learn_target
 from fhat.errors import InputError, counted, quoted
 from fhat.tables.limits import check_memory
@@ -99,14 +99,13 @@ def _used(column: Column, used: np.ndarray | None) -> np.ndarray:
 def _feature(column: Column, used: np.ndarray | None) -> Feature:
     if not column.coded:
         return Feature(column.name, column.kind)
-    counts = np.bincount(_used(column, used) + 1, minlength=len(column.levels) + 1)
-    levels = tuple(level for level, count in zip(column.levels, counts[1:], strict=True) if count)
+    levels, gaps = column.occurring(used)
     if len(levels) > roles.MOST_LEVELS:
         raise InputError(
             f'"{column.name}" has {len(levels):,} different values, and the limit is {roles.MOST_LEVELS}. '
             "Merge its rare values, or leave it out."
         )
-    return Feature(column.name, column.kind, levels, bool(counts[0]))
+    return Feature(column.name, column.kind, tuple(levels), bool(gaps))
 
 
 def standing(
@@ -184,9 +183,9 @@ def pose(table: Table, request: Request) -> Problem:
 
     reasons = {}
     if request.features is None:
-        texts = {column: _used(column, used) for column in candidates if column.coded}
-        reasons = roles.number_reasons(numeric, numbers, low, high, [_used(answer, used), *texts.values()])
-        reasons |= {c.name: why for c, codes in texts.items() if (why := roles.text_reason(c, codes))}
+        texts = [column for column in candidates if column.coded]
+        reasons = roles.number_reasons(numeric, numbers, low, high, [answer, *texts], used)
+        reasons |= {column.name: why for column in texts if (why := roles.text_reason(column, used))}
     excluded = standing([column.name for column in candidates], reasons, request, answer.name)
     kept = [column for column in candidates if column.name not in excluded]
     places = [place for place, column in enumerate(numeric) if column.name not in excluded]
@@ -244,10 +243,3 @@ def _schema(kept: list[Column], used: np.ndarray | None, target: Target, values:
             'pieces with scheduler="local".'
         )
     return schema
-
-
-def refuse_tiny(names: Sequence[str], ranges: np.ndarray) -> None:
-    for place in np.flatnonzero((ranges > 0) & (ranges < 1e-60))[:1]:
-        raise InputError(
-            f'"{names[place]}" varies by under 1e-60, too little to square. Give it in smaller units.'
-        )

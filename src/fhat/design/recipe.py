@@ -32,7 +32,7 @@ class Recipe:
         """(width, rows), filled and coded, in the table's units. It may be the rows' own array."""
         if not self.layout.levels:
             return self.filled(rows)
-        matrix = coded(self.filled(rows), rows.codes, self.layout)
+        matrix = indicators(self.filled(rows), rows.codes, self.layout)
         start = self.layout.numbers
         for codes, width in zip(rows.codes, self.layout.widths, strict=True):
             shares = self.mean[start : start + width]
@@ -51,7 +51,7 @@ class Recipe:
         return centred
 
 
-def coded(numbers: np.ndarray, codes: np.ndarray, layout: Layout) -> np.ndarray:
+def indicators(numbers: np.ndarray, codes: np.ndarray, layout: Layout) -> np.ndarray:
     """(width, rows): the numbers, then each text column as 0/1 columns."""
     if not layout.levels:
         return numbers

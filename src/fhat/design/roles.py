@@ -4,8 +4,7 @@ In a table sorted by its target, such a column gives the answer away. No test he
 """
 
 import re
-from collections.abc import Callable, Sequence
-from itertools import compress
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -61,11 +60,9 @@ def text_verdict(name: str, levels: Sequence[str], rows: int, gaps: int) -> str 
     return None
 
 
-def text_reason(column: Column, codes: np.ndarray) -> str | None:
-    counts = np.bincount(codes + 1, minlength=len(column.levels) + 1)
-    return text_verdict(
-        column.name, list(compress(column.levels, counts[1:].tolist())), len(codes), counts[0]
-    )
+def text_reason(column: Column, used: np.ndarray | None = None) -> str | None:
+    levels, gaps = column.occurring(used)
+    return text_verdict(column.name, levels, gaps=gaps, rows=len(column.gaps() if used is None else used))
 
 
 def worth_sorting(name: str, kind: str, rows: int, low: float, high: float) -> bool:
@@ -89,7 +86,9 @@ def whole_verdict(
     return IDENTIFIER if distinct >= 15 and _named_as_identifier(name) else None
 
 
-def _whole_reason(column: Column, values: np.ndarray, record: Sequence[np.ndarray]) -> str | None:
+def _whole_reason(
+    column: Column, values: np.ndarray, record: Callable[[], Iterable[np.ndarray]]
+) -> str | None:
     present = np.flatnonzero(values == values)
     ordered = np.sort(values[present])
     if column.kind == "number" and (ordered != np.rint(ordered)).any():
@@ -99,7 +98,7 @@ def _whole_reason(column: Column, values: np.ndarray, record: Sequence[np.ndarra
     def pasted() -> bool:
         order = present[np.argsort(values[present])]
         these, those = order[repeats], order[repeats + 1]
-        return all(np.array_equal(line[these], line[those], equal_nan=True) for line in record)
+        return all(np.array_equal(line[these], line[those], equal_nan=True) for line in record())
 
     distinct = len(ordered) - len(repeats)
     return whole_verdict(column.name, column.kind, len(ordered), distinct, ordered[0], ordered[-1], pasted)
@@ -110,10 +109,16 @@ def number_reasons(
     numbers: np.ndarray,
     low: np.ndarray,
     high: np.ndarray,
-    others: Sequence[np.ndarray],
+    others: Sequence[Column],
+    used: np.ndarray | None = None,
 ) -> dict[str, str]:
-    """`numbers` holds the columns' rows in use, and `others` the rest of each record."""
-    head, record, reasons = numbers[:, :64], [*others, *numbers], {}
+    """`numbers` holds the columns' `used` rows, and `others` the rest of each record."""
+
+    def record() -> Iterator[np.ndarray]:
+        yield from numbers
+        yield from (other.values if used is None else other.values[used] for other in others)
+
+    head, reasons = numbers[:, :64], {}
     whole = ((head == np.rint(head)) | np.isnan(head)).all(axis=1) & (np.fmax(-low, high) < 1e30)
     for place, column in enumerate(columns):
         if not low[place] < high[place]:

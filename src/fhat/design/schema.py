@@ -13,6 +13,7 @@ from fhat.numerics import threads
 from fhat.tables.levels import GAP, recode
 from fhat.tables.table import Kind, Table
 
+MISSING = "(missing)"
 LARGEST = 1e60
 """Squared errors are squared again for their spread, and that must not overflow."""
 
@@ -28,6 +29,11 @@ class Feature:
     @property
     def coded(self) -> bool:
         return self.kind in ("text", "boolean")
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """A word for each code."""
+        return self.levels + (MISSING,) * self.gap_level
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,13 @@ class Schema:
         levels = tuple(len(feature.levels) + feature.gap_level for feature in self.texts)
         return Layout(len(self.numbers), levels, len(self.target.levels))
 
+    def names(self, form: str) -> list[str]:
+        """The numeric columns, then text's 0/1 columns, with the column and the level put into `form`."""
+        names = [feature.name for feature in self.numbers]
+        for feature, width in zip(self.texts, self.layout.widths, strict=True):
+            names += [form.format(feature.name, label) for label in feature.labels[-width:]]
+        return names
+
     def codes(self, table: Table) -> np.ndarray:
         """(text columns, rows): GAP for a gap that is not a level, and NEW for a new level."""
         codes = np.empty((len(self.texts), table.rows), np.int32)
@@ -113,6 +126,13 @@ def gather(
 
     lows, highs, gaps = zip(*threads.run(copy, threads.spans(numbers.shape[1], 2**14)), strict=True)
     return numbers, np.fmin.reduce(lows), np.fmax.reduce(highs), np.any(gaps, axis=0)
+
+
+def refuse_tiny(names: Sequence[str], ranges: np.ndarray) -> None:
+    for place in np.flatnonzero((ranges > 0) & (ranges < 1e-60))[:1]:
+        raise InputError(
+            f'"{names[place]}" varies by under 1e-60, too little to square. Give it in smaller units.'
+        )
 
 
 def refuse_extremes(table: Table, names: Sequence[str], sizes: np.ndarray) -> None:

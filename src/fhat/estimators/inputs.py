@@ -68,9 +68,8 @@ def is_plain(inputs: Any) -> bool:
     if not isinstance(inputs, np.ndarray) or inputs.dtype != np.float64:
         return False
     flat = inputs.ravel("K")
-    with (
-        serial_blas() if flat.size > 10_000 else nullcontext()
-    ):  # waking BLAS's threads can take milliseconds
+    # Waking BLAS's threads can take milliseconds.
+    with serial_blas() if flat.size > 10_000 else nullcontext():
         return bool(np.vdot(flat, flat) < LARGEST**2)
 
 

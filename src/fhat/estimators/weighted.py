@@ -37,11 +37,7 @@ class Weighted(Single):
     def terms_(self) -> list[str]:
         """The numeric columns, and then the 0/1 columns that stand for text."""
         check_is_fitted(self)
-        terms = [feature.name for feature in self._schema.numbers]
-        for feature, width in zip(self._schema.texts, self._schema.layout.widths, strict=True):
-            levels = [*feature.levels, *["(missing)"] * feature.gap_level]
-            terms += [f"{feature.name}[{level}]" for level in levels[-width:]]
-        return terms
+        return self._schema.names("{}[{}]")
 
 
 class LogOdds(Weighted):

@@ -10,7 +10,7 @@ from fhat.design.sample import Sample
 from fhat.errors import counted
 from fhat.inference.basis import MOST_INFLATION, SMALL, Basis, project
 from fhat.inference.doubled import Doubled
-from fhat.inference.solution import Solution
+from fhat.inference.solution import Solution, criteria
 
 
 def _target(rows: Rows) -> np.ndarray:
@@ -43,14 +43,6 @@ def _statistics(rows: int, rank: int, intercept: bool, explained: float, rss: fl
         found |= criteria(likelihood, rank + 1, rows)
         found |= {"f": explained / used / (rss / left), "f_df": used} if used else {}
     return found
-
-
-def criteria(likelihood: float, parameters: int, rows: int) -> dict[str, float]:
-    return {
-        "log_likelihood": likelihood,
-        "aic": 2 * parameters - 2 * likelihood,
-        "bic": parameters * np.log(rows) - 2 * likelihood,
-    }
 
 
 def solve(design: Design, sample: Sample) -> Solution:

@@ -15,8 +15,7 @@ from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
 from fhat.errors import quoted
 from fhat.inference.basis import Basis, Responses, project
-from fhat.inference.least_squares import criteria
-from fhat.inference.solution import Solution
+from fhat.inference.solution import Solution, criteria
 from fhat.numerics.multinomial import Multinomial
 
 SETTLED = 1e-8

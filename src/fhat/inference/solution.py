@@ -8,6 +8,14 @@ from fhat.design.rows import Rows
 from fhat.inference.basis import Basis
 
 
+def criteria(likelihood: float, parameters: int, rows: int) -> dict[str, float]:
+    return {
+        "log_likelihood": likelihood,
+        "aic": 2 * parameters - 2 * likelihood,
+        "bic": parameters * np.log(rows) - 2 * likelihood,
+    }
+
+
 @dataclass(frozen=True, eq=False)
 class Solution:
     basis: Basis

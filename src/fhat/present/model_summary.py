@@ -11,8 +11,7 @@ from fhat.inference.anatomy import Anatomy
 from fhat.models import registry
 from fhat.models.fitted import Fitted
 from fhat.models.record import Coefficients, Record
-from fhat.present import verdict
-from fhat.present.plain import number, percent
+from fhat.present.plain import left_out, number, percent, with_setting
 from fhat.present.readings import readings
 from fhat.present.sheet import Block, Sheet, figure, shortened
 
@@ -34,8 +33,7 @@ class Summary(Sheet):
 
 def heading(fitted: Fitted) -> str:
     family, schema = registry.family(fitted.name), fitted.schema
-    setting = verdict.setting(family.dial.name if family.dial else None, fitted.path.values[0])
-    title = " with ".join(filter(None, [family.title, setting]))
+    title = with_setting(family.title, family.dial.name if family.dial else None, fitted.path.values[0])
     inputs = quoted(feature.name for feature in schema.features) or "no columns"
     what = f', predicting "{schema.target.name}"' + f" from {inputs}" * (fitted.name != "baseline")
     if fitted.formula:
@@ -46,7 +44,7 @@ def heading(fitted: Fitted) -> str:
 
 
 def notes(fitted: Fitted) -> Block:
-    return Block(title="Notes", items=[*verdict.left_out(dict(fitted.excluded)), *fitted.notes])
+    return Block(title="Notes", items=[*left_out(dict(fitted.excluded)), *fitted.notes])
 
 
 def outline(fitted: Fitted) -> Sheet:

@@ -6,8 +6,7 @@ from fhat.design.schema import MISSING
 from fhat.errors import counted, listing, quoted
 from fhat.present.layout import bullets, paragraph, sections
 from fhat.present.page import Grid
-from fhat.present.plain import percent
-from fhat.present.verdict import left_out
+from fhat.present.plain import left_out, percent
 from fhat.unsupervised.survey import Survey, tested_rows
 
 ENOUGH = 0.9

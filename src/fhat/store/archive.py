@@ -15,7 +15,8 @@ from fhat.models import registry
 from fhat.models.fitted import Fitted
 from fhat.store.checks import check
 from fhat.store.records import DamageError, NewerError, built, plain
-from fhat.tables.writing import PathLike, atomic, existing
+from fhat.tables.paths import PathLike, existing
+from fhat.tables.writing import atomic
 
 FORMAT, VERSION = "fhat model", 1
 DOCUMENT = "model.json"

@@ -7,11 +7,9 @@ import numpy as np
 
 from fhat.tables.cells import Written
 from fhat.tables.levels import coded, means_missing
-from fhat.tables.table import Column, folded, tidied
+from fhat.tables.table import CROWD, Column, folded, tidied
 from fhat.tables.wording import cited, named
 
-MOST_TIDIED = 20_000
-"""More different words than this are identifiers or free text, and stay as they are."""
 _ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f", "male", "female", "m"}
 _CODE = re.compile("[A-Z]{2,5}")
 
@@ -20,7 +18,7 @@ def categories(
     name: str, written: Written, writes_na: Callable[[], bool]
 ) -> tuple[Column, dict[str, int], list[str]]:
     """The column, how often each word was taken for a gap, and notes with {} for the column's name."""
-    if len(written.words) > MOST_TIDIED:
+    if len(written.words) > CROWD:
         return coded(name, written.words, written.codes), {}, []
     words = [tidied(word) for word in written.words]
     notes = []

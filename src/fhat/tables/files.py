@@ -21,8 +21,8 @@ from fhat.tables.limits import BYTES_A_CELL, check_columns, check_memory
 from fhat.tables.mapped import Mapped
 from fhat.tables.native import from_polars
 from fhat.tables.options import ReadOptions
+from fhat.tables.paths import existing
 from fhat.tables.table import Places
-from fhat.tables.writing import existing
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _HEAD, _PIECE = 1 << 16, 1 << 24

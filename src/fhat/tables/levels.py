@@ -1,13 +1,14 @@
 """The levels of a text column, and how a later table's levels meet them."""
 
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from decimal import Decimal, InvalidOperation
 from itertools import compress
 from operator import lt
 
 import numpy as np
 
-from fhat.tables.spellings import NEVER_A_LEVEL
+from fhat.tables.spellings import NEVER_A_LEVEL, number
 from fhat.tables.table import Column, Kind, folded
 
 GAP, NEW = -1, -2
@@ -28,10 +29,29 @@ def coded(name: str, words: Sequence[str | None], codes: np.ndarray, kind: Kind 
     return Column(name, kind, lookup[codes], tuple(levels))
 
 
+def taken(column: Column, rows: np.ndarray | slice) -> Column:
+    if column.coded:
+        return coded(column.name, column.levels, column.values[rows], column.kind)
+    return replace(column, values=column.values[rows])
+
+
 def means_missing(word: str, also: Sequence[str] = ()) -> bool:
     """Whether a word is a gap even among other words. "Nan" and "Nat" are names."""
     word = word.strip()
     return word in also or (word.lower() in NEVER_A_LEVEL and word not in ("Nan", "Nat", "NAT"))
+
+
+def without_word(column: Column, word: str) -> tuple[Column, int]:
+    """With a gap wherever it holds this word or number, and how many those are."""
+    if column.coded:
+        gaps = np.array([folded(level) == folded(word) for level in column.levels] + [False])[column.values]
+    else:
+        gaps = column.values == number(word)[0]
+    if not (count := int(gaps.sum())):
+        return column, 0
+    if column.coded:
+        return coded(column.name, column.levels, np.where(gaps, GAP, column.values), column.kind), count
+    return replace(column, values=np.where(gaps, np.nan, column.values)), count
 
 
 def spelled(value: float) -> str:
@@ -57,10 +77,10 @@ def _value(word: str) -> Hashable:
     """Spreadsheets and frames turn "01" into 1, 1 into 1.0, and True into 1."""
     key = folded(word).removeprefix("'")  # which marks text that would be a formula
     try:
-        number = Decimal({"true": "1", "false": "0"}.get(key, key))
+        value = Decimal({"true": "1", "false": "0"}.get(key, key))
     except InvalidOperation:
         return key
-    return number if number.is_finite() else key
+    return value if value.is_finite() else key
 
 
 def recode(column: Column, levels: Sequence[str]) -> np.ndarray:

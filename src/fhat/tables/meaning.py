@@ -6,7 +6,6 @@ columns, then by the habits of the table that a model was fitted on. Otherwise i
 
 import re
 from collections import Counter
-from dataclasses import replace
 from functools import cached_property
 from itertools import compress
 
@@ -16,7 +15,8 @@ from fhat.errors import InputError, counted
 from fhat.tables import spellings, years
 from fhat.tables.categories import categories
 from fhat.tables.cells import Cells, Raw, Written, encoded, numbers, parsed
-from fhat.tables.levels import NEW, as_text, coded, recode
+from fhat.tables.identifiers import Identifiers, are_identifiers
+from fhat.tables.levels import NEW, as_text, coded, recode, without_word
 from fhat.tables.options import Habits, ReadOptions
 from fhat.tables.readings import DIGIT, Readings, may_be_measured, readings
 from fhat.tables.refusals import NOUNS, doubt, word_among
@@ -123,6 +123,8 @@ class Interpreter:
                 return Column(name, kind, np.full(len(raw.values), np.nan))
             raw = as_text(raw)
             raw = Written(list(raw.levels), raw.values)
+        if kind is None and not isinstance(raw, Written) and are_identifiers(raw):
+            return self._without_missing(Identifiers(name, raw))
         written = raw if isinstance(raw, Written) else parsed(raw)
         if kind is not None and written.known is not None and written.kind != kind:
             written = written.spelled_out() if raw is written else encoded(raw)  # type: ignore[arg-type]
@@ -140,18 +142,8 @@ class Interpreter:
         if not self.missing or column.kind == "date":
             return column
         for word in self.missing_words:
-            if column.coded:
-                gaps = np.array([folded(level) == folded(word) for level in column.levels] + [False])[
-                    column.values
-                ]
-            else:
-                gaps = column.values == spellings.number(word)[0]
-            if gaps.any():
-                self.missed[word] += int(gaps.sum())
-                if column.coded:
-                    column = coded(column.name, column.levels, np.where(gaps, -1, column.values), column.kind)
-                else:
-                    column = replace(column, values=np.where(gaps, np.nan, column.values))
+            column, count = without_word(column, word)
+            self.missed += Counter({word: count})
         return column
 
     def _measured(self, name: str, written: Written, kind: Kind | None) -> Column | None:
@@ -285,7 +277,11 @@ class Interpreter:
     @cached_property
     def _written(self) -> list[Written]:
         raws = (raw for raw in self.cells.columns.values() if not isinstance(raw, Column))
-        return [raw if isinstance(raw, Written) else parsed(raw) for raw in raws]
+        return [
+            raw if isinstance(raw, Written) else parsed(raw)
+            for raw in raws
+            if isinstance(raw, Written) or not are_identifiers(raw)
+        ]
 
     def _shown_elsewhere(self, kind: Kind) -> set[bool]:
         if kind not in self._shown:

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from fhat.errors import InputError
+from fhat.tables.paths import PathLike
 from fhat.tables.spellings import PLAIN
-from fhat.tables.writing import PathLike, atomic
+from fhat.tables.writing import atomic
 
 if TYPE_CHECKING:
     import polars as pl

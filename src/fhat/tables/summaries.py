@@ -8,7 +8,7 @@ import numpy as np
 from fhat.tables.table import Column
 
 _LABEL = re.compile(r"^(?:average|avg|mean|count)\b|\b(?:average|avg|mean|count)\W*$|^n\W*$", re.IGNORECASE)
-_MOST_ROWS, _MOST_LEVELS = 2000, 20_000
+_MOST_ROWS = 2000
 
 
 def summary_rows(leading: Sequence[Column], numbers: Sequence[np.ndarray]) -> list[int]:
@@ -38,7 +38,7 @@ def summary_rows(leading: Sequence[Column], numbers: Sequence[np.ndarray]) -> li
 def _labelled(leading: Sequence[Column]) -> set[int]:
     rows: set[int] = set()
     for column in leading:
-        if column.coded and len(column.levels) <= _MOST_LEVELS:
+        if column.coded and not column.crowded:
             codes = [code for code, level in enumerate(column.levels) if _LABEL.search(level)]
             if codes and len(own := np.flatnonzero(np.isin(column.values, codes))) < _MOST_ROWS:
                 rows.update(own.tolist())

@@ -1,7 +1,8 @@
 """A table as fhat holds it: named, typed columns, and notes on how they were read."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Literal
 from unicodedata import normalize
 
@@ -12,6 +13,8 @@ from fhat.tables.options import Habits
 
 Kind = Literal["number", "date", "text", "boolean"]
 Backend = Literal["polars", "pandas", "pyarrow"]
+CROWD = 20_000
+"""More different words than this are identifiers or free text, and stay as they are written."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +36,18 @@ class Column:
     def coded(self) -> bool:
         return self.kind in ("text", "boolean")
 
+    @property
+    def crowded(self) -> bool:
+        return len(self.levels) > CROWD
+
     def gaps(self) -> np.ndarray:
         return self.values < 0 if self.coded else np.isnan(self.values)
+
+    def occurring(self, used: np.ndarray | None = None) -> tuple[Sequence[str], int]:
+        """The levels that these rows have, in order unless they are a crowd, and how many rows have none."""
+        codes = self.values if used is None else self.values[used]
+        gaps, *counts = np.bincount(codes + 1, minlength=len(self.levels) + 1).tolist()
+        return tuple(compress(self.levels, counts)), gaps
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from fhat.errors import listing
-from fhat.tables.levels import coded
+from fhat.tables.levels import taken
 from fhat.tables.summaries import summary_rows
-from fhat.tables.table import Column, Table
+from fhat.tables.table import Table
 
 _CHECKED_COLUMNS = 30
 
@@ -33,8 +33,8 @@ def _without(table: Table, totals: list[int]) -> Table:
     assert table.places.numbers is not None
     return replace(
         table,
-        columns={name: _taken(column, kept) for name, column in table.columns.items()},
-        labels={name: _taken(column, kept) for name, column in table.labels.items()},
+        columns={name: taken(column, kept) for name, column in table.columns.items()},
+        labels={name: taken(column, kept) for name, column in table.labels.items()},
         rows=len(kept),
         places=replace(table.places, numbers=table.places.numbers[kept]),
         notes=(*table.notes, f"Left out the totals in {listing([table.place(row) for row in totals])}."),
@@ -83,9 +83,3 @@ def _summed(values: np.ndarray) -> tuple[float, float]:
 def _adds_up(value: float, total: float, largest: float) -> bool:
     """To within the rounding of what was shown."""
     return abs(total) > largest and abs(float(value) - total) <= min(1e-3 * abs(total), 0.05 * largest)
-
-
-def _taken(column: Column, rows: np.ndarray) -> Column:
-    if column.coded:
-        return coded(column.name, column.levels, column.values[rows], column.kind)
-    return replace(column, values=column.values[rows])

@@ -5,39 +5,11 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from glob import iglob
-from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
-from fhat.errors import InputError, suggest
-
-PathLike = str | os.PathLike[str]
-
-
-def existing(source: PathLike, many: str = "") -> Path:
-    """The path of a file to be read, or else a refusal that says what is there instead.
-
-    `many` is the remedy for a folder or a pattern.
-    """
-    if "://" in str(source)[:12]:
-        raise InputError(f"fhat does not download {source}. Save it as a file first.")
-    if "\n" in str(source) or "\0" in str(source):
-        raise InputError("Text was given in place of a file's name. Wrap a table's text in io.StringIO.")
-    path = _path(source)
-    if path.is_dir():
-        raise InputError(f"{source} is a folder. Give one file in it. {many}".strip())
-    if not path.exists() and "*" in str(source):
-        raise InputError(f"There is no file {source}. {many}".strip())
-    if not path.exists():
-        hint = suggest(path.name, [other.name for other in islice(path.parent.glob("*"), 5000)])
-        raise InputError(
-            f"There is no file {source}. {hint if hint.endswith('?') else 'Check its name and folder.'}"
-        )
-    return path
-
-
-def _path(name: PathLike) -> Path:
-    return Path(os.path.expanduser(name))  # noqa: PTH111  (Path's own raises on a name like "~$book.xlsx")
+from fhat.errors import InputError
+from fhat.tables.paths import PathLike, expanded
 
 
 def refuse_overwrite(output: PathLike | None, *inputs: object) -> None:
@@ -48,7 +20,7 @@ def refuse_overwrite(output: PathLike | None, *inputs: object) -> None:
     """
     if output is None:
         return
-    target = _path(output)
+    target = expanded(output)
     for source in inputs:
         if isinstance(source, str | os.PathLike) and _same(target, source):
             raise InputError(
@@ -65,13 +37,13 @@ def _same(target: Path, source: PathLike) -> bool:
     with suppress(OSError):
         if source == "-":
             return target.is_file() and os.path.samestat(target.stat(), os.fstat(0))
-        if _path(source).is_dir():
-            return target.is_file() and _path(source).resolve() in target.resolve().parents
-        return target.samefile(_path(source))
+        if expanded(source).is_dir():
+            return target.is_file() and expanded(source).resolve() in target.resolve().parents
+        return target.samefile(expanded(source))
     if "*" in str(source):
-        matches = iglob(str(_path(source)), recursive=True)  # noqa: PTH207  (the pattern may be absolute)
+        matches = iglob(str(expanded(source)), recursive=True)  # noqa: PTH207  (the pattern may be absolute)
         return target.exists() and any(map(target.samefile, matches))
-    return os.path.realpath(target) == os.path.realpath(_path(source))
+    return os.path.realpath(target) == os.path.realpath(expanded(source))
 
 
 @contextmanager
@@ -88,7 +60,7 @@ def _explained(path: PathLike) -> Iterator[None]:
 def atomic(path: PathLike) -> Iterator[BinaryIO]:
     """A binary file that takes the place of `path` only once it is whole and on the disk."""
     refuse_overwrite(path)
-    target = _path(path)
+    target = expanded(path)
     with _explained(path):
         if target.exists() and not target.is_file():  # a pipe or a device must not be replaced
             with target.open("wb") as file:

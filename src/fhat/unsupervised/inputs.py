@@ -47,8 +47,8 @@ class Inputs:
 def _reasons(table: Table, offered: Sequence[Column]) -> dict[str, str]:
     numeric, texts = [c for c in offered if not c.coded], [c for c in offered if c.coded]
     numbers, low, high, _ = gather(table, [column.name for column in numeric])
-    reasons = roles.number_reasons(numeric, numbers, low, high, [column.values for column in texts])
-    return reasons | {c.name: why for c in texts if (why := roles.text_reason(c, c.values))}
+    reasons = roles.number_reasons(numeric, numbers, low, high, texts)
+    return reasons | {c.name: why for c in texts if (why := roles.text_reason(c))}
 
 
 def _chosen(
@@ -66,14 +66,6 @@ def _chosen(
         reasons |= {column.name: DESCRIBES for column in usable if column.coded}
     excluded = {c.name: reasons[c.name].split(";")[0] for c in offered if c.name in reasons}
     return [column for column in usable if column.name not in reasons], excluded
-
-
-def _names(schema: Schema) -> list[str]:
-    names = [feature.name for feature in schema.numbers]
-    for feature, width in zip(schema.texts, schema.layout.widths, strict=True):
-        levels = [*feature.levels, *["(missing)"] * feature.gap_level]
-        names += [f"{feature.name} = {level}" for level in levels[-width:]]
-    return names
 
 
 def _refuse_size(table: Table, width: int) -> None:
@@ -118,7 +110,7 @@ def prepare(
     naming = [table.columns[name] for name, why in excluded.items() if why == roles.OWN_VALUE]
     label = next(iter([*naming, *table.labels.values()]), None)
     descriptions = tuple(table.columns[name] for name, why in excluded.items() if why == DESCRIBES)
-    names = _names(schema)
+    names = schema.names("{} = {}")
     inputs = Inputs(
         table.source,
         tuple(column.name for column in kept),

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
-from fhat.errors import InputError
+from fhat.errors import check_count
 from fhat.unsupervised.kmeans import distances
 
 LINKAGES = ("complete", "average", "single", "ward")
@@ -26,11 +26,9 @@ class Tree:
 
     def cut(self, k: int) -> np.ndarray:
         """Each member's group when the last k - 1 joins are undone, from 0 in order of first appearance."""
-        if not isinstance(k, int | np.integer) or not 1 <= k <= len(self.members):
-            raise InputError(f"k cannot be {k!r}. Give a whole number from 1 to {len(self.members):,}.")
-        turns = np.arange(
-            len(self.merges), dtype=float
-        )  # by turn, since joins at one height would go together
+        check_count("k", k, 1, len(self.members))
+        # By turn, since joins at one height would go together.
+        turns = np.arange(len(self.merges), dtype=float)
         groups = hierarchy.fcluster(self.merges, len(turns) - k, "monocrit", monocrit=turns)
         _, first, labels = np.unique(groups, return_index=True, return_inverse=True)
         return first.argsort().argsort()[labels]
