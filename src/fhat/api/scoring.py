@@ -8,7 +8,7 @@ import numpy as np
 
 from fhat.assess.score import Scored, score_columns
 from fhat.errors import InputError
-from fhat.present.terminal import score_text
+from fhat.present import score_text
 from fhat.tables.options import ReadOptions
 from fhat.tables.reading import read
 
@@ -21,7 +21,7 @@ class Score(Scored):
         return {key: getattr(self, key) for key in keys} | {"notes": list(self.notes)}
 
     def __repr__(self) -> str:
-        return score_text(self)
+        return score_text.text(self)
 
 
 def _listed(values: Any, what: str) -> Any:

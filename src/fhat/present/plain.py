@@ -1,7 +1,9 @@
-"""Numbers and users' text as plain words."""
+"""Numbers, settings and users' text as plain words."""
 
 import math
 import re
+
+from fhat.errors import quoted
 
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -20,3 +22,19 @@ def number(value: float, digits: int = 3) -> str:
 
 def percent(share: float) -> str:
     return f"{100 * share:.2g}%" if 0 < share < 0.01 else f"{100 * share:.1f}%"
+
+
+def setting(dial: str | None, value: float | None) -> str:
+    return f"{dial} = {value:,.12g}" if dial else ""
+
+
+def with_setting(title: str, dial: str | None, value: float | None) -> str:
+    """Such as "nearest neighbours with k = 7"."""
+    return f"{title} with {setting(dial, value)}" if dial else title
+
+
+def left_out(excluded: dict[str, str]) -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in excluded.items():
+        by_reason.setdefault(reason, []).append(name)
+    return [f"Left out {quoted(names)}: {reason}." for reason, names in by_reason.items()]

@@ -5,7 +5,7 @@ from fhat.assess.inspection import Inspection
 from fhat.errors import quoted
 from fhat.present import verdict
 from fhat.present.page import Fact
-from fhat.present.plain import number, percent
+from fhat.present.plain import number, percent, setting
 
 WORTHWHILE = 0.03
 """A doubling of the rows that removes less than this share of the error is not worth collecting."""
@@ -25,7 +25,7 @@ def _shown(findings: Findings) -> tuple[str, str, str]:
     """The error, its interval and guessing's error: as rates, or as RMSE."""
     error, show = (findings.error, percent) if findings.classes else (findings.error.root(), number)
     guess = findings.baseline if findings.classes else findings.baseline**0.5
-    return show(error.estimate), f"95% interval {show(error.low)} to {show(error.high)}", show(guess)
+    return show(error.estimate), verdict.interval(error, show), show(guess)
 
 
 def result(findings: Findings) -> str:
@@ -85,12 +85,7 @@ def rivals(findings: Findings) -> str:
 
 
 def caution(findings: Findings) -> str:
-    one = len(findings.giveaways) == 1
-    return (
-        f"{quoted(findings.giveaways)} all but {'gives' if one else 'each give'} the answer away. If you "
-        f"will not know {'it' if one else 'them'} when you predict, go by the result without "
-        f"{'it' if one else 'them'}."
-    )
+    return verdict.giveaway(findings, f"go by the result without {verdict.them(findings.giveaways)}")
 
 
 def answer(findings: Findings, looked: Inspection | None) -> list[str]:
@@ -117,7 +112,7 @@ def facts(findings: Findings) -> tuple[Fact, ...]:
         names = quoted(findings.giveaways, 2)
         without = Fact(f"{what} without {names}", *_shown(findings.without)[:2])
         return without, Fact(f"{what} with {names}", error, interval), guessing
-    winner = Fact("Best model", best.model, verdict.setting(best.dial, best.value) or best.title)
+    winner = Fact("Best model", best.model, setting(best.dial, best.value) or best.title)
     if not found_something(findings):
         winner = Fact("Clearly better than guessing", "no model")
     return winner, Fact(f"{what} on new rows", error, interval), guessing

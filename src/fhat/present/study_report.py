@@ -1,33 +1,24 @@
 """A comparison's report: the answer, then the evidence, what was done to the data, and how to repeat it."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-
-import numpy as np
 
 from fhat.assess.findings import Findings
 from fhat.assess.inspection import Inspection
-from fhat.assess.selection import Standing
 from fhat.errors import counted, quoted
-from fhat.present import rule_figure, study_answer, study_figures, terminal, verdict
-from fhat.present.figures import outcomes, theme
+from fhat.present import study_answer, study_figures, verdict, winner_report
 from fhat.present.model_summary import Summary
-from fhat.present.page import Block, Bullets, Figure, Grid, Page, Panels, Section
-from fhat.present.plain import percent
+from fhat.present.page import Block, Bullets, Figure, Grid, Page, Section
 from fhat.present.study_answer import found_something
-
-MOST_EFFECTS, MOST_TERMS, MOST_READINGS = 6, 24, 15
 
 
 def _standings(findings: Findings) -> Grid:
-    header, *rows = terminal.standings(findings)
-    for row, standing in zip(rows, findings.standings, strict=True):
+    table = verdict.standings(findings)
+    for row, standing in zip(table.rows, findings.standings, strict=True):
         plain = standing.title.casefold().startswith(standing.model[:5])
         row[0] = standing.title if plain else f"{standing.title} ({standing.model})"
-    caption = "Wins is how often a model came first when the rows were resampled."
-    if not findings.classes:
-        caption = f"MSE is the mean squared error, and RMSE its square root. {caption}"
-    return Grid(header, rows, caption, words=2, marked=0)
+    if findings.classes:
+        return table
+    return replace(table, caption=f"MSE is the mean squared error, and RMSE its square root. {table.caption}")
 
 
 def _curves(findings: Findings) -> Figure:
@@ -60,200 +51,17 @@ def _comparison(findings: Findings) -> Section:
     )
 
 
-def _importance(looked: Inspection) -> Figure:
-    found, inputs = looked.importances, len(looked.features)
-    some = (
-        f" These are the first {study_figures.MOST_INPUTS} of {inputs:,}."
-        if inputs > study_figures.MOST_INPUTS
-        else ""
-    )
-    return Figure(
-        study_figures.importance(looked),
-        f"How much worse {found.rows:,} held-out rows are predicted when one input is shuffled among them, "
-        f"with 95% intervals. Grey could be chance, given how many inputs were tried.{some}",
-    )
-
-
-def _focus(looked: Inspection) -> str | None:
-    """Of two classes, the one that a reader wants to find: the second, unless the first is much the rarer."""
-    levels = looked.replay.schema.target.levels
-    return levels[int(looked.replay.problem.rows.target.mean() < 2 / 3)] if len(levels) == 2 else None
-
-
-def _inputs(looked: Inspection) -> Iterator[Block]:
-    replay, features = looked.replay, looked.features
-    if rule_figure.can_draw(replay):
-        rows = (
-            "the rows"
-            if len(replay.problem.rows) <= theme.MOST_POINTS
-            else f"{theme.MOST_POINTS:,} of the rows"
-        )
-        what = "A line is the winner's prediction"
-        if replay.schema.layout.numbers == 2:
-            what = "The background is the winner's prediction"
-        yield Figure(study_figures.fit(looked), f"{what}, and the dots are {rows}.")
-        if len(features) == 1:
-            return
-    if not looked.importances_are_quick:
-        yield (
-            f"Shuffling each of {len(features):,} inputs in turn is slow for this model, so it is left out "
-            "here. In Python, study.importance() does it."
-        )
-        return
-    if len(features) > 1:
-        yield (
-            f"{study_answer.what_matters(looked)} This describes the model, not cause and effect. Inputs "
-            "that carry the same information share the credit, so a low one may still be useful by itself."
-        )
-        yield _importance(looked)
-        features = [each.feature for each in looked.importances.inputs if each.clear][:MOST_EFFECTS]
-    levels = [len(each.levels) + each.gap_level for each in replay.schema.texts if each.name in features]
-    cut = (
-        max(levels, default=0) > study_figures.MOST_LEVELS
-        or replay.schema.layout.classes > study_figures.MOST_CLASSES
-    )
-    many = " Of many levels or classes, only the commonest are shown." if cut else ""
-    if features:
-        yield Panels(
-            study_figures.effect_panels(looked, features, _focus(looked)),
-            "The average prediction when one input is set to each value and the others stay as they are. "
-            "Where inputs go together, this includes combinations that no real row has." + many,
-        )
-
-
-def _coefficients(summary: Summary, best: Standing) -> list[Block]:
-    """Nothing for a model that has none."""
-    if not summary.table:
-        return []
-    header, *rows = summary.table
-    caption = summary.withheld or (
-        "The standard error is how far an estimate would typically move with other rows. A small p-value "
-        "means that an estimate so far from 0 would be rare if the term had no effect."
-    )
-    if len(rows) > MOST_TERMS:
-        caption = f"The first {MOST_TERMS} of {len(rows):,}; model.coefficients() has them all. {caption}"
-    table = Grid(header, rows[:MOST_TERMS], " ".join([caption, *summary.cautions]), header.index("term") + 1)
-    if best.dial == "degree" and best.value != 1:
-        return ["An input's powers make one curve together, so no power means much by itself.", table]
-    readings = list(dict.fromkeys(filter(None, summary.sentences)))
-    if len(readings) > MOST_READINGS:
-        readings[3:] = ["model.summary() reads the rest in the same way."]
-    return [table, *[Bullets(readings)] * bool(readings)]
-
-
-def _share(part: float, whole: float) -> str:
-    return percent(part / whole) if whole else "–"
-
-
-def _thresholds(looked: Inspection, name: str) -> Grid:
-    position, rows = looked.positive(name), []
-    share = float((looked.replay.out_of_fold.truth == position).mean())
-    steps = [0.3, 0.4, 0.5, 0.6, 0.7] if share > 0.25 else sorted({float(f"{share:.1g}"), 0.1, 0.2, 0.3, 0.5})
-    for threshold in steps:
-        counts = looked.confusion(threshold, name)
-        caught, flagged, members = (
-            counts[position, position],
-            counts[:, position].sum(),
-            counts[position].sum(),
-        )
-        shares = [(caught, members), (flagged - caught, counts.sum() - members), (caught, flagged)]
-        wrong = _share(counts.sum() - counts.trace(), counts.sum())
-        rows.append([f"{100 * threshold:g}%", *(_share(*pair) for pair in shares), wrong])
-    caption = (
-        f'Flag a row as "{name}" when its chance is above the threshold. A lower one catches more of them '
-        "and raises more false alarms. Choose by what each kind of mistake costs."
-    )
-    return Grid(
-        ["threshold", "caught", "false alarms", "flags that are right", "error rate"],
-        rows,
-        caption,
-        0,
-        steps.index(0.5),
-    )
-
-
-def _by_class(looked: Inspection) -> Grid:
-    counts = looked.confusion()
-    rows = [
-        [
-            name,
-            f"{counts[at].sum():,}",
-            _share(counts[at, at], counts[at].sum()),
-            _share(counts[at, at], counts[:, at].sum()),
-        ]
-        for at, name in enumerate(looked.replay.schema.target.levels)
-    ]
-    return Grid(["class", "rows", "caught", "picks that are right"], rows)
-
-
-def _mistakes(findings: Findings, looked: Inspection) -> Iterator[Block]:
-    held = looked.replay.out_of_fold
-    yield f"Each of these {len(held.truth):,} rows was predicted by a fit that had not seen it."
-    if not findings.classes:
-        some = (
-            f" The dots are {theme.MOST_POINTS:,} rows drawn at random."
-            if len(held.truth) > theme.MOST_POINTS
-            else ""
-        )
-        yield Figure(
-            study_figures.residuals(looked),
-            "Each miss, or residual, against its prediction. The line is their average: where it leaves 0, "
-            "the model is off in one direction. Where the dots fan out, its predictions are less "
-            f"sure.{some}",
-        )
-        return
-    some = (
-        f" Only the {outcomes.MOST_CLASSES} commonest classes are shown."
-        if len(findings.classes) > outcomes.MOST_CLASSES
-        else ""
-    )
-    yield Figure(
-        study_figures.confusion(looked),
-        "The confusion table. Blue cells are right and orange ones wrong, shaded by their share of the "
-        f"true class.{some}",
-    )
-    if (name := _focus(looked)) is None:
-        yield _by_class(looked)
-    elif found_something(findings) and looked.has_both(position := looked.positive(name)):
-        area = looked.roc(position).area
-        yield (
-            Figure(
-                study_figures.roc(looked, positive=name),
-                "The ROC curve: every threshold at once, with a ring at the usual 50%. The area under it "
-                f'is {area:.3f}, the chance that a row of "{name}" ranks above another. Guessing has 0.5.',
-            ),
-            Figure(
-                study_figures.calibration(looked, name),
-                "Calibration: rows grouped by their predicted chance, with 95% intervals. On the diagonal, "
-                "the chances can be taken at face value.",
-            ),
-        )
-        yield _thresholds(looked, name)
-
-
-def _more_rows(looked: Inspection) -> Iterator[Block]:
-    yield " ".join(study_answer.more_rows(looked))
-    if looked.learning.gain is not None:
-        tuned = ", with its setting chosen again at each size" * (not np.isnan(looked.replay.value))
-        yield Figure(
-            study_figures.learning(looked),
-            f"The winner fitted on fewer rows{tuned}. If the blue line is still falling at the right, more "
-            "rows should help. If it is flat, better inputs would do more.",
-        )
-
-
 def _without(findings: Findings, looked: Inspection | None, names: tuple[str, ...]) -> Section:
     blocks: list[Block] = [(_curves(findings), _models(findings))]
     if found_something(findings):
         blocks = [
             *filter(None, [study_answer.rivals(findings)]),
             *blocks,
-            *(_inputs(looked) if looked else []),
+            *(winner_report.inputs(looked) if looked else []),
         ]
-    them = "it" if len(names) == 1 else "them"
     closing = (
         f"The rest of this report, and the model that fhat returns, use {quoted(names)}. For a model and a "
-        f"whole report without {them}, use the drop option."
+        f"whole report without {verdict.them(names)}, use the drop option."
     )
     return Section(f"Without {quoted(names, 3)}", [*blocks, closing])
 
@@ -296,19 +104,7 @@ def page(
     repeat: list[Block],
 ) -> Page:
     """`looked` is the winner's, or None where the rows are not in memory."""
-    sections = [_comparison(findings)]
-    if not found_something(findings):
-        why = "No model is clearly better than guessing, so whatever one relies on may be noise."
-        sections.append(Section("Which inputs matter", [why]))
-    else:
-        sections += [Section("Which inputs matter", list(_inputs(looked)))] if looked else []
-        coefficients = _coefficients(fitted, findings.best)
-        sections += [Section("The winner's coefficients", coefficients)] if coefficients else []
-    if looked is not None and findings.best.model != "baseline" and not study_answer.nearly_exact(findings):
-        sections.append(Section("Where the winner goes wrong", list(_mistakes(findings, looked))))
-        sections += (
-            [Section("Would more rows help?", list(_more_rows(looked)))] if found_something(findings) else []
-        )
+    sections = [_comparison(findings), *winner_report.sections(findings, looked, fitted)]
     if findings.without is not None:
         names = findings.giveaways
         sections = [

@@ -138,9 +138,9 @@ def _cluster_blocks(survey: Survey) -> list[Block]:
 
 
 def _tree_blocks(survey: Survey) -> list[Block]:
-    trees = [Figure(rows(survey), "The rows. A number in brackets stands for a whole branch.")]
-    if len(survey.rows.members) <= shapes.MOST_LEAVES:
-        trees = [Figure(trees[0].chart, "The rows, by the distance between them.")]
+    whole = len(survey.rows.members) <= shapes.MOST_LEAVES
+    how = ", by the distance between them" if whole else ". A number in brackets stands for a whole branch"
+    trees = [Figure(rows(survey), f"The rows{how}.")]
     if survey.columns is not None:
         trees.append(
             Figure(columns(survey), "The columns. Those that join near 0 tell nearly the same story.")

@@ -1,10 +1,13 @@
-"""A comparison's answer in plain sentences, for the terminal and the report alike."""
+"""A comparison's answer in plain sentences and a table, for the terminal and the report alike."""
+
+from collections.abc import Callable, Sized
 
 from fhat.assess.findings import Findings
 from fhat.assess.intervals import Estimate
 from fhat.assess.selection import Standing
 from fhat.errors import counted, listing, quoted
-from fhat.present.plain import number, percent
+from fhat.present.page import Grid
+from fhat.present.plain import left_out, number, percent, setting, with_setting
 
 _MEANINGS = {
     "k": "k is how many similar rows each prediction draws on",
@@ -15,49 +18,14 @@ _MEANINGS = {
 }
 
 
-def setting(dial: str | None, value: float | None) -> str:
-    return f"{dial} = {value:,.12g}" if dial else ""
-
-
 def named(standing: Standing) -> str:
-    """Such as "nearest neighbours with k = 7"."""
-    return " with ".join(filter(None, [standing.title, setting(standing.dial, standing.value)]))
-
-
-def with_interval(error: Estimate, is_rate: bool) -> str:
-    show = percent if is_rate else number
-    return f"{show(error.estimate)} (95% interval {show(error.low)} to {show(error.high)})"
-
-
-def question(findings: Findings) -> str:
-    features = findings.features
-    inputs = quoted(features) if len(features) <= 4 else counted(len(features), "column")
-    kind = f"one of {len(findings.classes)} classes" if findings.classes else "a number"
-    return f'Predicting "{findings.target}" ({kind}) from {inputs}, with {findings.rows:,} rows of {findings.source}.'
+    return with_setting(standing.title, standing.dial, standing.value)
 
 
 def winner(findings: Findings) -> str:
     best = findings.best
     meaning = f" ({_MEANINGS[best.dial]})" if best.dial in _MEANINGS else ""
     return f"{named(best)}{meaning}"
-
-
-def error(findings: Findings) -> str:
-    if findings.classes:
-        return f"picks the wrong class {with_interval(findings.error, True)} of the time"
-    return (
-        f'typically off by {with_interval(findings.error.root(), False)}, in the units of "{findings.target}". '
-        f"That is the RMSE; its square, the MSE, is {with_interval(findings.error, False)}"
-    )
-
-
-def guessing(findings: Findings) -> str:
-    if findings.classes:
-        return f"always picking the commonest class is wrong {percent(findings.baseline)} of the time"
-    return (
-        f"always predicting the average is typically off by {number(findings.baseline**0.5)} "
-        f"(MSE {number(findings.baseline)})"
-    )
 
 
 def against_guessing(findings: Findings) -> str:
@@ -84,16 +52,20 @@ def too_close(findings: Findings) -> str:
     )
 
 
-def giveaway(findings: Findings) -> str:
-    if findings.without is None:
-        return ""
-    one, without = len(findings.giveaways) == 1, findings.without
-    them = "it" if one else "them"
+def them(names: Sized) -> str:
+    return "it" if len(names) == 1 else "them"
+
+
+def giveaway(findings: Findings, consequence: str) -> str:
+    names = findings.giveaways
     return (
-        f"{quoted(findings.giveaways)} all but {'gives' if one else 'each give'} the answer away. If you will not "
-        f"know {them} when you predict, the error above is far too good. Without {them}, the best model is "
-        f"{named(without.best)}, which {'' if without.classes else 'is '}{error(without)}. {against_guessing(without)}"
-    ).strip()
+        f"{quoted(names)} all but {'gives' if len(names) == 1 else 'each give'} the answer away. If you will not "
+        f"know {them(names)} when you predict, {consequence}."
+    )
+
+
+def interval(error: Estimate, show: Callable[[float], str]) -> str:
+    return f"95% interval {show(error.low)} to {show(error.high)}"
 
 
 def method(findings: Findings) -> str:
@@ -119,8 +91,19 @@ def remarks(findings: Findings) -> list[str]:
     ]
 
 
-def left_out(excluded: dict[str, str]) -> list[str]:
-    by_reason: dict[str, list[str]] = {}
-    for name, reason in excluded.items():
-        by_reason.setdefault(reason, []).append(name)
-    return [f"Left out {quoted(names)}: {reason}." for reason, names in by_reason.items()]
+def standings(findings: Findings) -> Grid:
+    brier, show = findings.ranked_by == "brier", percent if findings.classes else number
+
+    def row(each: Standing) -> list[str]:
+        third = [f"{each.score:.4f}"] * brier if findings.classes else [number(each.cv.estimate**0.5)]
+        errors = [show(each.train), show(each.cv.estimate), *third]
+        return [each.model, setting(each.dial, each.value), *errors, f"{each.wins:.0%}"]
+
+    measures = (
+        ["training error", "CV error", *["Brier"] * brier]
+        if findings.classes
+        else ["training MSE", "CV MSE", "CV RMSE"]
+    )
+    rows = list(map(row, findings.standings))
+    caption = "Wins is how often a model came first when the rows were resampled."
+    return Grid(["model", "best setting", *measures, "wins"], rows, caption, words=2, marked=0)

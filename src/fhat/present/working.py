@@ -209,7 +209,7 @@ def explain(fitted: Fitted, record: Record, table: Table, row: int) -> Working:
             + f" Give a whole number from 0 to {table.rows - 1:,}." * bool(table.rows)
         )
     anatomy, target = Anatomy.of(fitted), fitted.schema.target
-    one = fitted.schema.rows(table)[row : row + 1]
+    one = fitted.rows_of(table)[row : row + 1]
     (values,), choice = predict(fitted.path, one, fitted.schema)
     if fitted.name == "knn":
         blocks, steps = _neighbours(anatomy, worked.vote(anatomy, record, one), values)

@@ -1,0 +1,40 @@
+"""A score as terminal text, with the working that a student would write."""
+
+from fhat.assess.score import Scored
+from fhat.errors import counted
+from fhat.present.layout import bullets, paragraph, sections
+from fhat.present.page import Grid
+from fhat.present.plain import number, percent
+
+
+def _squared(scored: Scored) -> tuple[Grid, list[str]]:
+    rows = [
+        [f"{value:.6g}" for value in (truth, guess, float(truth) - float(guess), loss)]
+        for truth, guess, loss in scored.working
+    ]
+    return Grid(["truth", "predicted", "difference", "squared"], rows, words=0), [
+        f"MSE = sum of squared differences / rows = {scored.total:.6g} / {scored.rows:,} = {scored.estimate:.6g}",
+        f"RMSE = its square root = {scored.estimate**0.5:.6g}, in the units of the truth",
+    ]
+
+
+def _wrong(scored: Scored) -> tuple[Grid, list[str]]:
+    rows = [[str(truth), str(guess), "wrong" if loss else "right"] for truth, guess, loss in scored.working]
+    return Grid(["truth", "predicted", ""], rows, words=3), [
+        f"Error rate = wrong / rows = {scored.total:,.0f} / {scored.rows:,} = {percent(scored.estimate)}",
+        f"Accuracy = 100% - error rate = {percent(1 - scored.estimate)}",
+    ]
+
+
+def text(scored: Scored) -> str:
+    working, sums = (_squared if scored.metric == "mse" else _wrong)(scored)
+    name, show = ("MSE", number) if scored.metric == "mse" else ("error rate", percent)
+    interval = (
+        f"From {counted(scored.rows, 'row')}, a 95% interval for the {name} is {show(scored.low)} to "
+        f"{show(scored.high)}."
+    )
+    return sections(
+        working.text() if working.rows else "",
+        "\n".join(map(paragraph, [*sums, interval])),
+        bullets("Notes", scored.notes),
+    )
