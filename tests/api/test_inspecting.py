@@ -105,3 +105,9 @@ def test_without_its_rows_a_report_keeps_the_comparison(default):
     report = replace(default, problem=None, plan=None).report()
     assert "How the models compare" in report
     assert "Where the winner goes wrong" not in report
+
+
+def test_a_model_with_no_dial_has_gaps_for_its_value(dataset):
+    cars = dataset("ISLR", "Auto")[["mpg", "weight"]].to_dict("list")
+    curve = fhat.compare(cars, "mpg", models=["linear"]).learning_curve()
+    assert curve["value"].to_list() == [None] * len(curve)

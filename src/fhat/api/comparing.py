@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fhat.api import keywords
+from fhat.api import keywords, lineup
 from fhat.api.model import Model
 from fhat.api.study import Setup, Study
 from fhat.assess import testing
@@ -142,9 +142,7 @@ def compare_problem(
     problem: Problem, deck: Deck, setup: Setup, progress: Progress, trial: testing.Trial | None = None
 ) -> Study:
     schema = problem.schema
-    candidates, skipped = keywords.candidates(
-        setup.models, setup.settings, setup.components, schema.task, schema.target.name
-    )
+    candidates, skipped = lineup.candidates(schema, setup.models, setup.settings, setup.components)
     train = problem if trial is None else trial.train
     dealt = plan(train, deck if train is problem else deck_of(train, setup.seed), setup.folds)
     folds = HeldFolds(train, dealt, scored_share(len(train.rows), schema.layout, candidates))

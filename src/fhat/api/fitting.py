@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from fhat.api import keywords
+from fhat.api.lineup import candidate_for
 from fhat.api.model import Model
 from fhat.assess.contest import rank_loss, ranking, scored_share
 from fhat.assess.curves import Progress, cross_validate, first_best
@@ -12,9 +13,6 @@ from fhat.assess.edges import within_reason
 from fhat.assess.folds import Folds, HeldFolds
 from fhat.design.problem import Problem, pose
 from fhat.design.sample import Held, Sample
-from fhat.design.schema import Schema
-from fhat.errors import InputError
-from fhat.models import registry
 from fhat.models.candidate import Candidate
 from fhat.models.expanded import OnTerms
 from fhat.models.path import Path
@@ -70,18 +68,6 @@ def fit(
             candidate = OnTerms.around(candidate, design, Held([problem.rows], problem.schema.layout))
         path, notes = fit_problem(problem, candidate, folds, rank_by, seed, told)
         return Model.of(problem, candidate, path, table, notes, formula or "")
-
-
-def candidate_for(
-    schema: Schema, model: str | None, settings: dict[str, Any], components: int | None
-) -> Candidate:
-    family = registry.family(model or ("logistic" if schema.layout.classes else "linear"))
-    if schema.task not in family.tasks:
-        raise InputError(
-            f'The model "{family.name}" cannot run: {keywords.wrong_task(family, schema.task, schema.target.name)}.'
-        )
-    default = {family.dial.name: family.dial.default} if family.dial else {}
-    return Candidate.of(family, default | settings, components)
 
 
 def needs_folds(candidate: Candidate) -> bool:

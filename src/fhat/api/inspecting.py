@@ -102,7 +102,7 @@ def learning_curve(looked: Inspection) -> Columns:
     low, high = np.maximum(found.held_out - found.margin, 0), found.held_out + found.margin
     return {
         "rows": found.rows,
-        "value": found.values,
+        "value": [None if np.isnan(value) else float(value) for value in found.values],
         "train": found.train,
         "cv": found.held_out,
         "low": low,

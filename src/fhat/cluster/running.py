@@ -7,9 +7,9 @@ from typing import Any
 
 import psutil
 
-from fhat.api import keywords
+from fhat.api import keywords, lineup
 from fhat.api.comparing import setup_of, with_giveaways
-from fhat.api.fitting import candidate_for, fit_once, fit_tuned, needs_folds
+from fhat.api.fitting import fit_once, fit_tuned, needs_folds
 from fhat.api.model import Model
 from fhat.api.study import Setup, Study
 from fhat.assess.contest import contest, ranking, silent
@@ -98,7 +98,7 @@ def fit(given: Mapping[str, Any], scheduler: Any) -> Model:
         passes = Passes(progress)
         posed = pose(passes, source_of(given["table"], options, request.columns), options, request)
         schema = posed.loader.schema
-        candidate = candidate_for(schema, given["model"], settings, given["components"])
+        candidate = lineup.candidate_for(schema, given["model"], settings, given["components"])
         if not needs_folds(candidate) or candidate.family.dial is None:
             store = Store(passes, posed, Sorter(posed.loader))
             whole = Partitioned(store, store.cells, schema.layout, posed.size)
@@ -117,9 +117,7 @@ def fit(given: Mapping[str, Any], scheduler: Any) -> Model:
 
 def _compare(passes: Passes, posed: Posed, setup: Setup) -> tuple[Study, Dealt]:
     schema = posed.loader.schema
-    candidates, skipped = keywords.candidates(
-        setup.models, setup.settings, setup.components, schema.task, schema.target.name
-    )
+    candidates, skipped = lineup.candidates(schema, setup.models, setup.settings, setup.components)
     ranked_by = ranking(setup.rank_by, schema.layout.classes)
     dealt = deal(passes, posed, setup.folds, setup.seed)
     folds = PartitionedFolds(passes, posed, dealt, any(own.family.keeps_rows for own in candidates))

@@ -8,7 +8,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.utils.validation import check_is_fitted
 
-from fhat.api.fitting import candidate_for, fit_once, fit_problem, needs_folds
+from fhat.api.fitting import fit_once, fit_problem, needs_folds
+from fhat.api.lineup import candidate_for
 from fhat.assess.contest import silent
 from fhat.design.problem import Problem, Request, pose
 from fhat.design.rows import Rows
