@@ -212,7 +212,7 @@ class Model:
         from fhat.inference import tables
 
         table = self.read(rows, ReadOptions.of(reading))
-        found = tables.intervals(self.fitted, self._coefficients(), self.fitted.schema.rows(table), level)
+        found = tables.intervals(self.fitted, self._coefficients(), self.fitted.rows_of(table), level)
         return self._frame(found, table.backend)
 
     def explain(self, rows: Any, row: int = 0, **reading: Any) -> "Working":

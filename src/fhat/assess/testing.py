@@ -18,6 +18,7 @@ from fhat.models.fitted import predict
 from fhat.models.path import Path
 from fhat.tables.levels import GAP, as_text, recode
 from fhat.tables.table import Table
+from fhat.tables.units import check_percentages
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +71,7 @@ def apart(problem: Problem, table: Table, test: Table, request: Request) -> Tria
         raise InputError(
             f'No test row has a value for "{problem.schema.target.name}". Give rows with answers.'
         )
+    check_percentages(test, problem.habits, problem.schema.number_names, problem.high)
     rows, notes = replace(problem.schema.rows(test), target=values)[used], []
     if len(used) < test.rows:
         notes.append(f"Left out {counted(test.rows - len(used), 'test row')} with no value for the target.")

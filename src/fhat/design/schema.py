@@ -68,6 +68,10 @@ class Schema:
         return tuple(feature for feature in self.features if not feature.coded)
 
     @cached_property
+    def number_names(self) -> list[str]:
+        return [feature.name for feature in self.numbers]
+
+    @cached_property
     def texts(self) -> tuple[Feature, ...]:
         return tuple(feature for feature in self.features if feature.coded)
 
@@ -82,7 +86,7 @@ class Schema:
 
     def names(self, form: str) -> list[str]:
         """The numeric columns, then text's 0/1 columns, with the column and the level put into `form`."""
-        names = [feature.name for feature in self.numbers]
+        names = self.number_names.copy()
         for feature, width in zip(self.texts, self.layout.widths, strict=True):
             names += [form.format(feature.name, label) for label in feature.labels[-width:]]
         return names
@@ -98,9 +102,8 @@ class Schema:
 
     def rows(self, table: Table) -> Rows:
         """Every row of a table that was read `like=self.kinds`, with no target."""
-        names = [feature.name for feature in self.numbers]
-        numbers, low, high, gappy = gather(table, names)
-        refuse_extremes(table, names, np.fmax(-low, high))
+        numbers, low, high, gappy = gather(table, self.number_names)
+        refuse_extremes(table, self.number_names, np.fmax(-low, high))
         return Rows(numbers, self.codes(table), np.zeros(table.rows), bool(gappy.any()))
 
 

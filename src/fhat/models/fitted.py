@@ -16,6 +16,7 @@ from fhat.numerics import threads
 from fhat.tables.levels import GAP, NEW, as_text
 from fhat.tables.options import Habits
 from fhat.tables.table import Table
+from fhat.tables.units import check_percentages
 
 
 @dataclass(frozen=True)
@@ -77,9 +78,13 @@ class Fitted:
     record: Record | None = None
     """Worked out when the rows are given up, as in saving."""
 
+    def rows_of(self, table: Table) -> Rows:
+        """Every row of a table that was read `like=self.schema.kinds`, in order."""
+        check_percentages(table, self.habits, self.schema.number_names, self.high)
+        return self.schema.rows(table)
+
     def answer(self, table: Table) -> Answers:
-        """For every row of a table that was read `like=self.schema.kinds`, in order."""
-        rows = self.schema.rows(table)
+        rows = self.rows_of(table)
         values, choice = predict(self.path, rows, self.schema)
         cautions = self.cautions(rows)
         if cautions.new_levels:

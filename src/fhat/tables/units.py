@@ -1,11 +1,15 @@
 """A model knows nothing of units, so later numbers must come in those that it was fitted on."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from fhat.errors import InputError
 from fhat.tables.cells import Cells, Written
+from fhat.tables.options import Habits
 from fhat.tables.refusals import first_marked
 from fhat.tables.spellings import number
+from fhat.tables.table import Table
 from fhat.tables.wording import cited
 
 _SAME = {"usd": "$", "us$": "$", "eur": "€", "gbp": "£", "hr": "h", "hour": "h", "yr": "year", "sec": "s"}
@@ -25,6 +29,16 @@ def check_unit(cells: Cells, name: str, written: Written, unit: str, expected: s
             f"{first_marked(cells, name, written, marked)[1]}, and the model needs {cited(expected)}. "
             f"Convert the column to {cited(expected)}."
         )
+
+
+def check_percentages(table: Table, learned: Habits, names: Sequence[str], highs: np.ndarray) -> None:
+    """Percentages where the model had bare numbers, which reached `highs`: too far to be surely fractions."""
+    for name, unit in set(table.habits.units) - set(learned.units):
+        if unit == "%" and name in names and (high := highs[names.index(name)]) > 1:
+            raise InputError(
+                f"Column {cited(name)} of {table.source} has % signs, and the model was fitted on bare numbers up "
+                f"to {high:g}, so 14% could be 14 or 0.14. Write the values as they were in training."
+            )
 
 
 def check_fractions(cells: Cells, name: str, values: np.ndarray) -> None:
