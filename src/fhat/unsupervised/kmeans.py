@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, ward
+from scipy.cluster.hierarchy import ward
 from scipy.cluster.vq import kmeans, vq
 from scipy.sparse import csc_array
 from scipy.spatial.distance import squareform
@@ -55,8 +55,14 @@ def settle(points: np.ndarray, centres: np.ndarray, tolerance: float = 1e-10) ->
 def _ward_starts(points: np.ndarray, ks: Iterable[int]) -> list[np.ndarray]:
     """One Ward tree, on an even sample of the rows, gives good starting centres for every k."""
     some = points[:: -(-len(points) // WARD_ROWS)]
-    tree = ward(distances(some))
-    return [means(some, fcluster(tree, k, "maxclust")) for k in ks]
+    tree, rows = ward(distances(some)), len(some)
+    pairs = tree[:, :2].astype(int)
+    sums = np.vstack([some, some[1:]])
+    for node, (left, right) in enumerate(pairs.tolist(), rows):
+        np.add(sums[left], sums[right], out=sums[node])
+    centres = sums / np.append(np.ones(rows), tree[:, 3])[:, None]
+    # Undoing the last k - 1 joins leaves those of their parts that were made before them.
+    return [centres[pairs[rows - k :][pairs[rows - k :] < 2 * rows - k]] for k in ks]
 
 
 def ladder(points: np.ndarray, most: int) -> list[Partition]:

@@ -74,16 +74,26 @@ def _nearest_frame(cloud: np.ndarray) -> np.ndarray:
     return left @ right
 
 
+def _rough_order(lines: np.ndarray) -> np.ndarray:
+    """`argsort` of float32 lines, but for near ties. Each place rides in its value's last bits: `sort` is faster."""
+    keys, mask = lines.view(np.int32), (1 << lines.shape[1].bit_length()) - 1
+    keys &= ~mask
+    keys |= np.arange(lines.shape[1], dtype=np.int32)
+    lines.sort(axis=1)
+    return keys & mask
+
+
 def _peaked_cloud(
     start: np.ndarray, lengths: np.ndarray, loadings: np.ndarray, shapes: np.ndarray
 ) -> np.ndarray:
     """Scores that take turns at having the columns' shapes and the table's covariance."""
-    scores = _nearest_frame(start) * lengths
-    shaped = np.empty_like(shapes)
+    frame, shaped = _nearest_frame(start), np.empty(shapes.shape)
+    spread = (loadings * lengths / lengths[0]).astype(np.float32)
+    firsts = np.arange(0, shapes.size, shapes.shape[1])[:, None]
     for _ in range(6):  # with fewer turns, wide skewed tables pass for clustered
-        np.put_along_axis(shaped, (loadings @ scores.T).argsort(axis=1), shapes, axis=1)
-        scores = _nearest_frame(shaped.T @ loadings * lengths) * lengths
-    return scores
+        shaped.ravel()[firsts + _rough_order(spread @ frame.T.astype(np.float32))] = shapes
+        frame = _nearest_frame(shaped.T @ loadings * lengths)
+    return frame * lengths
 
 
 def find_structure(points: np.ndarray, seed: int = 0) -> Structure:
