@@ -1,1 +1,1 @@
-"""The lab's pages, one module each."""
+"""The lab's pages, one module each, and what they share."""

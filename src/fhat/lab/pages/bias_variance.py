@@ -6,7 +6,8 @@ import numpy as np
 
 from fhat.lab.controls import Choice, Control, Redraw, Slider, State, steps
 from fhat.lab.explainer import Explainer, View
-from fhat.present.figures.theme import DASHED, Chart
+from fhat.lab.pages.shared import TRUTH, TRUTHS
+from fhat.present.figures.theme import Chart
 from fhat.present.figures.world_parts import fits_chart, fits_drawing, parts_chart, parts_drawing
 from fhat.present.figures.world_plots import Axis, Layer, histogram, plot, rows
 from fhat.worlds import Experiment, Regression, bumps
@@ -28,9 +29,6 @@ _DIALS = {
         ("model", "ridge"),
     ),
 }
-TRUTHS = Choice(
-    "truth", "Truth", {"curved": "Curved", "nearly-linear": "Nearly linear", "very-curved": "Very curved"}
-)
 _CONTROLS: tuple[Control, ...] = (
     *_DIALS.values(),
     Slider("n", "Rows n", (30, 40, 50, 70, 100, 150, 200, 300), 50),
@@ -103,7 +101,7 @@ def _charts() -> dict[str, Chart]:
     layers = {
         "guesses": Layer("boxes", "blue", {"opacity": 0.6}),
         "mean": Layer("marker", "orange", {"strokeWidth": 3}),
-        "truth": Layer("marker", "ink", {"strokeDash": DASHED, "strokeWidth": 2}),
+        "truth": TRUTH,
     }
     point = plot(Axis("prediction"), Axis("share of the fits", format="~%"), layers)
     return {"fits": fits_chart(), "parts": parts_chart(), "point": point}

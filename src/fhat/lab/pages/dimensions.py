@@ -6,7 +6,7 @@ import numpy as np
 
 from fhat.lab.controls import Redraw, Slider, State
 from fhat.lab.explainer import Explainer, View
-from fhat.lab.pages.bias_variance import TRUTHS
+from fhat.lab.pages.shared import TRUTHS
 from fhat.present.figures.theme import Chart
 from fhat.present.figures.world_dimensions import contest_chart, contest_drawing, law_chart, law_drawing
 from fhat.present.figures.world_plots import Axis, Layer, histogram, plot, rows

@@ -12,6 +12,7 @@ from starlette.routing import Route
 from fhat import worlds
 from fhat.lab.controls import Choice, Marks, Redraw, Slider, State, steps
 from fhat.lab.explainer import Explainer, View
+from fhat.lab.pages.shared import CENTRES, DIAL, PLACES, TRAINING_ERROR
 from fhat.models.arrays import fit_path
 from fhat.numerics.neighbours import nearest
 from fhat.present.figures import world_map
@@ -20,11 +21,7 @@ from fhat.present.figures.world_plots import Axis, Drawing, Layer, plot, rows
 from fhat.present.plain import number
 from fhat.worlds.classification import Mixture, Population
 
-KS = (*range(1, 16), 17, 19, 21, 25, 31, 37, 45, 55, 69, 83, 101, 125, 151, 200, 300, 400)
-CENTRES = 57
-"""The seed of the mixture's centres: a draw that fills the map, with a boundary that bends."""
-PLACES = 5000
-"""The lattice that stands in for all new rows: fine enough for a percentage point."""
+_KS = (*range(1, 16), 17, 19, 21, 25, 31, 37, 45, 55, 69, 83, 101, 125, 151, 200, 300, 400)
 
 _RULES = {
     "linear": "Linear",
@@ -35,7 +32,7 @@ _RULES = {
 }
 _ADDED = Marks("added", tags=2)
 _CONTROLS = (
-    Slider("k", "Neighbours k", KS, 15),
+    Slider("k", "Neighbours k", _KS, 15),
     Slider("n", "Rows n", (20, 30, 40, 50, 70, 100, 150, 200, 300, 400), 200),
     Slider("separation", "Separation", steps(0, 4, 0.2), 1.4),
     Slider("overlap", "Overlap", steps(0.25, 1.2, 0.05), 0.45),
@@ -114,7 +111,7 @@ def _sample(state: State) -> _Sample:
 @lru_cache(maxsize=64)
 def _curve(sample: _Sample) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """k, training error and test error."""
-    path = sample.fit("knn", sorted({min(k, len(sample.y)) for k in KS}))
+    path = sample.fit("knn", sorted({min(k, len(sample.y)) for k in _KS}))
     return np.array(path.values), *sample.errors(path)
 
 
@@ -187,10 +184,10 @@ def _view(state: State) -> View:
 
 def _charts() -> dict[str, Chart]:
     layers = {
-        "dial": Layer("marker", "grey", {"strokeWidth": 1, "opacity": 0.6}),
+        "dial": DIAL,
         "bayes": Layer("level", "pink", {"strokeWidth": 2}),
         "rival": Layer("level", "green", {"strokeDash": [], "strokeWidth": 2}),
-        "train": Layer("line", "grey", {"strokeWidth": 1.8}),
+        "train": TRAINING_ERROR,
         "test": Layer("line", "ink"),
         "bayes_name": Layer("words", "pink", {"align": "left", "dy": 11}),
         "rival_name": Layer("words", "green", {"align": "right", "dx": -6, "dy": -9}),

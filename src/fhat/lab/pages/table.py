@@ -4,17 +4,14 @@ import csv
 import shutil
 from typing import Any
 
-import numpy as np
-import polars as pl
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
-from fhat import worlds
 from fhat.errors import InputError
-from fhat.lab import remedies
+from fhat.lab import examples, remedies
 from fhat.lab.desk import Desk
 from fhat.lab.shell import render
 from fhat.lab.worker import MODEL, REPORT
@@ -23,14 +20,6 @@ from fhat.tables.options import ReadOptions
 from fhat.tables.reading import read
 
 MOST_BYTES = 500_000_000
-
-_EXAMPLE_ROWS = 400
-# Each world, and the Python that makes it: an example's file is on nobody's disk but the lab's.
-_EXAMPLES: dict[str, tuple[worlds.Regression | worlds.Mixture, str]] = {
-    "curve": (worlds.Regression(worlds.curved, p=3, noise=0.4), "Regression(worlds.curved, p=3, noise=0.4)"),
-    "noise": (worlds.Regression(lambda X: np.zeros(len(X)), p=3), "Regression(lambda X: 0, p=3, noise=1)"),
-    "blobs": (worlds.gaussians(separation=2, overlap=1), "gaussians(separation=2, overlap=1)"),
-}
 # The report holds the user's text, so it may run nothing and load nothing.
 _INERT = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:"}
 
@@ -61,22 +50,8 @@ def _settings(query: QueryParams) -> dict[str, Any]:
     return settings | ({"drop": query.getlist("drop")} if "drop" in query else {}) | _reading(query)
 
 
-def _example_python(example: str) -> str:
-    world, source = _EXAMPLES[example]
-    answers = '["orange" if each else "blue" for each in y]' if world.classes else "y.round(4)"
-    return f"""\
-import polars as pl
-from fhat import worlds
-
-X, y = worlds.{source}.sample({_EXAMPLE_ROWS})
-columns = {{f"x{{j + 1}}": column.round(4) for j, column in enumerate(X.T)}}
-columns["y"] = {answers}
-table = pl.DataFrame(columns)
-"""
-
-
 def _python(token: str, name: str, settings: dict[str, Any]) -> str:
-    making, path = (_example_python(token), None) if token in _EXAMPLES else ("", name)
+    making, path = (examples.python(token), None) if token in examples.WORLDS else ("", name)
     return f"""\
 import fhat
 {making}
@@ -87,19 +62,10 @@ study.model.save("{MODEL}")
 """
 
 
-def _lay_out_examples(desk: Desk) -> None:
-    for name, (world, _) in _EXAMPLES.items():
-        X, y = world.sample(_EXAMPLE_ROWS)
-        columns = {f"x{position + 1}": column.round(4) for position, column in enumerate(X.T)}
-        columns["y"] = np.array(["blue", "orange"])[y] if world.classes else y.round(4)
-        pl.DataFrame(columns).write_csv(place := desk.place_for(f"{name}.csv"))
-        desk.keep(place, name)
-
-
 class TablePage:
     def __init__(self, desk: Desk) -> None:
         self.desk = desk
-        _lay_out_examples(desk)
+        examples.lay_out(desk)
 
     def page(self, request: Request) -> Response:
         return render(

@@ -8,7 +8,7 @@ from fhat import worlds
 from fhat.assess.intervals import wilson
 from fhat.lab.controls import Redraw, Slider, State
 from fhat.lab.explainer import Explainer, View
-from fhat.lab.pages.neighbours import CENTRES, PLACES
+from fhat.lab.pages.shared import CENTRES, DIAL, PLACES, TRAINING_ERROR, TRUTH
 from fhat.models.arrays import fit_path
 from fhat.present.figures.theme import DASHED, Chart
 from fhat.present.figures.world_plots import Axis, Drawing, Layer, plot, rows
@@ -137,19 +137,18 @@ def _view(state: State) -> View:
 
 
 def _charts() -> dict[str, Chart]:
-    truth = Layer("marker", "ink", {"strokeDash": DASHED, "strokeWidth": 2})
-    tests = {"truth": truth}
+    tests = {"truth": TRUTH}
     for name, tone in (("holds", "blue"), ("misses", "red")):
         tests |= {name: Layer("spans", tone, {"opacity": 0.45}), f"{name}_scores": Layer("dots", tone)}
     curves = {
-        "dial": Layer("marker", "grey", {"strokeWidth": 1, "opacity": 0.6}),
+        "dial": DIAL,
         "others": Layer("lines", "green"),
-        "train": Layer("line", "grey", {"strokeWidth": 1.8}),
+        "train": TRAINING_ERROR,
         "true": Layer("line", "ink", {"strokeDash": DASHED, "strokeWidth": 2}),
         "first": Layer("line", "green"),
         "picked": Layer("here", "green"),
     }
-    picks = {"shares": Layer("boxes", "green", {"opacity": 0.7}), "best": truth}
+    picks = {"shares": Layer("boxes", "green", {"opacity": 0.7}), "best": TRUTH}
     k = Axis("neighbours k", log=True)
     return {
         "tests": plot(Axis("error rate on the test rows", format="~%"), Axis(None, ticks=False), tests),

@@ -1,6 +1,13 @@
-// What every page's script needs: asking the server, saying what went wrong, and the copy button.
+// What every page's script needs: making elements, asking the server, saying what went wrong, and the copy button.
 
 export const $ = (id) => document.getElementById(id);
+
+/** A new element. Strings among its children become text, never markup. */
+export function tag(name, properties, ...children) {
+  const element = Object.assign(document.createElement(name), properties);
+  element.append(...children);
+  return element;
+}
 
 /** The server's JSON reply. A refusal throws an Error that holds the server's own words. */
 export async function ask(address, options) {

@@ -1,6 +1,6 @@
 // The practice page. Marking and choosing happen on the server; text only ever reaches the page as text.
 
-import { $, ask, complain, oneAtATime } from "./common.js";
+import { $, ask, complain, oneAtATime, tag } from "./common.js";
 
 const LETTERS = "ABCDEFGH";
 const all = (selector) => [...document.querySelectorAll(selector)];
@@ -8,16 +8,12 @@ const post = (name, body = {}) => ask(`/api/practice/${name}`, { method: "POST",
 const topics = () => all("#topics input:checked").map((box) => box.value);
 const mode = () => (Object.hasOwn(modes, location.hash.slice(1)) ? location.hash.slice(1) : "questions");
 
-function make(tag, text = "", className = "") {
-  return Object.assign(document.createElement(tag), { textContent: text, className });
-}
-
 function fillTable(table, rows) {
   table.replaceChildren();
-  rows.forEach((row, place) => table.insertRow().append(...row.map((cell) => make(place ? "td" : "th", cell))));
+  rows.forEach((row, place) => table.insertRow().append(...row.map((cell) => tag(place ? "td" : "th", {}, cell))));
 }
 
-const paragraphs = (lines) => lines.map((line) => make("p", line));
+const paragraphs = (lines) => lines.map((line) => tag("p", {}, line));
 
 // Steps run in order, and a second press while one is running does nothing.
 let queue = Promise.resolve();
@@ -38,9 +34,9 @@ const round = () => ({
 });
 
 function curve([header, ...rows]) {
-  const drawn = (tag, attributes, text = "") => {
-    const shape = document.createElementNS("http://www.w3.org/2000/svg", tag);
-    for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, value);
+  const drawn = (name, attributes, text = "") => {
+    const shape = document.createElementNS("http://www.w3.org/2000/svg", name);
+    for (const pair of Object.entries(attributes)) shape.setAttribute(...pair);
     return Object.assign(shape, { textContent: text });
   };
   const top = Math.max(...rows.flatMap((row) => row.slice(1).map(Number)));
@@ -58,8 +54,7 @@ function curve([header, ...rows]) {
 }
 
 function optionButton(text, index) {
-  const button = make("button");
-  button.append(make("kbd", LETTERS[index]), make("span", text));
+  const button = tag("button", {}, tag("kbd", {}, LETTERS[index]), tag("span", {}, text));
   button.onclick = pressed(() => answer(`${LETTERS[index]})`, button));
   return button;
 }
@@ -79,7 +74,7 @@ async function nextQuestion() {
   $("ending").hidden = !turn.summary;
   if (turn.summary) return $("summary").replaceChildren(...paragraphs(turn.summary));
   $("where").textContent = [`Question ${turn.number}`, turn.topic, turn.reason].filter(Boolean).join(" · ");
-  const dot = (_, place) => make("li", "", { true: "right", false: "wrong" }[turn.results[place]]);
+  const dot = (_, place) => tag("li", { className: { true: "right", false: "wrong" }[turn.results[place]] ?? "" });
   $("dots").replaceChildren(...Array.from({ length: turn.count }, dot));
   $("prompt").textContent = turn.prompt;
   fillTable($("given"), turn.table);
@@ -110,7 +105,7 @@ async function answer(typed, button) {
   $("verdict").textContent = marked.verdict;
   $("note").textContent = marked.note;
   $("result").textContent = marked.solution.pop();
-  $("steps").replaceChildren(...marked.solution.map((step) => make("li", step)));
+  $("steps").replaceChildren(...marked.solution.map((step) => tag("li", {}, step)));
   $("reading").textContent = marked.reading && `Read ${marked.reading}.`;
   $("page").hidden = !marked.page;
   if (marked.page) Object.assign($("page"), { href: marked.page.address, textContent: `Try it in the lab: ${marked.page.title}` });

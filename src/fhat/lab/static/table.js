@@ -1,6 +1,6 @@
 // Your table. The address holds the table's token and the question, so a reload finds the same answer.
 
-import { $, ask, complain } from "./common.js";
+import { $, ask, complain, tag } from "./common.js";
 
 const form = $("order");
 let table = null;
@@ -31,12 +31,6 @@ function showProgress({ doing, done, steps }) {
   if ($("doing").textContent !== doing) $("doing").textContent = doing;
   if (steps) $("progress").value = done / steps;
   else $("progress").removeAttribute("value");
-}
-
-function tag(name, properties, ...children) {
-  const element = Object.assign(document.createElement(name), properties);
-  element.append(...children);
-  return element;
 }
 
 async function describe(wanted, current) {
