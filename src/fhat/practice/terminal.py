@@ -1,58 +1,24 @@
-"""Practice in a terminal."""
+"""Practice in a terminal: a round of questions, flashcards, explanations, and progress."""
 
-import importlib
-import sys
 import threading
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any
+from functools import partial
 from uuid import uuid4
 
 import typer
 
 from fhat.errors import counted
+from fhat.practice.console import grid, hear, say, take_down
 from fhat.practice.course import Course
 from fhat.practice.history import History
 from fhat.practice.marking import GIVE_UP, Mark
 from fhat.practice.memory import RECENT, Memory
-from fhat.practice.question import Choice, Explanation
+from fhat.practice.question import Choice
 from fhat.practice.tutor import CHECK_EVERY, REASONS, Turn, Tutor
-from fhat.present.layout import columns, paragraph
 
-SAVE_EVERY = 0.25  # seconds
-QUIT = ("q", "quit", "exit")
 SKIP = ("s", "skip")
-
-
-def say(text: str = "", lead: str = "", **style: Any) -> None:
-    """Wrapped to the window, with later lines hanging under the first."""
-    for place, line in enumerate(text.split("\n")):
-        typer.secho(paragraph(line, " " * len(lead) if place else lead), **style)
-
-
-def _grid(rows: Sequence[Sequence[str]]) -> None:
-    numeric = [all(cell[:1] in "−0123456789" for cell in cells[1:]) for cells in zip(*rows, strict=True)]
-    header, body = columns(rows, "".join(">" if flag else "<" for flag in numeric)).split("\n", 1)
-    typer.secho(header, bold=True)
-    typer.echo(body)
-
-
-def _line_editor() -> Any:
-    """Importing readline gives `input` its arrow keys. Windows has no such module, and needs none."""
-    with suppress(ImportError):
-        return importlib.import_module("readline") if sys.stdin.isatty() and sys.stdout.isatty() else None
-    return None
-
-
-def _hear(prompt: str = "> ") -> str:
-    """Quitting raises EOFError, as the end of input does."""
-    _line_editor()
-    typed = input(prompt).strip()
-    if typed.casefold() in QUIT:
-        raise EOFError
-    return typed
 
 
 def _next(tutor: Tutor) -> Turn:
@@ -74,7 +40,7 @@ def _pose(turn: Turn, course: Course) -> None:
     say(question.prompt)
     if question.table:
         say()
-        _grid(question.table)
+        grid(question.table)
     say()
     if isinstance(question.key, Choice):
         for index in range(len(question.key.options)):
@@ -89,7 +55,7 @@ def _pose(turn: Turn, course: Course) -> None:
 def _marked(tutor: Tutor, turn: Turn) -> Mark | None:
     """None if the student skips it."""
     while True:
-        typed = _hear()
+        typed = hear()
         if turn.reason == "similar" and typed.casefold() in SKIP:
             return None
         if isinstance(marked := tutor.answer(turn, typed), Mark):
@@ -148,67 +114,29 @@ def run_cards(tutor: Tutor, count: int) -> None:
             say()
             say(f"Card {number} · {tutor.course.topics[card.topic]}", fg="cyan", bold=True)
             say(card.front, bold=True)
-            _hear()
+            hear()
             say(card.back, "  ")
-            while (knew := _hear("Did you know it? (y/n) ").casefold()) not in ("y", "yes", "n", "no"):
+            while (knew := hear("Did you know it? (y/n) ").casefold()) not in ("y", "yes", "n", "no"):
                 pass
             tutor.recall(number, card, knew.startswith("y"))
 
 
-def _take_down(history: History, task: Explanation, lines: list[str]) -> None:
-    """Adds typed lines until an empty one. The line still being typed is saved too, by a watcher."""
-    draft, editor = uuid4().hex, _line_editor()
-    done, lock = threading.Event(), threading.Lock()
-    saved = "\n".join(lines)
-
-    def save(unfinished: str = "") -> None:
-        nonlocal saved
-        with lock:
-            if (text := "\n".join([*lines, unfinished]).strip()) != saved:
-                history.write(task.key, draft, text)
-                saved = text
-
-    def watch() -> None:
-        while not done.wait(SAVE_EVERY):
-            save(editor.get_line_buffer())
-
-    watcher = threading.Thread(target=watch, daemon=True)
-    if editor:
-        watcher.start()
-    unfinished = ""
-    try:
-        while line := input("| ").rstrip():
-            if line.casefold() in QUIT:
-                raise EOFError
-            lines.append(line)
-            save()
-    except KeyboardInterrupt:
-        unfinished = editor.get_line_buffer() if editor else ""
-        raise
-    finally:
-        done.set()
-        if editor:
-            watcher.join()
-        save(unfinished)
-
-
 def run_explanations(course: Course, history: History, count: int) -> None:
     written = history.writings()
+    unwritten_first = sorted(course.explanations.values(), key=lambda task: bool(written.get(task.key)))
     with suppress(EOFError):
-        for task in sorted(course.explanations.values(), key=lambda task: bool(written.get(task.key)))[
-            :count
-        ]:
+        for task in unwritten_first[:count]:
             say()
             say(f"In your own words · {course.topics[task.topic]}", fg="cyan", bold=True)
             say(task.prompt)
             lines = written.get(task.key, "").splitlines()
             if lines:
                 say(written[task.key], "| ")
-                if _hear("Press Enter to add to this, or type new to start again: ").casefold() == "new":
+                if hear("Press Enter to add to this, or type new to start again: ").casefold() == "new":
                     lines = []
             say("This is saved as you type, and is not marked. End with an empty line.", dim=True)
-            _take_down(history, task, lines)
-            if _hear("Type e for an example answer, Enter to go on, or q to stop: ").casefold() == "e":
+            take_down(lines, partial(history.write, task.key, uuid4().hex))
+            if hear("Type e for an example answer, Enter to go on, or q to stop: ").casefold() == "e":
                 say(task.example, "  ")
                 say("Check your own answer. A good one:", bold=True)
                 for point in task.checklist:
@@ -229,7 +157,7 @@ def show_progress(course: Course, memory: Memory) -> None:
         ]
         for row in memory.progress(course, datetime.now(UTC))
     ]
-    _grid([["topic", "--topics", "tried", "right", "due", "cards", "standing"], *rows])
+    grid([["topic", "--topics", "tried", "right", "due", "cards", "standing"], *rows])
     say()
     say(
         f"tried: skills met. right: of your last {RECENT} answers at most. due, cards: waiting for review.",

@@ -28,11 +28,8 @@ def odds(random: Random) -> Working | None:
 
 
 def logistic(random: Random) -> Working | None:
-    intercept, slope, hours = (
-        -random.randint(2, 6),
-        random.choice([0.25, 0.5, 1.5]),
-        random.randrange(2, 17, 2),
-    )
+    intercept, slope = -random.randint(2, 6), random.choice([0.25, 0.5, 1.5])
+    hours = random.randrange(2, 17, 2)
     log_odds = intercept + slope * hours
     if abs(log_odds) > 2:
         return None

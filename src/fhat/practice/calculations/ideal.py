@@ -16,11 +16,8 @@ def _tenths(random: Random) -> list[int]:
 
 
 def local_average(random: Random) -> Working | None:
-    ages, age, width = (
-        sorted(random.sample(range(24, 58), 6)),
-        random.randint(32, 48),
-        random.choice([4, 5, 6]),
-    )
+    ages = sorted(random.sample(range(24, 58), 6))
+    age, width = random.randint(32, 48), random.choice([4, 5, 6])
     rows = [(one, one + random.randint(-9, 15)) for one in ages]
     inside = [income for one, income in rows if abs(one - age) < width]
     if not 2 <= len(inside) <= 4 or age - width in ages or age + width in ages:  # nobody on the border

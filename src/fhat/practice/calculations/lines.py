@@ -13,31 +13,18 @@ def _plane(intercept: float, first: float, second: float, at: list[list[int]]) -
 
 
 def predict(random: Random) -> Working:
-    intercept, per_year, per_age = (
-        random.randint(2, 12),
-        random.choice([1.5, 2, 3]),
-        random.choice([0.2, 0.4, 0.5]),
-    )
+    intercept = random.randint(2, 12)
+    per_year, per_age = random.choice([1.5, 2, 3]), random.choice([0.2, 0.4, 0.5])
     education, age = random.randint(9, 18), random.randrange(25, 65, 5)
     answer, swapped = _plane(intercept, per_year, per_age, [[education, age], [age, education]])
-    values = {
-        "intercept": intercept,
-        "per_year": per_year,
-        "per_age": per_age,
-        "education": education,
-        "age": age,
-    }
-    values |= {"first": per_year * education, "second": per_age * age}
+    values = {"intercept": intercept, "per_year": per_year, "per_age": per_age}
+    values |= {"education": education, "age": age, "first": per_year * education, "second": per_age * age}
     return Working(answer, values, {"intercept": answer - intercept, "swapped": swapped})
 
 
 def change(random: Random) -> Working:
-    intercept, area, slope = (
-        random.randrange(300, 700, 50),
-        random.randint(6, 14),
-        -random.randrange(15, 50, 5),
-    )
-    gap = random.randint(2, 6)
+    intercept, area = random.randrange(300, 700, 50), random.randint(6, 14)
+    slope, gap = -random.randrange(15, 50, 5), random.randint(2, 6)
     near, far = _plane(intercept, area, slope, [[50, 0], [50, gap]])
     rows = [("intercept", intercept), ("area (m²)", area), ("distance (km)", slope)]
     slips = {"one": slope, "intercept": intercept + gap * slope}
@@ -91,11 +78,6 @@ def ridge(random: Random) -> Working:
     ys = [6 + 3 * x + random.randint(-2, 3) for x in xs]
     at_zero, at_one = predicted("ridge", xs, ys, [0, 1], penalty)
     products = [x * y for x, y in zip(xs, ys, strict=True)]
-    values = {
-        "penalty": penalty,
-        "products": products,
-        "xy": sum(products),
-        "n": 4,
-        "plain": sum(products) / 4,
-    }
-    return Working(at_one - at_zero, values, {"plain": sum(products) / 4}, list(zip(xs, ys, strict=True)))
+    slips = {"plain": sum(products) / len(xs)}
+    values = {"penalty": penalty, "products": products, "xy": sum(products), "n": len(xs)}
+    return Working(at_one - at_zero, values | slips, slips, list(zip(xs, ys, strict=True)))

@@ -92,10 +92,8 @@ def student(random: Random) -> Working | None:
 
 
 def standardise(random: Random) -> Working:
-    (mean, test_mean), (spread, test_spread) = (
-        random.sample(range(36, 50), 2),
-        random.sample([4, 5, 8, 10], 2),
-    )
+    mean, test_mean = random.sample(range(36, 50), 2)
+    spread, test_spread = random.sample([4, 5, 8, 10], 2)
     age = mean + random.choice([-15, -12, -10, -6, -4, -2, 2, 4, 6, 10, 12, 15, 20])
     train = Rows.of(np.array([[mean - spread, mean + spread]], float), np.array([0.0, 1.0]))
     answer = recipe_of(Held([train], Layout(1, (), 0))).standardised(Rows.of(np.array([[age]], float)))[0, 0]

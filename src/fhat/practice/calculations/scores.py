@@ -33,10 +33,8 @@ def mse(random: Random) -> Working:
 
 
 def error_rate(random: Random) -> Working | None:
-    n, classes = (
-        random.choice([4, 5, 6, 8]),
-        random.choice([("cat", "dog", "fox"), ("up", "down"), ("pass", "fail")]),
-    )
+    n = random.choice([4, 5, 6, 8])
+    classes = random.choice([("cat", "dog", "fox"), ("up", "down"), ("pass", "fail")])
     truth = random.choices(classes, k=n)
     guesses = [label if random.random() < 0.4 else random.choice(classes) for label in truth]
     rows = list(zip(truth, guesses, strict=True))

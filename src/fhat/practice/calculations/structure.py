@@ -25,9 +25,7 @@ def explained(random: Random) -> Working | None:
     total = sum(variances)
     if total not in (20, 25, 40, 50):
         return None
-    axes = np.diag(
-        np.sqrt(variances)
-    )  # with their mirror images, rows whose variances are in that proportion
+    axes = np.diag(np.sqrt(variances))  # with their mirror images, they vary in just that proportion
     shares = principal_components(np.vstack([axes, -axes])).shares
     values = {"variances": variances, "total": total, "kept": sum(variances[:2])}
     slips = {"first": shares[0], "second": shares[1], "rest": shares[2:].sum()}

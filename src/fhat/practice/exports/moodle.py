@@ -35,9 +35,8 @@ def _numbers(question: Element, key: Amount) -> None:
         answers.append((100 * key.value, 100 * key.tolerance, True, ""))
     answers += [(slip.value, key.tolerance, False, slip.why_not) for slip in key.slips]
     for value, tolerance, right, feedback in answers:
-        SubElement(
-            _answer(question, f"{value:.12g}", right, feedback), "tolerance"
-        ).text = f"{tolerance:.12g}"
+        answer = _answer(question, f"{value:.12g}", right, feedback)
+        SubElement(answer, "tolerance").text = f"{tolerance:.12g}"
 
 
 def _question(quiz: Element, item: Item, name: str) -> None:
