@@ -115,6 +115,16 @@ def test_neighbours_that_stay_on_the_cluster_predict_a_partition_at_a_time(table
     assert held == [200] * 3
 
 
+def test_a_dask_frame_is_collected_only_if_it_fits(table, parted, monkeypatch):
+    frame = table()
+    model = fhat.fit(frame, "y")
+    assert_allclose(model.predict(parted(frame)), model.predict(frame))
+    monkeypatch.setattr("fhat.tables.native.BYTES_A_CELL", 1e15)
+    for collecting in model.predict, fhat.explore:
+        with pytest.raises(fhat.InputError, match="Working on the Dask DataFrame needs about"):
+            collecting(parted(frame))
+
+
 def test_too_few_rows_with_a_time_names_that_column(table, parted):
     with pytest.raises(fhat.InputError, match='0 rows with a value for "y" and "b"'):
         fhat.fit(parted(table().assign(b=np.nan)), "y", time="b")

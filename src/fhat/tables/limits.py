@@ -18,14 +18,19 @@ def check_columns(count: int, source: str) -> None:
         )
 
 
-def check_memory(needed: float, source: str) -> None:
+_IN_PIECES = (
+    'To work through a CSV or Parquet file in pieces, run pip install ".[dask]" in a clone of fhat, and add '
+    "--scheduler local."
+)
+
+
+def check_memory(needed: float, source: str, remedy: str = _IN_PIECES) -> None:
     if needed < 100e6:
         return
     import psutil
 
     if needed > (free := psutil.virtual_memory().available):
         raise InputError(
-            f"Working on {source} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. To "
-            'work through a CSV or Parquet file in pieces, run pip install ".[dask]" in a clone of fhat, and add '
-            "--scheduler local."
+            f"Working on {source} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. "
+            + remedy
         )

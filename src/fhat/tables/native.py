@@ -13,7 +13,7 @@ import numpy as np
 from fhat.errors import InputError
 from fhat.tables.cells import Cells, Raw, Written, encoded, gathered, integers
 from fhat.tables.levels import coded
-from fhat.tables.limits import check_columns
+from fhat.tables.limits import BYTES_A_CELL, check_columns, check_memory
 from fhat.tables.spellings import days
 from fhat.tables.table import Backend, Column
 from fhat.tables.wording import cited
@@ -36,6 +36,10 @@ def cells_of(source: Any) -> Cells:
             return _from_pandas(source)
         if isinstance(source, pandas.Series) and source.index.inferred_type == "string":  # frame.iloc[3]
             return _from_columns(source.to_dict(), "pandas")
+    if (dask := sys.modules.get("dask.dataframe")) and isinstance(source, dask.DataFrame):
+        remedy = "Pass fewer of its rows or columns. To predict for a large file, use fhat predict --scheduler local."
+        check_memory(BYTES_A_CELL * len(source) * len(source.columns), "the Dask DataFrame", remedy)
+        return _from_pandas(source.compute())
     import polars as pl
 
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
