@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import fhat
-from fhat.design.formula_parser import parse
+from fhat.design.formula.parser import parse
 
 RANDOM = np.random.default_rng(0)
 TABLE = pd.DataFrame(

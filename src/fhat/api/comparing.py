@@ -15,7 +15,7 @@ from fhat.assess.contest import contest, ranking, scored_share
 from fhat.assess.curves import Progress
 from fhat.assess.deck import Deck, deck_of
 from fhat.assess.folds import HeldFolds
-from fhat.assess.giveaway import giveaways, shared_identifier
+from fhat.assess.giveaway import giveaways, grouping_note, shared_identifier
 from fhat.assess.plan import plan
 from fhat.design.problem import Problem, Request, pose
 from fhat.design.sample import Held
@@ -23,6 +23,8 @@ from fhat.errors import InputError, counted
 from fhat.tables.options import ReadOptions
 from fhat.tables.reading import read
 from fhat.tables.table import Table
+
+WON = "Chosen as the best of a comparison on these rows."
 
 
 def compare(
@@ -58,12 +60,8 @@ def compare(
         problem = pose(data, setup.request)
         if test is None and (shared := shared_identifier(data, problem, setup.request)):
             setup = replace(setup, request=replace(setup.request, group=shared))
-            note = (
-                f'Several rows share each "{shared}", so they were kept in one fold, and the error is for new values '
-                f'of "{shared}". To treat the rows as unrelated, name it in drop=.'
-            )
             groups = pose(data, replace(setup.request, features=tuple(problem.schema.kinds))).groups
-            problem = replace(problem, groups=groups, notes=(*problem.notes, note))
+            problem = replace(problem, groups=groups, notes=(*problem.notes, grouping_note(shared)))
         test_data = None if test is None else _read_test(test, data, problem, setup.request, setup.reading)
         deck = deck_of(problem, seed)
 
@@ -173,7 +171,5 @@ def compare_problem(
         skipped=skipped | findings.skipped,
         notes=(*problem.notes, *dealt.notes, *findings.notes),
     )
-    model = Model.of(
-        problem, winner, path, setup.path, ("Chosen as the best of a comparison on these rows.",)
-    )
+    model = Model.of(problem, winner, path, setup.path, (WON,))
     return Study(**vars(findings), model=model, setup=setup, winner=winner, problem=train, plan=dealt)

@@ -56,7 +56,7 @@ def fit(
         if formula is None:
             problem = pose(read(table, reading, columns=request.columns), request)
         else:
-            from fhat.design.formula import Formula, pose_formula
+            from fhat.design.formula.posing import Formula, pose_formula
 
             written = Formula.of(formula, request.target or None, settings.pop("intercept", True))
             problem, design = pose_formula(

@@ -54,6 +54,8 @@ def split(keywords: Mapping[str, Any], drop: tuple[str, ...] = ()) -> tuple[Read
 
 @contextmanager
 def working(progress: Progress | bool) -> Iterator[Progress]:
+    if progress and progress is not True and not callable(progress):
+        raise InputError(f"progress cannot be {progress!r}. Give True, False or a function.")
     with serial_blas():
         if progress is True:
             from fhat.present.progress import shown

@@ -7,7 +7,7 @@ from fhat.api.keywords import names
 from fhat.design.schema import Schema
 from fhat.errors import InputError, suggest
 from fhat.models import registry
-from fhat.models.candidate import Candidate
+from fhat.models.candidate import Candidate, settings_in
 from fhat.models.path import Family
 from fhat.tables.options import KEYWORDS
 
@@ -83,14 +83,7 @@ def candidates(
     chosen, skipped = [], {}
     for family in families:
         own = {key: value for key, value in settings.items() if key in _keywords(family)}
-        if isinstance(given := asked.get(family.name), Mapping):
-            own |= given
-        elif given is not None:
-            if family.dial is None:
-                raise InputError(
-                    f'The model "{family.name}" has no dial, so it takes no values. Give it None.'
-                )
-            own[family.dial.name] = given
+        own |= settings_in(family, asked.get(family.name))
         candidate = Candidate.of(family, own, None if family.name == "baseline" else components)
         if schema.task in family.tasks:
             chosen.append(candidate)

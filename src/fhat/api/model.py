@@ -17,6 +17,7 @@ from fhat.models.fitted import Answers, Fitted
 from fhat.models.path import Path, Task
 from fhat.models.record import Coefficients, Record
 from fhat.present import gaps
+from fhat.tables.frames import gappy_frame
 from fhat.tables.options import DEFAULTS, ReadOptions
 from fhat.tables.reading import read
 from fhat.tables.table import Backend, Table
@@ -180,7 +181,7 @@ class Model:
         return found
 
     def _frame(self, columns: dict[str, Any], backend: Backend | None = None) -> Any:
-        return gaps.frame_of(columns, backend or self.backend)
+        return gappy_frame(columns, backend or self.backend)
 
     def coefficients(self, level: float = 0.95, errors: Literal["classical", "hc3"] | None = None) -> Any:
         """A frame: term, estimate, std_error, statistic, p_value, low, high. `summary` says why any are gaps."""

@@ -40,6 +40,13 @@ def giveaways(problem: Problem, deck: Deck) -> tuple[str, ...]:
     return tuple(feature.name for feature in schema.features if feature.name in names)
 
 
+def grouping_note(identifier: str) -> str:
+    return (
+        f'Several rows share each "{identifier}", so they were kept in one fold, and the error is for new values '
+        f'of "{identifier}". To treat the rows as unrelated, name it in drop=.'
+    )
+
+
 def shared_identifier(table: Table, problem: Problem, request: Request) -> str | None:
     """An identifier that ties rows together, as a patient's does, where the user has not said how to split them."""
     if request.group is not None or request.time is not None:

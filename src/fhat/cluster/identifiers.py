@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from fhat.assess.giveaway import shared_identifier
+from fhat.assess.giveaway import grouping_note, shared_identifier
 from fhat.cluster.dealing import drawn_share
 from fhat.cluster.loading import Loader
 from fhat.cluster.passes import Passes, Several
@@ -48,9 +48,5 @@ def grouped(passes: Passes, posed: Posed, request: Request) -> tuple[Posed, Requ
     table = Table(columns, len(columns[names[0]].values), posed.source.name)
     if (shared := shared_identifier(table, posed.outline, request)) is None:
         return posed, request
-    note = (
-        f'Several rows share each "{shared}", so they were kept in one fold, and the error is for new values '
-        f'of "{shared}". To treat the rows as unrelated, name it in drop=.'
-    )
-    outline = replace(posed.outline, notes=(*posed.outline.notes, note))
+    outline = replace(posed.outline, notes=(*posed.outline.notes, grouping_note(shared)))
     return replace(posed, loader=loaders[shared], outline=outline), replace(request, group=shared)

@@ -13,11 +13,11 @@ from fhat.cluster.settling import settle
 from fhat.cluster.sources import Source
 from fhat.cluster.tallies import MOST_WORDS, Tally
 from fhat.design import roles
-from fhat.design.problem import Problem, Request, gap_note, ordering, standing
+from fhat.design.problem import Problem, Request, gap_note, lacking_notes, ordering, standing
 from fhat.design.rows import Rows
 from fhat.design.schema import Feature, Schema, Target, refuse_tiny
 from fhat.design.target import MOST_CLASSES, learn_target
-from fhat.errors import InputError, counted, quoted
+from fhat.errors import InputError
 from fhat.tables.levels import coded
 from fhat.tables.options import Habits, ReadOptions
 from fhat.tables.table import Column, Table
@@ -90,26 +90,18 @@ def _holed(census: Census, kept: Sequence[str]) -> dict[str, int]:
 
 
 def pose(passes: Passes, source: Source, options: ReadOptions, request: Request) -> Posed:
-    if request.missing not in ("fill", "drop"):
-        raise InputError(f'missing cannot be "{request.missing}". Use "fill" or "drop".')
     reading, census, notes = settle(passes, source, options, request)
     rows, tallies = sum(census.sizes), census.tallies
     table = Table({name: _stand_in(name, tallies[name]) for name in census.names}, 0, source.name)
     target, names = table.column(request.target).name, list(census.features)
     group, time = (column.name if column else None for column in ordering(table, request, target))
-    notes += [
-        f'Left out {counted(n, "row")} with no value for "{name}".' for name, n in census.lacking.items()
-    ]
     needed = [target, *([time] if time else [])]
-    if rows < 2:
-        raise InputError(
-            f"Too few rows: {source.name} has {counted(rows, 'row')} with a value for {quoted(needed)}. Add rows."
-        )
+    notes += lacking_notes(census.lacking, rows, needed, source.name)
 
     guarded = names if request.features is None else ()
     reasons = {name: why for name in guarded if (why := _reason(name, tallies[name], rows))}
     excluded = standing(names, reasons, request, target)
-    excluded |= dict.fromkeys(census.labels if request.features is None else (), "it only names the rows")
+    excluded |= dict.fromkeys(census.labels if request.features is None else (), roles.LABEL)
     kept = [name for name in names if name not in excluded]
     request = replace(request, target=target, features=kept, drop=(), group=group, time=time)
     columns, texts = request.columns or (), reading.options.as_text

@@ -8,7 +8,7 @@ from typing import Any
 import psutil
 
 from fhat.api import keywords, lineup
-from fhat.api.comparing import setup_of, with_giveaways
+from fhat.api.comparing import WON, setup_of, with_giveaways
 from fhat.api.fitting import fit_once, fit_tuned, needs_folds
 from fhat.api.model import Model
 from fhat.api.study import Setup, Study
@@ -134,8 +134,7 @@ def _compare(passes: Passes, posed: Posed, setup: Setup) -> tuple[Study, Dealt]:
         in_time=posed.loader.time is not None,
     )
     winner = next(candidate for candidate in candidates if candidate.family.name == findings.best.model)
-    chosen = ("Chosen as the best of a comparison on these rows.",)
-    model = _model(posed, folds.whole, winner, findings.best.value, setup.path, chosen)
+    model = _model(posed, folds.whole, winner, findings.best.value, setup.path, (WON,))
     scattered = [SCATTERED] * (SCATTERED in model.notes)
     findings = replace(
         findings,

@@ -30,6 +30,10 @@ class Request:
     time: str | None = None
     keep_constants: bool = False
 
+    def __post_init__(self) -> None:
+        if self.missing not in ("fill", "drop"):
+            raise InputError(f'missing cannot be "{self.missing}". Use "fill" or "drop".')
+
     @property
     def columns(self) -> tuple[str, ...] | None:
         """The columns that need reading, or None for all."""
@@ -78,17 +82,21 @@ def offered(table: Table, request: Request, target: str) -> list[Column]:
     return [column for name, column in asked.items() if name not in dropped]
 
 
-def _rows_with(table: Table, needed: Sequence[Column], notes: list[str]) -> np.ndarray | None:
-    gaps = np.zeros(table.rows, bool)
-    for column in needed:
-        if count := int((column.gaps() & ~gaps).sum()):
-            notes.append(f'Left out {counted(count, "row")} with no value for "{column.name}".')
-            gaps |= column.gaps()
-    if table.rows - gaps.sum() < 2:
-        left = counted(int(table.rows - gaps.sum()), "row")
+def lacking_notes(lacking: Mapping[str, int], left: int, needed: Sequence[str], source: str) -> list[str]:
+    """What to say of the rows that lack each `needed` column. With too few rows left, that is a refusal."""
+    if left < 2:
         raise InputError(
-            f"Too few rows: {table.source} has {left} with a value for {quoted(c.name for c in needed)}. Add rows."
+            f"Too few rows: {source} has {counted(left, 'row')} with a value for {quoted(needed)}. Add rows."
         )
+    return [f'Left out {counted(n, "row")} with no value for "{name}".' for name, n in lacking.items() if n]
+
+
+def _rows_with(table: Table, needed: Sequence[Column], notes: list[str]) -> np.ndarray | None:
+    gaps, lacking = np.zeros(table.rows, bool), {}
+    for column in needed:
+        lacking[column.name] = int((column.gaps() & ~gaps).sum())
+        gaps |= column.gaps()
+    notes += lacking_notes(lacking, table.rows - sum(lacking.values()), [*lacking], table.source)
     return np.flatnonzero(~gaps) if gaps.any() else None
 
 
@@ -171,8 +179,6 @@ def ordering(table: Table, request: Request, target: str) -> tuple[Column | None
 
 
 def pose(table: Table, request: Request) -> Problem:
-    if request.missing not in ("fill", "drop"):
-        raise InputError(f'missing cannot be "{request.missing}". Use "fill" or "drop".')
     answer, notes = table.column(request.target), list(table.notes)
     group, time = ordering(table, request, answer.name)
     candidates = offered(table, request, answer.name)
@@ -215,7 +221,7 @@ def pose(table: Table, request: Request) -> Problem:
     )
     groups = None if group is None else np.unique(_used(group, used), return_inverse=True)[1]
     times = None if time is None else _used(time, used).copy()
-    excluded |= dict.fromkeys(table.labels, "it only names the rows") if request.features is None else {}
+    excluded |= dict.fromkeys(table.labels, roles.LABEL) if request.features is None else {}
     return Problem(
         schema,
         rows,

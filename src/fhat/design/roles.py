@@ -21,6 +21,7 @@ OWN_DATE = (
 )
 IDENTIFIER = "it is an identifier that several rows share"
 FREE_TEXT = "it is free text"
+LABEL = "it only names the rows"
 
 _IDENTIFIES = {"id", "ids", "uuid", "guid", "key", "identifier", "rowid", "userid", "rownames", "rowname"}
 _SUBJECTS = {"subject", "patient", "person", "participant", "customer", "user", "respondent", "student"}

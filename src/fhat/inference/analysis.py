@@ -5,7 +5,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from fhat.design.formula_terms import Design
+from fhat.design.formula.terms import Design
 from fhat.design.rows import Rows
 from fhat.design.sample import Sample
 from fhat.design.summary import summary_of

@@ -5,9 +5,9 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from fhat.design.formula_arithmetic import column
-from fhat.design.formula_terms import Design, plain_variables
-from fhat.design.formula_variables import Bins, Factor, Levels, Poly, bin_labels, equal_breaks
+from fhat.design.formula.arithmetic import column
+from fhat.design.formula.terms import Design, plain_variables
+from fhat.design.formula.variables import Bins, Factor, Levels, Poly, bin_labels, equal_breaks
 from fhat.design.recipe import recipe_of
 from fhat.design.rows import Rows
 from fhat.design.sample import Sample

@@ -9,8 +9,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from fhat.design.formula_terms import Design
-from fhat.design.formula_variables import Poly
+from fhat.design.formula.terms import Design
+from fhat.design.formula.variables import Poly
 from fhat.design.rows import Rows
 from fhat.design.sample import Sample
 from fhat.inference.doubled import Doubled

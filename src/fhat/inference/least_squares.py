@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from fhat.design.formula_terms import Design
+from fhat.design.formula.terms import Design
 from fhat.design.rows import Rows
 from fhat.design.sample import Sample
 from fhat.errors import counted

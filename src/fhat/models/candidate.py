@@ -17,6 +17,15 @@ from fhat.models.path import Dial, Family, Ladder, Path, Shape
 MOST_VALUES = 2000
 
 
+def settings_in(family: Family, given: Any) -> dict[str, Any]:
+    """What stands beside a model's name in `models=`: None, its dial's values, or its own keywords."""
+    if given is None or isinstance(given, Mapping):
+        return dict(given or {})
+    if family.dial is None:
+        raise InputError(f'The model "{family.name}" has no dial, so it takes no values. Give it None.')
+    return {family.dial.name: given}
+
+
 @dataclass(frozen=True)
 class Candidate:
     family: Family

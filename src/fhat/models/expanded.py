@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from fhat.design.formula_terms import Design
-from fhat.design.formula_variables import Cut, Factor
+from fhat.design.formula.terms import Design
+from fhat.design.formula.variables import Cut, Factor
 from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
 from fhat.errors import InputError

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fhat.design.formula_terms import Design
+from fhat.design.formula.terms import Design
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,9 +7,9 @@ from itertools import product
 
 import numpy as np
 
-from fhat.design.formula_arithmetic import places
-from fhat.design.formula_terms import Design, Term
-from fhat.design.formula_variables import Bins, Factor, Number, Poly, Variable
+from fhat.design.formula.arithmetic import places
+from fhat.design.formula.terms import Design, Term
+from fhat.design.formula.variables import Bins, Factor, Number, Poly, Variable
 from fhat.design.schema import Schema
 from fhat.errors import listing
 from fhat.inference.tables import coefficient_table

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from fhat.design.formula_arithmetic import FUNCTIONS, OPERATORS, Steps
-from fhat.design.formula_terms import Design
-from fhat.design.formula_variables import Bins, Factor, Levels, Poly
+from fhat.design.formula.arithmetic import FUNCTIONS, OPERATORS, Steps
+from fhat.design.formula.terms import Design
+from fhat.design.formula.variables import Bins, Factor, Levels, Poly
 from fhat.design.recipe import Recipe
 from fhat.design.rows import Layout, Rows
 from fhat.design.schema import Schema

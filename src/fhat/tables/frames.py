@@ -25,3 +25,13 @@ def frame(columns: Mapping[str, Any], backend: Backend = "polars") -> Any:
         },
         strict=False,
     )
+
+
+def gappy_frame(columns: Mapping[str, Any], backend: Backend) -> Any:
+    """Each NaN becomes that kind of frame's own mark for a gap."""
+    if backend == "pyarrow":
+        import pyarrow as pa
+
+        columns = {name: pa.array(values, from_pandas=True) for name, values in columns.items()}
+    made = frame(columns, backend)
+    return made.fill_nan(None) if backend == "polars" else made

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fhat.errors import InputError
-from fhat.models.candidate import Candidate
+from fhat.models.candidate import Candidate, settings_in
 from fhat.models.registry import families, family
 from fhat.worlds.checks import places, whole
 from fhat.worlds.classification import Mixture
@@ -102,13 +102,7 @@ def _candidates(world: World, models: Any, options: Mapping[str, Any]) -> list[C
         settings = {
             name: value for name, value in options.items() if name in each.options or name not in known
         }
-        if isinstance(asked, Mapping):
-            settings |= asked
-        elif asked is not None:
-            if each.dial is None:
-                raise InputError(f'The model "{each.name}" has no dial. Give it None, not {asked!r}.')
-            settings[each.dial.name] = asked
-        candidates.append(Candidate.of(each, settings))
+        candidates.append(Candidate.of(each, settings | settings_in(each, asked)))
     return candidates
 
 

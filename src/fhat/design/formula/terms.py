@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from fhat.design.formula_arithmetic import column
-from fhat.design.formula_variables import Cut, Factor, Levels, Number, Poly, Variable
+from fhat.design.formula.arithmetic import column
+from fhat.design.formula.variables import Cut, Factor, Levels, Number, Poly, Variable
 from fhat.design.recipe import recipe_of
 from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample

@@ -1,6 +1,6 @@
 """A formula's text as a tree. formulaic splits it into terms, and Python's `ast` reads the calls inside them.
 
-Both only parse. What a call may hold is the fixed list in `formula_arithmetic`, and nothing is ever evaluated.
+Both only parse. What a call may hold is the fixed list in `arithmetic`, and nothing is ever evaluated.
 """
 
 import ast
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from fhat.design.formula_arithmetic import FUNCTIONS
+from fhat.design.formula.arithmetic import FUNCTIONS
 from fhat.errors import InputError, listing
 
 MOST_LETTERS = 20_000

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fhat.design.formula_parser import Node
+from fhat.design.formula.parser import Node
 from fhat.errors import InputError
 
 MOST_PRODUCTS = 2000

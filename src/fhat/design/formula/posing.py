@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fhat.design.formula_algebra import Expansion, expand
-from fhat.design.formula_arithmetic import FUNCTIONS, Steps, column
-from fhat.design.formula_parser import Node, parse
-from fhat.design.formula_terms import Design, plain_variables
-from fhat.design.formula_variables import Cut, Number, Poly, Variable, values_of
+from fhat.design.formula.algebra import Expansion, expand
+from fhat.design.formula.arithmetic import FUNCTIONS, Steps, column
+from fhat.design.formula.parser import Node, parse
+from fhat.design.formula.terms import Design, plain_variables
+from fhat.design.formula.variables import Cut, Number, Poly, Variable, values_of
 from fhat.design.problem import Problem, Request, pose
 from fhat.design.roles import MOST_LEVELS
 from fhat.design.schema import Schema

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fhat.design.formula_arithmetic import Steps, evaluate, places
+from fhat.design.formula.arithmetic import Steps, evaluate, places
 from fhat.design.rows import Rows
 from fhat.design.schema import LARGEST
 from fhat.errors import InputError

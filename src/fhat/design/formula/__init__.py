@@ -1,0 +1,1 @@
+"""R's model formulas: from their text to the columns that they stand for."""
