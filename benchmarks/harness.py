@@ -10,12 +10,17 @@ shortfalls: list[str] = []
 
 
 def best_time(work: Callable[[], Any], repeats: int = 5, patience: float = 4.0) -> tuple[float, Any]:
-    """The fastest of a few runs, and the answer. The first run warms up, and counts only if it is fastest."""
+    """The fastest of a few runs, and the answer. The first run warms up, and counts only if it is fastest.
+
+    Work that takes milliseconds is repeated for half a second, since a few runs of it would mostly show noise.
+    """
     times: list[float] = []
-    while len(times) < 2 or (len(times) <= repeats and sum(times) < patience):
+    spent = 0.0
+    while len(times) < 2 or spent < 0.5 or (len(times) <= repeats and spent < patience):
         start = time.perf_counter()
         answer = work()
         times.append(time.perf_counter() - start)
+        spent += times[-1]
         if times[0] > 5 * patience:
             break
     return min(times), answer

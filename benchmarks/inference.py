@@ -23,16 +23,14 @@ def simulated(rows, columns):
     )
 
 
-def numbers(model, **asked):
-    return model.coefficients(**asked)[["estimate", "std_error", "p_value", "low", "high"]].to_numpy().T
-
-
 def theirs(result):
     return np.array([result.params, result.bse, result.pvalues, *result.conf_int().to_numpy().T])
 
 
 def agree(ours, peer):
     """In any order of terms."""
+    if isinstance(ours, pd.DataFrame):
+        ours = ours[["estimate", "std_error", "p_value", "low", "high"]].to_numpy().T
     return np.allclose(np.sort(ours), np.sort(peer), rtol=1e-6, atol=1e-9)
 
 
@@ -47,22 +45,25 @@ def races(rows, columns):
         return fhat.fit(table, target, features=features, **asked)
 
     work = {
-        "least squares": (lambda: numbers(fit("y")), lambda: theirs(sm.OLS(table.y, matrix()).fit())),
+        "least squares": (lambda: fit("y").coefficients(), lambda: theirs(sm.OLS(table.y, matrix()).fit())),
         "HC3": (
-            lambda: numbers(fit("y"), errors="hc3"),
+            lambda: fit("y").coefficients(errors="hc3"),
             lambda: theirs(sm.OLS(table.y, matrix()).fit(cov_type="HC3", use_t=True)),
         ),
         "grouped rows": (
-            lambda: numbers(fit("y", group="person")),
+            lambda: fit("y", group="person").coefficients(),
             lambda: theirs(
                 sm.OLS(table.y, matrix()).fit(
                     cov_type="cluster", cov_kwds={"groups": table.person}, use_t=True
                 )
             ),
         ),
-        "logistic": (lambda: numbers(fit("won")), lambda: theirs(sm.Logit(table.won, matrix()).fit(disp=0))),
+        "logistic": (
+            lambda: fit("won").coefficients(),
+            lambda: theirs(sm.Logit(table.won, matrix()).fit(disp=0)),
+        ),
         "formula": (
-            lambda: numbers(fhat.fit(table, formula=formula.format("^"))),
+            lambda: fhat.fit(table, formula=formula.format("^")).coefficients(),
             lambda: theirs(smf.ols(formula.format("**"), table).fit()),
         ),
     }

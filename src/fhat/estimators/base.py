@@ -2,6 +2,8 @@
 
 import warnings
 from dataclasses import replace
+from functools import cache
+from inspect import signature
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -84,7 +86,7 @@ class Classifier(ClassifierMixin, Estimator):
 
     def predict(self, X: Any) -> np.ndarray:
         rows = self._rows(X)
-        return self.classes_[self._known()[pick(self._path, rows, self._schema)]]
+        return self.classes_[self._known()].take(pick(self._path, rows, self._schema))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """(rows, classes), in the order of `classes_`.
@@ -102,6 +104,12 @@ class Classifier(ClassifierMixin, Estimator):
             return np.log(self.predict_proba(X))
 
 
+@cache
+def _parameters(estimator: type[BaseEstimator]) -> tuple[str, ...]:
+    """`get_params` reads the signature on every call, which is a twentieth of a small fit."""
+    return tuple(signature(estimator).parameters)
+
+
 class Single(Estimator):
     """One model. Its parameters are the model's dial and options, and those that steer cross-validation."""
 
@@ -110,7 +118,7 @@ class Single(Estimator):
     def _learn(self, table: Any, target: np.ndarray) -> None:
         count = len(self.classes_) if is_classifier(self) else 0
         answer = Target("y", "whole", tuple(map(str, range(count)))) if count else Target("y")
-        settings = self.get_params(deep=False)
+        settings = {name: getattr(self, name) for name in _parameters(type(self))}
         folds, rank_by, seed = (settings.pop(name, None) for name in ("folds", "rank_by", "seed"))
         candidate = candidate_for(Schema((), answer), self._model, settings, None)
         if inputs.is_plain(table) and not needs_folds(candidate):

@@ -22,6 +22,8 @@ from fhat.numerics.newton import minimise
 FLOOR = 1e-9
 """A penalty on every axis, even at penalty 0. Where a line separates the classes the deviance has no minimum,
 and this gives it exactly one, whatever the start. Elsewhere it moves a slope by about 1e-9 / rows."""
+SMALL = 50_000
+"""Below this many cells, copying the rows onto the axes costs less than turning each step onto them."""
 FOLD_TOLERANCE = 1e-7
 """Enough for a fold's slopes, since the loss is nearly flat around them."""
 
@@ -78,7 +80,8 @@ def _objective(train: Sample, axes: Axes, values: np.ndarray) -> tuple[Sample, M
     # Plain numbers can be used where they lie, unless offsets or near repeats would make their products cancel.
     offset = (np.abs(recipe.mean) @ np.abs(axes.whiten)).max(initial=0)
     cancels = offset > 1e4 or (axes.variances < 1e-6).any()
-    if layout.levels or layout.width >= columns or summary_of(train).gappy or cancels or not seen.all():
+    plain = not (layout.levels or layout.width >= columns or summary_of(train).gappy) and seen.all()
+    if cancels or not plain or train.size * columns < SMALL:
         renumbered = (np.cumsum(seen) - 1).astype(np.int32)
         ready, basis = train.map(partial(_on_axes, axes, renumbered), Layout(columns, (), len(counts))), None
     else:

@@ -5,6 +5,7 @@ score_k(x) = -(x - mean_k)' S_k^-1 (x - mean_k) / 2 - log det S_k / 2 + log prio
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -46,8 +47,8 @@ class Quadratic(Path):
 def _class_scatters(axes: Axes, rows: Rows) -> np.ndarray:
     order = np.argsort(rows.target.astype(np.int16), kind="stable")
     centred = (axes.positions(rows).T - axes.class_means[rows.target])[order]
-    ends = np.cumsum(np.bincount(rows.target, minlength=len(axes.class_means)))
-    return np.array([own.T @ own for own in np.split(centred, ends[:-1])])
+    ends = accumulate(np.bincount(rows.target, minlength=len(axes.class_means)).tolist(), initial=0)
+    return np.array([centred[start:stop].T @ centred[start:stop] for start, stop in pairwise(ends)])
 
 
 def fit(train: Sample, values: np.ndarray) -> Quadratic:

@@ -29,18 +29,16 @@ def precisions(
     nearly repeated columns cost no digits.
     """
     turns, weights, logs = [], [], np.zeros(len(values))
-    for chosen, scale in ((values == 0, np.ones_like(axes.variances)), (values > 0, np.sqrt(axes.variances))):
-        if chosen.any():
-            spectrum, turn = np.linalg.eigh(covariance * scale * scale[:, None])
-            share = values[chosen, None]
-            variances = np.maximum(
-                (1 - share) * spectrum + share * average, FLOOR * np.maximum(~share.any(), share)
-            )
-            turns.append(scale[:, None] * turn)
-            weights.append(np.zeros((len(values), len(scale))))
-            weights[-1][chosen] = 1 / variances
-            logs[chosen] = np.log(variances).sum(axis=1)
-    return np.hstack(turns), np.hstack(weights), logs
+    for shrunk in sorted(set((values > 0).tolist())):
+        chosen = (values > 0) == shrunk
+        scale, share = np.sqrt(axes.variances) ** shrunk, values[chosen, None]
+        spectrum, turn = np.linalg.eigh(covariance * scale * scale[:, None])
+        variances = np.maximum((1 - share) * spectrum + share * average, FLOOR * share if shrunk else FLOOR)
+        turns.append(scale[:, None] * turn)
+        weights.append(np.zeros((len(values), len(scale))))
+        weights[-1][chosen] = 1 / variances
+        logs[chosen] = np.log(variances).sum(axis=1)
+    return np.concatenate(turns, axis=1), np.concatenate(weights, axis=1), logs
 
 
 def parameters(axes: Axes, covariances: int, values: np.ndarray) -> np.ndarray:

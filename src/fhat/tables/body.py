@@ -10,7 +10,7 @@ from fhat.errors import counted, listing
 from fhat.numerics import threads
 from fhat.tables.cells import BULK_ROWS, Cells, Raw, Written, encoded, numbers
 from fhat.tables.header import distinct_names
-from fhat.tables.native import SAVED_INDEX, from_series
+from fhat.tables.native import SAVED_INDEX, floats, from_series
 from fhat.tables.spellings import is_numeral
 from fhat.tables.table import Column, Places
 from fhat.tables.wording import cited, named
@@ -112,7 +112,7 @@ def _raw(series: pl.Series, known: np.ndarray | None) -> Raw:
         return encoded(series)  # plainly categories, so the work can be done here, on the pool
     if known is None or np.isnan(known).all():
         if series.dtype == pl.Float64:
-            return numbers(series.name, series.to_numpy())
+            return numbers(series.name, floats(series))
         raw = from_series(series)
         return series.cast(pl.String) if isinstance(raw, Column) and raw.coded else raw  # very long numbers
     text = np.flatnonzero(np.isnan(known) & series.is_not_null().to_numpy())

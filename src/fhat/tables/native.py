@@ -3,7 +3,7 @@
 import datetime as dt
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
@@ -25,7 +25,8 @@ SAVED_INDEX = re.compile(r"|Unnamed: 0(\.\d+)?|rownames|row\.names|\.\.\.1|__ind
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 
 
-def cells_of(source: Any) -> Cells:
+def cells_of(source: Any, needed: Callable[[list[str]], list[str]] = list) -> Cells:
+    """`needed` picks from the names. Other columns may be left out."""
     if isinstance(source, Mapping):
         return _from_columns(source)
     if isinstance(source, list | tuple) and all(isinstance(row, Mapping) for row in source):
@@ -33,13 +34,13 @@ def cells_of(source: Any) -> Cells:
         return _from_columns({name: [row.get(name) for row in source] for name in names})
     if pandas := sys.modules.get("pandas"):
         if isinstance(source, pandas.DataFrame):
-            return _from_pandas(source)
+            return _from_pandas(source, needed)
         if isinstance(source, pandas.Series) and source.index.inferred_type == "string":  # frame.iloc[3]
             return _from_columns(source.to_dict(), "pandas")
     if (dask := sys.modules.get("dask.dataframe")) and isinstance(source, dask.DataFrame):
         remedy = "Pass fewer of its rows or columns. To predict for a large file, use fhat predict --scheduler local."
         check_memory(BYTES_A_CELL * len(source) * len(source.columns), "the Dask DataFrame", remedy)
-        return _from_pandas(source.compute())
+        return _from_pandas(source.compute(), needed)
     import polars as pl
 
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
@@ -185,15 +186,24 @@ def _days(moment: dt.date) -> float:
     return days(since // dt.timedelta(milliseconds=1))
 
 
-def _from_pandas(frame: Any) -> Cells:
+def _from_pandas(frame: Any, needed: Callable[[list[str]], list[str]]) -> Cells:
     names = _names(frame.columns.tolist())
+    kept = set(needed(names))
     if len(names) > 50:  # asking pandas for thousands of columns one by one is slow
-        floats = [index for index, dtype in enumerate(frame.dtypes.tolist()) if dtype == np.float64]
-        block = dict(zip(floats, frame.iloc[:, floats].to_numpy().T, strict=True))
-        arrays = [block[at] if at in block else frame.iloc[:, at].array for at in range(len(names))]
+        plain = [
+            at for at, dtype in enumerate(frame.dtypes.tolist()) if dtype == np.float64 and names[at] in kept
+        ]
+        block = dict(zip(plain, frame.iloc[:, plain].to_numpy().T, strict=True))
+        arrays = {
+            name: block[at] if at in block else frame.iloc[:, at].array
+            for at, name in enumerate(names)
+            if name in kept
+        }
     else:
-        arrays = [series.array for _, series in frame.items()]
-    columns = {name: _from_pandas_array(name, array) for name, array in zip(names, arrays, strict=True)}
+        arrays = {
+            name: series.array for name, (_, series) in zip(names, frame.items(), strict=True) if name in kept
+        }
+    columns = {name: _from_pandas_array(name, array) for name, array in arrays.items()}
     cells = _cells(columns, len(frame), "the table", "pandas")
     if frame.index.nlevels == 1 and frame.index.dtype.kind not in "iu":
         name = str(frame.index.name or "")
@@ -230,12 +240,19 @@ def from_polars(frame: "pl.DataFrame", source: str = "the table", backend: Backe
     return _cells({series.name: from_series(series) for series in frame}, frame.height, source, backend)
 
 
+def floats(series: "pl.Series") -> np.ndarray:
+    """With NaN for a gap. Polars' own conversion of gaps takes over twice as long."""
+    return (
+        series.rechunk().fill_null(np.nan) if len(series) > 10_000 and series.has_nulls() else series
+    ).to_numpy()
+
+
 def from_series(series: "pl.Series") -> Raw:
     import polars as pl
 
     name, dtype = series.name, series.dtype
     if dtype == pl.Float64:
-        return Column(name, "number", series.to_numpy())
+        return Column(name, "number", floats(series))
     if dtype == pl.String:
         return series
     if dtype.is_integer() and dtype.base_type().__name__ not in ("Int128", "UInt128"):

@@ -80,10 +80,6 @@ def _cells(
     like: Mapping[str, Kind] | None,
     block_bytes: int | None,
 ) -> Iterator[Cells]:
-    if not (isinstance(source, str | os.PathLike) or hasattr(type(source), "read")):
-        return iter([cells_of(source)])
-    from fhat.tables.files import read_file
-
     wanted = columns if like is None else like
     text = [*options.as_text, *(name for name, kind in (like or {}).items() if kind != "number")]
 
@@ -93,6 +89,10 @@ def _cells(
 
     def verbatim(names: list[str]) -> set[str]:
         return set(match(text, set(names)).values())
+
+    if not (isinstance(source, str | os.PathLike) or hasattr(type(source), "read")):
+        return iter([cells_of(source, needed)])
+    from fhat.tables.files import read_file
 
     return read_file(source, options, needed, verbatim, like is not None, block_bytes)
 
