@@ -104,21 +104,21 @@ class Classifier(ClassifierMixin, Estimator):
             return np.log(self.predict_proba(X))
 
 
-@cache
-def _parameters(estimator: type[BaseEstimator]) -> tuple[str, ...]:
-    """`get_params` reads the signature on every call, which is a twentieth of a small fit."""
-    return tuple(signature(estimator).parameters)
-
-
 class Single(Estimator):
     """One model. Its parameters are the model's dial and options, and those that steer cross-validation."""
 
     _model: ClassVar[str]
 
+    @classmethod
+    @cache
+    def _parameters(cls) -> tuple[str, ...]:
+        """`get_params` reads the signature on every call, which is a twentieth of a small fit."""
+        return tuple(signature(cls).parameters)
+
     def _learn(self, table: Any, target: np.ndarray) -> None:
         count = len(self.classes_) if is_classifier(self) else 0
         answer = Target("y", "whole", tuple(map(str, range(count)))) if count else Target("y")
-        settings = {name: getattr(self, name) for name in _parameters(type(self))}
+        settings = {name: getattr(self, name) for name in self._parameters()}
         folds, rank_by, seed = (settings.pop(name, None) for name in ("folds", "rank_by", "seed"))
         candidate = candidate_for(Schema((), answer), self._model, settings, None)
         if inputs.is_plain(table) and not needs_folds(candidate):
