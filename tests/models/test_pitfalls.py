@@ -84,6 +84,15 @@ def test_a_polynomial_beside_a_far_outlier():
     )
 
 
+@pytest.mark.parametrize("model", ["qda", "naive-bayes"])
+def test_a_class_that_lacks_a_rare_value_does_not_win_every_row_without_it(model):
+    random = np.random.default_rng(0)
+    y = np.repeat(["a", "b"], 300)
+    table = pd.DataFrame({"x": random.normal(2.0 * (y == "b")), "y": y})
+    table["flag"] = (np.arange(600) % 30 == 0) * (y == "b") * 1.0
+    assert (fhat.fit(table, "y", model).predict(table) != y).mean() < 0.2  # the Bayes error is about 16%
+
+
 def test_a_class_and_a_level_that_only_one_row_has():
     table = blobs().assign(kind=["u", "v"] * 45)
     table.loc[0, "y"], table.loc[1, "kind"] = "alone", "rare"

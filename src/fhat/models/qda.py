@@ -56,8 +56,8 @@ def fit(train: Sample, values: np.ndarray) -> Quadratic:
     counts = axes.scatter.counts
     scatters = train.scan(partial(_class_scatters, axes))
     pooled, average = shrinkage.pooled_covariance(axes, scatters.sum(axis=0))
-    factors = [  # one row has no spread of its own, so such a class borrows the pooled covariance
-        shrinkage.precisions(scatter / (count - 1) if count > 1 else pooled, axes, average, values)
+    factors = [
+        shrinkage.precisions(scatter / (count - 1) if count > 1 else pooled, axes, average, values, pooled)
         for scatter, count in zip(scatters, counts, strict=True)
     ]
     turns, weights, logs = map(np.array, zip(*factors, strict=True))

@@ -21,18 +21,22 @@ def pooled_covariance(axes: Axes, within: np.ndarray) -> tuple[np.ndarray, float
 
 
 def precisions(
-    covariance: np.ndarray, axes: Axes, average: float, values: np.ndarray
+    covariance: np.ndarray, axes: Axes, average: float, values: np.ndarray, pooled: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """turn, weights and log-determinants, with S(values[i])^-1 = turn diag(weights[i]) turn' along the axes.
 
     One eigendecomposition serves every shrinkage above 0. Shrinkage 0 has its own, on the whitened axes, where
-    nearly repeated columns cost no digits.
+    nearly repeated columns cost no digits. There a class borrows `pooled` in the directions in which it does not
+    vary. With next to no variance, a class that lacks one rare level would win every row that lacks it too.
     """
     turns, weights, logs = [], [], np.zeros(len(values))
     for shrunk in sorted(set((values > 0).tolist())):
         chosen = (values > 0) == shrunk
         scale, share = np.sqrt(axes.variances) ** shrunk, values[chosen, None]
         spectrum, turn = np.linalg.eigh(covariance * scale * scale[:, None])
+        if not shrunk and pooled is not None and (flat := spectrum < FLOOR).any():
+            spectrum[flat], within = np.linalg.eigh(turn[:, flat].T @ pooled @ turn[:, flat])
+            turn[:, flat] = turn[:, flat] @ within
         variances = np.maximum((1 - share) * spectrum + share * average, FLOOR * share if shrunk else FLOOR)
         turns.append(scale[:, None] * turn)
         weights.append(np.zeros((len(values), len(scale))))
