@@ -173,3 +173,26 @@ def test_a_giveaway_is_reported_both_ways(dataset, name, target, leak):
 )
 def test_a_strong_predictor_is_not_a_giveaway(dataset, package, name, target):
     assert fhat.compare(dataset(package, name), target, models=["linear"]).without is None
+
+
+@pytest.mark.parametrize("form", ["frame", "csv", "parquet"])
+def test_naming_the_features_does_not_hide_a_shared_identifier(form, tmp_path):
+    table = people().rename(columns={"who": "patient_id"}).assign(visit_id=lambda rows: rows.index)
+    features = [name for name in table if name not in ("y", "patient_id", "visit_id")]
+    if form != "frame":
+        getattr(table, f"to_{form}")(table := tmp_path / "people", index=False)
+    study = fhat.compare(table, "y", features=features, models=["knn"])
+    assert_chance(study)
+    assert study.setup.request.group == "patient_id"
+    assert list(study.features) == features
+    assert (
+        fhat.compare(table, "y", features=features, drop="patient_id", models=["knn"]).error.estimate < 0.05
+    )
+
+
+def test_a_group_written_only_in_its_first_row_is_refused():
+    table = people()
+    with pytest.raises(fhat.InputError, match='320 of the 400 rows have no value for "who"'):
+        fhat.compare(table.assign(who=table.who.mask(table.who.duplicated())), "y", group="who")
+    study = fhat.compare(table.assign(who=table.who.mask(table.index < 3)), "y", group="who", models=["knn"])
+    assert 'Took the 3 rows with no value for "who" as one group.' in study.notes

@@ -161,6 +161,10 @@ PATIENTS = [f"P{row % 60}" for row in ROW]
         ({"patient_id": np.where(ROW < 200, "unknown", PATIENTS)}, {}, None),
         ({"patient_id": PATIENTS}, {"drop": ["patient_id"]}, None),
         ({"patient_id": PATIENTS}, {"group": "c"}, "c"),
+        ({"patient_id": PATIENTS, "visit_id": ROW}, {"features": ["c"]}, "patient_id"),
+        ({"patient_id": ROW % 60}, {"features": ["c"]}, "patient_id"),
+        ({"patient_id": ROW % 60}, {"features": ["c", "patient_id"]}, None),
+        ({"patient_id": np.where(ROW % 50, ROW % 60, np.nan)}, {"group": "patient_id"}, "patient_id"),
         ({"patient_id": PATIENTS, "doubled": lambda rows: 2 * rows.y}, {}, "patient_id"),
     ],
 )

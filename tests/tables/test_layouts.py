@@ -222,3 +222,18 @@ def test_a_file_too_large_for_memory_is_refused_with_the_way_out(tmp_path, monke
 def test_words_set_to_the_right_stay_in_their_column():
     columns = {"mpg": [31, 25, 26], "bags": ["no", "Driver & Passenger", "Driver only"], "n": [1, 2, 3]}
     assert contents(of_text(pl.DataFrame(columns).to_pandas().to_string(index=False))) == columns
+
+
+@pytest.mark.parametrize("footer", ["(12 rows affected)", "Source: the town hall, as it stood in May"])
+@pytest.mark.parametrize("city", ["New York", "Paris"])
+@pytest.mark.parametrize("width", [3, 4])
+def test_a_remark_under_aligned_text_does_not_join_its_columns(footer, city, width):
+    rows = [["area", "income", "city", "y"], *([10 + n, 100 + 37 * n, city, n % 5] for n in range(12))]
+    text = "".join("".join(str(cell).ljust(10) for cell in row[:width]).rstrip() + "\n" for row in rows)
+    assert contents(of_text(f"{text}\n{footer}\n")) == contents(of_text(text))
+    assert list(of_text(text).columns) == rows[0][:width]
+
+
+def test_lines_wrapped_in_quotes_are_named_as_the_cause():
+    with pytest.raises(InputError, match="quotes around whole lines"):
+        of_text('"x,y"\n"a,2"\n"b,4"\n').column("y")

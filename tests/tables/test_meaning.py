@@ -245,3 +245,21 @@ def test_a_frame_may_give_percentages_as_fractions():
     assert contents(read({"x": [0.14, 0.2, 1.5]}, like=like, habits=habits)) == {"x": [0.14, 0.2, 1.5]}
     with pytest.raises(InputError, match="14% or 1400%"):
         read({"x": 14}, like=like, habits=habits)
+
+
+def test_other_columns_show_the_decimal_comma_between_commas_too():
+    table = of_text('income,y\n1.200,"1.200,50"\n950,"950,50"\n2.850,"2.850,50"\n')
+    assert contents(table) == {"income": [1200, 950, 2850], "y": [1200.5, 950.5, 2850.5]}
+
+
+@pytest.mark.parametrize(
+    "words", [["$ 12.50", "$ -   ", "$ 3.00"], ["12,50 €", "-   €", "3,00 €"], ["$12.50", "$-", "$3"]]
+)
+def test_the_dash_of_the_accounting_format_is_zero(words):
+    assert column_of(*words)[0] == [12.5, 0, 3]
+
+
+@pytest.mark.parametrize("words", [["10%", "0.2"] * 20, [*(f"{n}%" for n in range(40)), "0.2"]])
+def test_a_percent_sign_on_only_some_numbers_is_refused(words):
+    with pytest.raises(InputError, match=r'"x" has "0\.2" in line \d+ .* without the % sign'):
+        column_of(*words)

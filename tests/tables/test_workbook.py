@@ -50,6 +50,10 @@ def test_a_title_a_margin_and_a_total():
     assert table.place(0) == "row 5"
 
 
+def test_a_sheet_named_for_a_year_answers_to_the_number():
+    assert contents(of_text(book(Other=[["z"], [1]], **{"2024": ROWS}), sheet=2024)) == TABLE
+
+
 def test_sheets():
     data = book(Notes=[["About"], ["Made in May"]], Data=ROWS, Other=[["z"], [1]])
     assert contents(of_text(data)) == TABLE

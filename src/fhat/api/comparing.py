@@ -18,6 +18,7 @@ from fhat.assess.folds import HeldFolds
 from fhat.assess.giveaway import giveaways, grouping_note, shared_identifier
 from fhat.assess.plan import plan
 from fhat.design.problem import Problem, Request, pose
+from fhat.design.roles import named_as_identifier
 from fhat.design.sample import Held
 from fhat.errors import InputError, counted
 from fhat.tables.options import ReadOptions
@@ -56,8 +57,9 @@ def compare(
     """
     setup = setup_of(locals())
     with keywords.working(progress) as told:
-        data = read(table, setup.reading, columns=setup.request.columns)
-        problem = pose(data, setup.request)
+        spare = named_as_identifier if test is None and setup.request.passes_over else None
+        data = read(table, setup.reading, columns=setup.request.columns, spare=spare)
+        problem = pose(data, setup.request.watching(data.columns))
         if test is None and (shared := shared_identifier(data, problem, setup.request)):
             setup = replace(setup, request=replace(setup.request, group=shared))
             groups = pose(data, replace(setup.request, features=tuple(problem.schema.kinds))).groups

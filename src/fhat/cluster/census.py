@@ -120,7 +120,7 @@ def _count(reading: Reading, request: Request, complete: bool, piece: Piece) -> 
     used = used_rows(table, needed + [column.name for column in features] * complete)
     rows = table.rows if used is None else len(used)
     roles = {column: "other" for column in (group, time) if column} | {target: "target"}
-    roles |= dict.fromkeys(features, "guarded" if request.features is None else "named")
+    roles |= {column: "guarded" if request.guards(column.name) else "named" for column in features}
     tallies = {c.name: tally_of(table, c, used, [target, *features], role) for c, role in roles.items()}
     holed = [target.name, *(column.name for column in features if tallies[column.name].present < rows)]
     whole = used_rows(table, holed + needed)

@@ -10,12 +10,25 @@ from fhat.assess.giveaway import grouping_note, shared_identifier
 from fhat.cluster.dealing import drawn_share
 from fhat.cluster.loading import Loader
 from fhat.cluster.passes import Passes, Several
-from fhat.cluster.pieces import Piece
+from fhat.cluster.pieces import Piece, Reading
 from fhat.cluster.posing import Posed
 from fhat.cluster.rules import drawn_rows
+from fhat.cluster.sources import Source
 from fhat.design import roles
 from fhat.design.problem import Request
+from fhat.tables.options import ReadOptions
 from fhat.tables.table import Column, Table
+
+
+def _identifiers(options: ReadOptions, piece: Piece) -> list[str]:
+    return list(Reading(options, (), spare=roles.named_as_identifier)(piece).columns)
+
+
+def watching(source: Source, options: ReadOptions, request: Request) -> Request:
+    """The first partition shows which identifiers features= passes over."""
+    if not request.passes_over:
+        return request
+    return request.watching(Passes().over(source.pieces[:1], partial(_identifiers, options)))
 
 
 def _grouping(posed: Posed, name: str) -> Loader:

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -73,6 +73,7 @@ class Reading:
     like: Mapping[str, Kind] | None = None
     tidied: Mapping[str, tuple[Kind, Mapping[str, str]]] = field(default_factory=dict)
     """For text columns, their kind and the level that a word stands for, if not itself. "" is a gap."""
+    spare: Callable[[str], bool] | None = None
 
     def __call__(self, piece: Piece) -> Table:
         table = self._table(piece)
@@ -104,7 +105,9 @@ class Reading:
         return replace(table, source=piece.name, places=Places(first=first))
 
     def _read(self, source: Any) -> Table:
-        return read(source, self.options, columns=self.columns, like=self.like, habits=self.habits)
+        return read(
+            source, self.options, columns=self.columns, like=self.like, habits=self.habits, spare=self.spare
+        )
 
     def _parquet(self, rows: RowRange) -> pl.DataFrame:
         try:

@@ -13,7 +13,7 @@ from fhat.cluster.settling import settle
 from fhat.cluster.sources import Source
 from fhat.cluster.tallies import MOST_WORDS, Tally
 from fhat.design import roles
-from fhat.design.problem import Problem, Request, gap_note, lacking_notes, ordering, standing
+from fhat.design.problem import Problem, Request, gap_note, groupless_notes, lacking_notes, ordering, standing
 from fhat.design.rows import Rows
 from fhat.design.schema import Feature, Schema, Target, refuse_tiny
 from fhat.design.target import MOST_CLASSES, learn_target
@@ -98,12 +98,13 @@ def pose(passes: Passes, source: Source, options: ReadOptions, request: Request)
     needed = [target, *([time] if time else [])]
     notes += lacking_notes(census.lacking, rows, needed, source.name)
 
-    guarded = names if request.features is None else ()
-    reasons = {name: why for name in guarded if (why := _reason(name, tallies[name], rows))}
+    reasons = {
+        name: why for name in filter(request.guards, names) if (why := _reason(name, tallies[name], rows))
+    }
     excluded = standing(names, reasons, request, target)
     excluded |= dict.fromkeys(census.labels if request.features is None else (), roles.LABEL)
     kept = [name for name in names if name not in excluded]
-    request = replace(request, target=target, features=kept, drop=(), group=group, time=time)
+    request = replace(request, target=target, features=kept, drop=(), watched=(), group=group, time=time)
     columns, texts = request.columns or (), reading.options.as_text
     as_text = [name for name in texts if name in columns or name in options.as_text]
     reading = replace(reading, columns=columns, options=replace(reading.options, as_text=as_text))
@@ -120,6 +121,8 @@ def pose(passes: Passes, source: Source, options: ReadOptions, request: Request)
         notes.append(gap_note(holed, holed_texts, census.incomplete, rows, "fill"))
 
     rows, tallies = sum(census.sizes), census.tallies
+    if group is not None:
+        notes += groupless_notes(group, rows - tallies[group].present, rows)
     features = tuple(_feature(name, tallies[name], rows) for name in kept)
     schema = Schema(features, _target(table, target, tallies[target], rows, request.task))
     numeric = [feature.name for feature in schema.numbers]

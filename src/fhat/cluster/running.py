@@ -19,7 +19,7 @@ from fhat.assess.giveaway import giveaways
 from fhat.cluster import clients
 from fhat.cluster.dealing import Dealt, deal, refuse_undealable
 from fhat.cluster.folds import PartitionedFolds
-from fhat.cluster.identifiers import grouped
+from fhat.cluster.identifiers import grouped, watching
 from fhat.cluster.model import SCATTERED, ClusterModel
 from fhat.cluster.passes import Passes
 from fhat.cluster.posing import Posed, pose
@@ -151,7 +151,8 @@ def compare(given: Mapping[str, Any], scheduler: Any) -> Study:
         setup = ClusterSetup(**asked, scheduler=clients.address(scheduler))
         source = source_of(given["table"], setup.reading, setup.request.columns)
         passes = Passes(progress)
-        posed, request = grouped(passes, pose(passes, source, setup.reading, setup.request), setup.request)
+        posed = pose(passes, source, setup.reading, watching(source, setup.reading, setup.request))
+        posed, request = grouped(passes, posed, setup.request)
         study, dealt = _compare(passes, posed, replace(setup, request=request))
 
         def again(setup: Setup, excluded: dict[str, str], told: Progress) -> Study:

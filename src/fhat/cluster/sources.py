@@ -12,6 +12,7 @@ import narwhals as nw
 
 from fhat.cluster import is_dask, splitting
 from fhat.cluster.pieces import Piece, narrowed
+from fhat.design.roles import named_as_identifier
 from fhat.errors import InputError
 from fhat.numerics.threads import spans
 from fhat.tables.options import ReadOptions
@@ -30,11 +31,13 @@ class Source:
 
 
 def source_of(table: Any, options: ReadOptions, columns: Collection[str] | None) -> Source:
-    """`columns` are those that will be read, or None for all."""
+    """`columns` are those that will be read, or None for all. Identifiers stay too, since they may become the group."""
     if isinstance(table, str | os.PathLike) and str(table) != "-":
         return _files(os.fspath(table), options)
     if is_dask(table):
-        if kept := narrowed(list(map(str, table.columns)), columns and [*columns, *options.as_text]):
+        names = list(map(str, table.columns))
+        wanted = columns and [*columns, *options.as_text, *filter(named_as_identifier, names)]
+        if kept := narrowed(names, wanted):
             table = table[list(table.columns[kept])]  # Dask can then skip the others at their source
         return _frames(table.to_delayed(), nw.from_native(table._meta, eager_only=True))
     if not isinstance(frame := nw.from_native(table, pass_through=True), nw.DataFrame):

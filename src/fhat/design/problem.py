@@ -12,7 +12,7 @@ from fhat.design.target import learn_target
 from fhat.errors import InputError, counted, quoted
 from fhat.tables.limits import check_memory
 from fhat.tables.options import Habits
-from fhat.tables.table import Backend, Column, Table
+from fhat.tables.table import Backend, Column, Table, match
 
 MOST_CELLS = 2e9
 """Rows times columns, once text columns are coded as 0/1 columns."""
@@ -29,6 +29,8 @@ class Request:
     group: str | None = None
     time: str | None = None
     keep_constants: bool = False
+    watched: Sequence[str] = ()
+    """Identifiers that `features` passes over. They are looked at only to see whether rows share them."""
 
     def __post_init__(self) -> None:
         if self.missing not in ("fill", "drop"):
@@ -39,8 +41,23 @@ class Request:
         """The columns that need reading, or None for all."""
         if self.features is None:
             return None
-        named = (self.target, *self.features, *self.drop, self.group, self.time)
+        named = (self.target, *self.features, *self.drop, *self.watched, self.group, self.time)
         return tuple(dict.fromkeys(name for name in named if name is not None))
+
+    @property
+    def passes_over(self) -> bool:
+        """Whether `features` may hide an identifier that should become the group."""
+        return self.features is not None and self.group is None and self.time is None
+
+    def watching(self, names: Collection[str]) -> "Request":
+        """With the identifiers among a table's `names` watched."""
+        if not self.passes_over:
+            return self
+        named = set(match(self.columns or (), names).values())
+        return replace(self, watched=[n for n in names if n not in named and roles.named_as_identifier(n)])
+
+    def guards(self, name: str) -> bool:
+        return self.features is None or name in self.watched
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +93,7 @@ def offered(table: Table, request: Request, target: str) -> list[Column]:
     if request.features is None:
         dropped |= {table.column(name).name for name in (request.group, request.time) if name is not None}
         return [column for name, column in table.columns.items() if name != target and name not in dropped]
-    asked = {column.name: column for column in map(table.column, request.features)}
+    asked = {column.name: column for column in map(table.column, (*request.features, *request.watched))}
     if target in asked:
         raise InputError(f'"{target}" is the target, so it cannot be a feature too. Take it out of features.')
     return [column for name, column in asked.items() if name not in dropped]
@@ -89,6 +106,16 @@ def lacking_notes(lacking: Mapping[str, int], left: int, needed: Sequence[str], 
             f"Too few rows: {source} has {counted(left, 'row')} with a value for {quoted(needed)}. Add rows."
         )
     return [f'Left out {counted(n, "row")} with no value for "{name}".' for name, n in lacking.items() if n]
+
+
+def groupless_notes(name: str, lacking: int, rows: int) -> list[str]:
+    """So many gaps are likely the lower rows of merged cells, and would be tested apart from their first."""
+    if 3 * lacking > rows:
+        raise InputError(
+            f'{lacking:,} of the {rows:,} rows have no value for "{name}", so it cannot show which belong together. '
+            "Write the group in every row, and not only in the first of each."
+        )
+    return [f'Took the {counted(lacking, "row")} with no value for "{name}" as one group.'] * bool(lacking)
 
 
 def _rows_with(table: Table, needed: Sequence[Column], notes: list[str]) -> np.ndarray | None:
@@ -120,7 +147,8 @@ def standing(
     names: Sequence[str], reasons: Mapping[str, str], request: Request, target: str
 ) -> dict[str, str]:
     """The reasons that stand. A counter such as x = 1..n stays when it is all there is to predict from."""
-    excluded = {name: reasons[name] for name in names if name in reasons}
+    excluded = {name: reasons[name] for name in names if name in reasons and request.guards(name)}
+    excluded = dict.fromkeys(request.watched, roles.LABEL) | excluded
     if request.keep_constants:
         excluded = {name: why for name, why in excluded.items() if why != roles.CONSTANT}
     counters = [name for name, why in excluded.items() if why in (roles.ROW_NUMBER, roles.OWN_DATE)]
@@ -173,7 +201,7 @@ def ordering(table: Table, request: Request, target: str) -> tuple[Column | None
         )
     if time and time.coded:
         raise InputError(
-            f'time="{time.name}" holds text, which has no order. Give a column of dates or numbers.'
+            f'time="{time.name}" holds categories, and not times. Give a column of dates or numbers.'
         )
     return group, time
 
@@ -188,7 +216,7 @@ def pose(table: Table, request: Request) -> Problem:
     numbers, low, high, gappy = gather(table, [column.name for column in numeric], used)
 
     reasons = {}
-    if request.features is None:
+    if request.features is None or request.watched:
         texts = [column for column in candidates if column.coded]
         reasons = roles.number_reasons(numeric, numbers, low, high, [answer, *texts], used)
         reasons |= {column.name: why for column in texts if (why := roles.text_reason(column, used))}
@@ -220,6 +248,9 @@ def pose(table: Table, request: Request) -> Problem:
         gappy=request.missing == "fill" and any(not column.coded for column in holed),
     )
     groups = None if group is None else np.unique(_used(group, used), return_inverse=True)[1]
+    if group is not None:
+        gaps = group.gaps() if used is None else group.gaps()[used]
+        notes += groupless_notes(group.name, int(gaps.sum()), len(gaps))
     times = None if time is None else _used(time, used).copy()
     excluded |= dict.fromkeys(table.labels, roles.LABEL) if request.features is None else {}
     return Problem(

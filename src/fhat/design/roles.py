@@ -33,7 +33,7 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
-def _named_as_identifier(name: str) -> bool:
+def named_as_identifier(name: str) -> bool:
     words = _words(name)
     if words and words[0] in _SUBJECTS and set(words[1:]) <= {"no", "nr", "number", "code", "name"}:
         return True
@@ -42,7 +42,7 @@ def _named_as_identifier(name: str) -> bool:
 
 def named_as_label(name: str) -> bool:
     words = _words(name)
-    return _named_as_identifier(name) or (bool(words) and set(words) <= _COUNTS | {"s", "sr", "sl"})
+    return named_as_identifier(name) or (bool(words) and set(words) <= _COUNTS | {"s", "sr", "sl"})
 
 
 def text_verdict(name: str, levels: Sequence[str], rows: int, gaps: int) -> str | None:
@@ -50,7 +50,7 @@ def text_verdict(name: str, levels: Sequence[str], rows: int, gaps: int) -> str 
     count, present = len(levels), rows - gaps
     if not count or (count == 1 and not gaps):
         return CONSTANT if count else EMPTY
-    if 15 <= count < present and _named_as_identifier(name):
+    if 15 <= count < present and named_as_identifier(name):
         return IDENTIFIER
     if count == rows > 4 or count >= max(present / 2, 15):
         return OWN_VALUE
@@ -84,7 +84,7 @@ def whole_verdict(
     suspect = named_as_label(name) or (distinct >= 30 and (crowded or kind == "date"))
     if suspect and distinct > max(present / 5, 3) and (slips is not None or pasted()):
         return OWN_DATE if kind == "date" else ROW_NUMBER
-    return IDENTIFIER if distinct >= 15 and _named_as_identifier(name) else None
+    return IDENTIFIER if distinct >= 15 and named_as_identifier(name) else None
 
 
 def _whole_reason(

@@ -12,6 +12,9 @@ def column_starts(lines: list[str]) -> tuple[int, ...]:
     if first is None or any("\t" in line or '"' in line for line in lines):
         return ()
     header, *rows = (line.rstrip() for line in lines[first:])
+    if 2 * sum(ALIGNED.search(row) is not None for row in rows) > len(rows):
+        while not ALIGNED.search(rows[-1]):  # a remark under the table runs across the columns
+            rows.pop()
     counts = {len(row.split()) for row in rows}
     if counts <= {len(header.split())}:
         return ()

@@ -22,7 +22,7 @@ _MOST_TOTALS = 2000
 _SUMMARY = re.compile(
     rf"(?:{_TOTAL}|average|avg|mean|median|min|max|count|overall|all)\b.{{0,20}}", re.IGNORECASE
 )
-FOOTNOTE = re.compile(r"(?:sources?|notes?) ?:|[#*©]+ |```", re.IGNORECASE)
+FOOTNOTE = re.compile(r"(?:sources?|notes?) ?:|[#*©]+ |```|\(\d+ rows?\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

@@ -125,6 +125,8 @@ def layout_of(
     records = [(above + start, cells) for start, cells in leading_records(dialect, lines[above:])]
     if not any(any(cells) for _, cells in records) and '"' in "".join(lines).replace('""', ""):
         raise _unclosed(above + len(records) + 1, source)
+    while len(records) > 2 and FOOTNOTE.match(lines[records[-1][0]]):  # its words would pass for more columns
+        records.pop()
     header = find_header(
         [cells for _, cells in records], [at + 1 for at, _ in records], "line", options.header, source
     )
@@ -188,7 +190,8 @@ def _careful(data: bytes, layout: Layout, skip: int, first_line: int, source: st
         if len(cells) <= 1 and width > 1 and not "".join(cells).strip(" \t\x1a"):
             continue
         place = first_line + skip + start
-        if len(cells) > width > 1 and start >= len(lines) - 5 and FOOTNOTE.match(cells[0]):
+        split = len(cells) > width or layout.dialect.separator == " "
+        if split and width > 1 and start >= len(lines) - 5 and FOOTNOTE.match(lines[start].lstrip(' "')):
             cells = [lines[start].strip()]
         lined_up = layout.dialect.separator == " " and len(cells) < width and start < len(lines) - 5
         if lined_up or (len(cells) > width and "".join(cells[width:]).strip()):

@@ -21,7 +21,7 @@ from fhat.tables.options import Habits, ReadOptions
 from fhat.tables.readings import DIGIT, Readings, may_be_measured, readings
 from fhat.tables.refusals import NOUNS, doubt, word_among
 from fhat.tables.table import Column, Kind, folded
-from fhat.tables.units import check_fractions, check_unit
+from fhat.tables.units import check_fractions, check_signs, check_unit
 from fhat.tables.wording import cited, named
 
 FEW = 12
@@ -172,6 +172,8 @@ class Interpreter:
                 read = readings("date", words, counts_there, since)
         read.first[missing] = read.second[missing] = np.nan
         odd = ~read.understood & ~missing
+        if odd.any() and read.kind == "number":
+            check_signs(self.cells, name, written, words, counts_there > 0)
         if kind is None and self._is_text(
             name, words, counts_there, read, known, bool(counts[missing].any())
         ):
@@ -243,13 +245,16 @@ class Interpreter:
         doubtful = read.doubtful
         first = next(iter(shown)) if len(shown) == 1 else None
         if first is None and doubtful.any():
-            first = self._preferred(read.kind, set() if shown else self._shown_elsewhere(read.kind))
+            others = set() if shown else self._shown_elsewhere(read.kind)
+            first = self._preferred(read.kind, others)
             if (
                 read.kind == "number"
                 and self.options.decimal is None
                 and self._surely_points(words, doubtful)
             ):
-                first = True if self.cells.separator == "," or first is None else first
+                first = (
+                    True if first is None or (self.cells.separator == "," and others != {False}) else first
+                )
             if first is None:
                 raise doubt(self.cells, name, written, read)
             shown = shown | {first}

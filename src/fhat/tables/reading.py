@@ -1,7 +1,7 @@
 """The one reader: a file or a frame becomes a Table."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -25,16 +25,22 @@ def read(
     columns: Collection[str] | None = None,
     like: Mapping[str, Kind] | None = None,
     habits: Habits | None = None,
+    spare: Callable[[str], bool] | None = None,
 ) -> Table:
     """Read a path, "-" for standard input, an open file, a frame, a dict of columns, rows as dicts, or one row.
 
     `columns` keeps just those columns. So does `like`, which is for prediction: it gives each the kind that it
     had in training, and it keeps rows whose cells are all empty. Either way the columns go by the names asked
-    for. `habits` are those of the training table, and settle what this one leaves in doubt.
+    for. `habits` are those of the training table, and settle what this one leaves in doubt. `spare` picks
+    more columns to keep beside `columns`, by name. Nothing in those is refused or noted.
     """
     if isinstance(source, Table):
         return source
-    (cells,) = _cells(source, options, columns, like, None)
+    (cells,) = _cells(source, options, columns, like, None, spare)
+    if spare is not None and columns is not None:
+        asked = set(match(columns, cells.columns).values())
+        more = [name for name in cells.columns if name not in asked and spare(name)]
+        columns, options = (*columns, *more), replace(options, skip=(*options.skip, *more))
     table = _typed(cells, options, columns, like, habits or _NO_HABITS)
     return table if cells.typed else without_totals(table, cells.maybe_totals)
 
@@ -79,13 +85,16 @@ def _cells(
     columns: Collection[str] | None,
     like: Mapping[str, Kind] | None,
     block_bytes: int | None,
+    spare: Callable[[str], bool] | None = None,
 ) -> Iterator[Cells]:
     wanted = columns if like is None else like
     text = [*options.as_text, *(name for name, kind in (like or {}).items() if kind != "number")]
 
     def needed(names: list[str]) -> list[str]:
         found = match([*(wanted or ()), *options.as_text], set(names))
-        return list(found.values()) if wanted and all(name in found for name in wanted) else names
+        if not wanted or not all(name in found for name in wanted):
+            return names
+        return [*found.values(), *(filter(spare, names) if spare else ())]
 
     def verbatim(names: list[str]) -> set[str]:
         return set(match(text, set(names)).values())
@@ -145,7 +154,13 @@ def _found(wanted: Collection[str], names: Collection[str], cells: Cells) -> dic
     if lacking := [str(name) for name in wanted if name not in found]:
         spare = [name for name in names if name and name not in found]
         hint = suggest(lacking[0], spare)
-        remedy = hint if hint.endswith("?") else f"It has {named([*names], 12)}." if names else "It has none."
+        remedy = (
+            hint
+            if hint.endswith("?") and len(lacking) == 1
+            else f"It has {named([*names], 12)}."
+            if names
+            else "It has none."
+        )
         raise InputError(
             f"No column{'s' * (len(lacking) > 1)} {named(lacking, 12)} in {cells.source}. {remedy}"
         )

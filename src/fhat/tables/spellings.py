@@ -13,7 +13,7 @@ from unicodedata import normalize
 
 _SPREADSHEET_ERRORS = "#n/a #na #div/0! #value! #ref! #name? #num! #null! #spill! #calc! #nv #wert!"
 NEVER_A_LEVEL = frozenset(f"? n/a n.a. n.a null nan nat <na> (null) \\n {_SPREADSHEET_ERRORS}".split())
-_OTHER_GAPS = "na none missing n.d. nd - -- --- – — . .. ... ?? * $-"
+_OTHER_GAPS = "na none missing n.d. nd - -- --- – — . .. ... ?? *"
 MISSING = NEVER_A_LEVEL | frozenset(_OTHER_GAPS.split())
 """Among numbers and dates. In a text column "None" and "-" may well be categories."""
 
@@ -28,6 +28,8 @@ _AMOUNT = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<before>{CURRENCY})? ?(?P<inner>-?)(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.,]?)"
     rf"(?P<power>[eE][-+]?\d+)?(?P<trailing>-?)(?: ?(?P<after>{CURRENCY}|{UNITS})|(?<![.,]) (?P<word>[^\W\d][\w/]*))?"
 )
+_NO_MONEY = re.compile(rf"({CURRENCY}) *-|- *({CURRENCY})")
+"""How a spreadsheet's accounting format shows zero."""
 _UNMARKED = re.compile(r"[-+]?(?:\d+|inf|infinity)", re.IGNORECASE | re.ASCII)
 _DECIMAL = re.compile(r"-?\d+([.,])(?:\d{4,}|\d\d?)", re.ASCII)
 _MARKS = str.maketrans("−–’", "--'")
@@ -55,6 +57,8 @@ def number(word: str) -> tuple[float, float, str]:
         return float(word), float(word), ""
     bracketed = word.endswith(")") and word.count("(") == 1 and not word.partition("(")[0].strip(" $€£")
     found = _AMOUNT.fullmatch(word.replace("(", "")[:-1].strip() if bracketed else word)
+    if found is None and (nothing := _NO_MONEY.fullmatch(word)):
+        return 0, 0, nothing[1] or nothing[2]
     if found is None:
         hours = _hours(word)
         return hours, hours, HOURS

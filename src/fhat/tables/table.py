@@ -1,5 +1,6 @@
 """A table as fhat holds it: named, typed columns, and notes on how they were read."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
@@ -84,7 +85,12 @@ class Table:
             return self.columns[found]
         if name in self.labels:
             raise InputError(f'"{name}" only names the rows of {self.source}. Choose another column.')
-        raise InputError(f'No column "{name}" in {self.source}. {suggest(str(name), self.columns)}')
+        hint = suggest(str(name), self.columns)
+        if len(self.columns) == 1 and re.search("[,;|]", "".join(self.columns)):
+            hint = (
+                "Each line was read as one value. Remove any quotes around whole lines, or give --separator."
+            )
+        raise InputError(f'No column "{name}" in {self.source}. {hint}')
 
     def place(self, row: int) -> str:
         """A row, counted from 0, as the user would find it: "line 12" of a text file, or "row 11"."""

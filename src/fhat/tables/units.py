@@ -31,6 +31,22 @@ def check_unit(cells: Cells, name: str, written: Written, unit: str, expected: s
         )
 
 
+def check_signs(cells: Cells, name: str, written: Written, words: list[str], there: np.ndarray) -> None:
+    """Nothing but numbers, of which only some have a % sign."""
+    bare = np.zeros(len(words), bool)
+    for index in np.flatnonzero(there).tolist():
+        point, comma, unit = number(words[index])
+        if unit not in ("", "%") or (point != point and comma != comma):
+            return
+        bare[index] = not unit and point != 0
+    if bare.any():
+        raise InputError(
+            f"{first_marked(cells, name, written, bare)[1]}, without the % sign that other values have, so it "
+            "could be a fraction or a percentage. Write every value with the sign, or take the column as "
+            f"categories with --as-text {cited(name)} (in Python, as_text=)."
+        )
+
+
 def check_percentages(table: Table, learned: Habits, names: Sequence[str], highs: np.ndarray) -> None:
     """Percentages where the model had bare numbers, which reached `highs`: too far to be surely fractions."""
     for name, unit in set(table.habits.units) - set(learned.units):

@@ -100,7 +100,7 @@ def _chosen(book: fastexcel.ExcelReader, asked: str | int | None, source: str) -
         name = find(asked, names) if isinstance(asked, str) else None
         if name is None and str(asked).isdecimal() and 1 <= int(asked) <= len(names):
             name = names[int(asked) - 1]
-        if name is None:
+        if (name := name or find(str(asked), names)) is None:
             raise InputError(f'No sheet "{asked}" in {source}. {suggest(str(asked), names)}')
         return name, _load(book, name, "string")
     fullest = names[0] if names else "", pl.DataFrame()
