@@ -94,7 +94,7 @@ def test_noise_says_that_nothing_beats_guessing():
         (CARS, {"rank_by": "error"}, "rank_by"),
         (CARS, {"components": 9}, "at most 5"),
         (CARS, {"seed": -1}, "seed"),
-        (CARS, {"time": "make"}, "holds text"),
+        (CARS, {"time": "make"}, "holds categories"),
         (CARS.assign(weight=[np.inf, *CARS.weight[1:]]), {}, '"weight" is infinite in row 1.*leave it empty'),
         (CARS.assign(mpg=[*CARS.mpg[1:], -np.inf]), {}, '"mpg" is infinite in row 40'),
         (CARS.assign(weight=CARS.weight * 1e200), {}, "larger units"),

@@ -19,7 +19,7 @@ from fhat.design.sample import Held
 from fhat.design.schema import Feature, Schema, Target
 from fhat.estimators import inputs
 from fhat.models import registry
-from fhat.models.fitted import Cautions, pick, predict
+from fhat.models.fitted import Cautions, new_level, pick, predict
 from fhat.models.path import Path
 from fhat.numerics.threads import serial_blas
 from fhat.tables.levels import NEW
@@ -54,8 +54,10 @@ class Estimator(BaseEstimator):
         table, schema = inputs.checked(self, given, reset=False), self._schema
         if len(schema.numbers) == self.n_features_in_ and inputs.is_plain(table):
             return Rows.of(table.T)
-        rows = schema.rows(inputs.table_of(self, table, schema.kinds, self._habits))
-        for note in Cautions(new_levels=int((rows.codes == NEW).any(axis=0).sum())).notes():
+        typed = inputs.table_of(self, table, schema.kinds, self._habits)
+        rows = schema.rows(typed)
+        count = int((rows.codes == NEW).any(axis=0).sum())
+        for note in Cautions(new_levels=count, example=new_level(typed, rows, schema)).notes():
             warnings.warn(note, stacklevel=4)
         return rows
 

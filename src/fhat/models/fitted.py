@@ -49,6 +49,15 @@ class Cautions:
         return [f"{counted(count, 'row')} had {what}." for count, what in told if count]
 
 
+def new_level(table: Table, rows: Rows, schema: Schema) -> str:
+    """The `example` of Cautions, or nothing if these rows of the table have no new level."""
+    if not (new := rows.codes == NEW).any():
+        return ""
+    place, row = np.unravel_index(np.argmax(new), new.shape)
+    column = as_text(table.column(schema.texts[place].name))
+    return f' (such as "{column.levels[column.values[row]]}" in "{column.name}")'
+
+
 @dataclass(frozen=True, eq=False)
 class Answers:
     predictions: np.ndarray
@@ -86,13 +95,7 @@ class Fitted:
     def answer(self, table: Table) -> Answers:
         rows = self.rows_of(table)
         values, choice = predict(self.path, rows, self.schema)
-        cautions = self.cautions(rows)
-        if cautions.new_levels:
-            place, row = np.unravel_index(np.argmax(rows.codes == NEW), rows.codes.shape)
-            column = as_text(table.column(self.schema.texts[place].name))
-            cautions = replace(
-                cautions, example=f' (such as "{column.levels[column.values[row]]}" in "{column.name}")'
-            )
+        cautions = replace(self.cautions(rows), example=new_level(table, rows, self.schema))
         if not self.schema.layout.classes:
             return Answers(values[:, 0], None, cautions)
         return Answers(self.schema.target.classes[choice], values, cautions)

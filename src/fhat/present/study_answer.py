@@ -77,13 +77,6 @@ def more_rows(looked: Inspection) -> tuple[str, str]:
     return "It is not clear whether more rows would help.", evidence
 
 
-def rivals(findings: Findings) -> str:
-    said = verdict.too_close(findings)
-    if said and not findings.too_close and findings.ranked_by == "brier":
-        return "Every other model gave clearly worse probabilities."
-    return said
-
-
 def caution(findings: Findings) -> str:
     return verdict.giveaway(findings, f"go by the result without {verdict.them(findings.giveaways)}")
 
@@ -94,7 +87,7 @@ def answer(findings: Findings, looked: Inspection | None) -> list[str]:
         return [f"Without {names}: {result(findings.without)}", f"With {names}: {result(findings)}"]
     if not found_something(findings):
         return [result(findings)]
-    rest = [rivals(findings)]
+    rest = [verdict.too_close(findings)]
     if looked is not None and len(findings.features) > 1 and looked.importances_are_quick:
         rest.append(what_matters(looked))
     if looked is not None and not nearly_exact(findings):

@@ -55,7 +55,7 @@ def _without(findings: Findings, looked: Inspection | None, names: tuple[str, ..
     blocks: list[Block] = [(_curves(findings), _models(findings))]
     if found_something(findings):
         blocks = [
-            *filter(None, [study_answer.rivals(findings)]),
+            *filter(None, [verdict.too_close(findings)]),
             *blocks,
             *(winner_report.inputs(looked) if looked else []),
         ]

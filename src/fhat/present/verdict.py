@@ -45,11 +45,8 @@ def against_guessing(findings: Findings) -> str:
 def too_close(findings: Findings) -> str:
     if close := [standing.title for standing in findings.standings[1:] if standing.close]:
         return f"Too close to call: {listing(close)} might do as well as the winner on other rows."
-    return (
-        "Every other model did clearly worse."
-        if len(findings.standings) > 2 and findings.beats_baseline
-        else ""
-    )
+    worse = "gave clearly worse probabilities" if findings.ranked_by == "brier" else "did clearly worse"
+    return f"Every other model {worse}." if len(findings.standings) > 2 and findings.beats_baseline else ""
 
 
 def them(names: Sized) -> str:

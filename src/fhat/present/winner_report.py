@@ -14,7 +14,7 @@ from fhat.present.page import Block, Bullets, Figure, Grid, Panels, Section
 from fhat.present.plain import percent
 from fhat.present.study_answer import found_something
 
-MOST_EFFECTS, MOST_TERMS, MOST_READINGS = 6, 24, 15
+MOST_EFFECTS, MOST_TERMS, MOST_READINGS = 6, 60, 15
 
 
 def _importance(looked: Inspection) -> Figure:
@@ -52,7 +52,8 @@ def inputs(looked: Inspection) -> Iterator[Block]:
     if len(features) > 1:
         yield (
             f"{study_answer.what_matters(looked)} This describes the model, not cause and effect. Inputs "
-            "that carry the same information share the credit, so a low one may still be useful by itself."
+            "that carry the same information may share the credit, or both look large because the model plays "
+            "one against the other. To see what one adds, compare again without it."
         )
         yield _importance(looked)
         features = [each.feature for each in looked.importances.inputs if each.clear][:MOST_EFFECTS]

@@ -16,7 +16,7 @@ from fhat.tables.table import Column, Table
 MOST_CELLS = 5e8
 MOST_SIDE = 10_000
 """The components come from a square matrix whose side is the fewer of the rows and the columns."""
-DESCRIBES = "it holds categories, so it describes the clusters but does not shape them"
+DESCRIBES = "categories describe any clusters, but do not shape them"
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ class Inputs:
 
     def row_name(self, row: int) -> str:
         if self.label is None or self.label.gaps()[row]:
-            return f"row {row + 1:,}"
+            return f"row {row:,}"
         value = self.label.values[row]
         return self.label.levels[value] if self.label.coded else f"{value:.15g}"
 
@@ -102,10 +102,14 @@ def prepare(
     threads.run(place, threads.spans(table.rows, schema.layout.chunk))
     notes = list(table.notes)
     if gappy := [column for column in kept if (column.coded or rows.gappy) and column.gaps().any()]:
+        rules = {
+            False: "a missing number becomes its column's mean",
+            True: "missing text is a category of its own",
+        }
         notes.append(
             f"Filled {counted(sum(int(column.gaps().sum()) for column in gappy), 'gap')} in "
-            f"{quoted(column.name for column in gappy)}: a missing number becomes its column's mean, and "
-            "missing text is a category of its own."
+            f"{quoted(column.name for column in gappy)}: "
+            f"{', and '.join(rules[coded] for coded in sorted({column.coded for column in gappy}))}."
         )
     naming = [table.columns[name] for name, why in excluded.items() if why == roles.OWN_VALUE]
     label = next(iter([*naming, *table.labels.values()]), None)
