@@ -263,3 +263,11 @@ def test_the_dash_of_the_accounting_format_is_zero(words):
 def test_a_percent_sign_on_only_some_numbers_is_refused(words):
     with pytest.raises(InputError, match=r'"x" has "0\.2" in line \d+ .* without the % sign'):
         column_of(*words)
+
+
+def test_a_full_stop_or_full_width_letters_make_no_new_level():
+    values, notes = column_of("Oslo", "Oslo", "Oslo.", "\uff2f\uff53\uff4c\uff4f", "Rome", "A", "A.")
+    assert values == ["Oslo"] * 4 + ["Rome", "A", "A."]
+    assert '"Oslo."' in notes
+    later = of_text("x\nRome.\nOslo\n", like={"x": "text"}).column("x")
+    assert recode(later, ("Oslo", "Rome")).tolist() == [1, 0]

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from fhat.tables.cells import Written
-from fhat.tables.levels import coded, means_missing
-from fhat.tables.table import CROWD, Column, folded, tidied
+from fhat.tables.levels import coded, level_key, means_missing
+from fhat.tables.table import CROWD, Column, tidied
 from fhat.tables.wording import cited, named
 
 _ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f", "male", "female", "m"}
@@ -37,7 +37,7 @@ def categories(
     keys = {key for key, group in spelt.items() if key and not gaps.issuperset(group)}
     if keys and keys <= {"true", "false"}:
         return (
-            coded(name, [level[word].capitalize() for word in words], written.codes, "boolean"),
+            coded(name, [level_key(level[word]).capitalize() for word in words], written.codes, "boolean"),
             missed,
             notes,
         )
@@ -50,14 +50,14 @@ def categories(
                 others = [word for word in group if word != commonest]
                 notes.append(f"In {{}}, read {named(others)} as {cited(commonest)}.")
             elif len(notes) == 3:
-                notes.append("In {}, joined more levels that differ only in letter case.")
+                notes.append("In {}, joined more levels that differ only in how they are typed.")
     return coded(name, [level[word] for word in words], written.codes), missed, notes
 
 
 def _spellings(words: list[str]) -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {}
     for word in dict.fromkeys(words):
-        groups.setdefault(folded(word), []).append(word)
+        groups.setdefault(level_key(word), []).append(word)
     return groups
 
 

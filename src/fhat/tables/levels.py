@@ -12,6 +12,7 @@ from fhat.tables.spellings import NEVER_A_LEVEL, number
 from fhat.tables.table import Column, Kind, folded
 
 GAP, NEW = -1, -2
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 
 
 def coded(name: str, words: Sequence[str | None], codes: np.ndarray, kind: Kind = "text") -> Column:
@@ -83,6 +84,12 @@ def _value(word: str) -> Hashable:
     return value if value.is_finite() else key
 
 
+def level_key(word: str) -> str:
+    """What the spellings of one level share. Full-width letters and a full stop after a word do not count."""
+    key = folded(word if word.isascii() else word.translate(_FULL_WIDTH))
+    return key[:-1] if key.endswith(".") and key[-3:-1].isalpha() and len(key) > 2 else key
+
+
 def recode(column: Column, levels: Sequence[str]) -> np.ndarray:
     """Each row's position in `levels`, as int32: GAP for a gap, and NEW for a level that is not there.
 
@@ -93,7 +100,7 @@ def recode(column: Column, levels: Sequence[str]) -> np.ndarray:
     if column.levels == tuple(levels):
         return column.values
     positions = [NEW] * len(column.levels)
-    keys: tuple[Callable[[str], Hashable], ...] = (str, folded, _value)
+    keys: tuple[Callable[[str], Hashable], ...] = (str, folded, level_key, _value)
     for key in keys:
         if NEW not in positions:
             break
