@@ -90,12 +90,16 @@ def minimise(
             history = [tuple(array[going] for array in entry) for entry in history]
             inverses = None if inverses is None else inverses[going]
         step, new_value, new_gradient = _descend(problem, points, which, value, gradient, step)
-        change = new_gradient - gradient
-        curvature = _dot(step, change)
-        history = [*history[1 - MEMORY :], (step, change, (curvature > 0) / np.maximum(curvature, 1e-300))]
+        spent += 1
+        if spent < problem.hessian_price:  # otherwise the next Hessian replaces the history
+            change = new_gradient - gradient
+            curvature = _dot(step, change)
+            history = [
+                *history[1 - MEMORY :],
+                (step, change, (curvature > 0) / np.maximum(curvature, 1e-300)),
+            ]
         points, value, gradient, last = points + step, new_value, new_gradient, size
         found[which] = points
-        spent += 1
     return found
 
 

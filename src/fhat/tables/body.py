@@ -189,7 +189,8 @@ def _labelled_totals(columns: list[Raw]) -> list[int]:
     rows: set[int] = set()
     for raw in columns:
         if isinstance(raw, pl.Series):
-            rows.update(raw.str.contains(_LABEL).arg_true().head(_MOST_TOTALS))
+            found = raw.to_frame().select(pl.first().str.contains(_LABEL))  # a frame uses every core
+            rows.update(found.to_series().arg_true().head(_MOST_TOTALS))
         elif isinstance(raw, Written) and any(
             labels := [bool(re.search(_LABEL, word)) for word in raw.words]
         ):

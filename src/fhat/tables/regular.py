@@ -101,7 +101,11 @@ def _has_leading_zero(body: np.ndarray, mark: int) -> bool:
     """Whether some cell is a code such as 007, which would be parsed as 7."""
 
     def marks(before: np.ndarray, zero: np.ndarray, digit: np.ndarray) -> np.ndarray:
-        return (zero == _ZERO) & (digit - np.uint8(_ZERO) < 10) & ((before == mark) | (before <= _QUOTE))
+        found = before == mark  # in place, since fewer arrays stay in the cache
+        found |= before <= _QUOTE
+        found &= zero == _ZERO
+        found &= digit - np.uint8(_ZERO) < 10
+        return found
 
     return bool(_count(np.append(np.uint8(mark), body[:2]), marks) or _count(body, marks))
 

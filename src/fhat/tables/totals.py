@@ -66,9 +66,10 @@ def _last_row_adds_up(table: Table, columns: list[np.ndarray]) -> bool:
     """With no label to go by, most of its numbers must, and one is enough only if it stands alone."""
     filled = [values for values in columns if not np.isnan(values[-1])]
     # A sum exceeds each of its terms, which spares most tables the summing.
-    if not any(abs(values[-1]) > np.fmax.reduce(np.abs(values[:-1][:50])) for values in filled):
+    large = [values for values in filled if not abs(values[-1]) <= np.fmax.reduce(np.abs(values[:-1][:50]))]
+    if 2 * len(large) <= len(filled):
         return False
-    sums = sum(_adds_up(values[-1], *_summed(values[:-1])) for values in filled)
+    sums = sum(_adds_up(values[-1], *_summed(values[:-1])) for values in large)
     there = sum(not column.gaps()[-1] for column in list(table.columns.values())[:_CHECKED_COLUMNS])
     return 2 * sums > len(filled) and (sums > 1 or there == 1 < len(table.columns))
 
