@@ -68,6 +68,16 @@ def test_the_simpler_model_wins_a_tie():
     assert fhat.compare(line(80, noise=0), "y").best.model == "linear"
 
 
+def test_an_even_degree_that_adds_nothing_does_not_end_the_search():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.uniform(-1, 1, (2000, 12))).add_prefix("x")
+    table["y"] = np.sin(5 * table.x0) + random.normal(0, 0.1, len(table))
+    study = fhat.compare(table, "y", models=["polynomial"])
+    cv = {point["value"]: point["cv"] for point in study.points()}
+    assert cv[3] < cv[4]
+    assert study.best.value >= 5
+
+
 def test_a_best_value_at_an_edge_widens_the_range():
     x = np.random.default_rng(0).uniform(-1, 1, 1500)
     wiggly = fhat.compare({"x": x, "y": np.sin(40 * x)}, "y", models=["step", "polynomial"])

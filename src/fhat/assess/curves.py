@@ -142,7 +142,7 @@ def cross_validate(
             best = span[first_best(curve.cv[rank], curves[0].cv[rank, 0])]
             if best == span.start > 0:
                 wider[place] = range(max(best - ladder.reach, 0), best)
-            elif best + 1 == span.stop < len(ladder.rungs):
+            elif span.stop <= best + ladder.margin and span.stop < len(ladder.rungs):
                 wider[place] = range(span.stop, min(span.stop + ladder.reach, len(ladder.rungs)))
             elif (best == 0 and ladder.capped[0]) or (best + 1 == len(ladder.rungs) and ladder.capped[1]):
                 curves[place] = replace(curve, at_cap=True)

@@ -72,6 +72,8 @@ class Ladder:
     start: slice
     reach: int = 4
     """How many more rungs to try when the best one is at an edge."""
+    margin: int = 1
+    """How many rungs count as the flexible edge."""
     capped: tuple[bool, bool] = (False, False)
     """For the stiff and the flexible end, whether it is cost that stops the ladder there."""
     screened: bool = False

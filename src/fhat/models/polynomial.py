@@ -87,7 +87,8 @@ def _ladder(shape: Shape) -> Ladder:
     by_rows = terms_allowed(shape, shape.rows - 2)
     most = max(1, min(by_rows, terms_allowed(shape, SEARCHED_TERMS), 15))
     first = min(max(terms_allowed(shape, 40), 4), 10)
-    return Ladder(tuple(range(1, most + 1)), slice(first), reach=3, capped=(False, most < by_rows))
+    # A symmetric curve gains nothing from every other degree, so one step without a gain is not the end.
+    return Ladder(tuple(range(1, most + 1)), slice(first), reach=3, margin=2, capped=(False, most < by_rows))
 
 
 FAMILY = Family(
