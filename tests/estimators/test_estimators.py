@@ -189,3 +189,9 @@ def test_an_array_is_not_copied(monkeypatch):
 def test_refusals(estimator, inputs, target, message):
     with pytest.raises(fhat.InputError, match=message):
         estimator.fit(inputs, target)
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_a_gap_in_y_is_named(dtype):
+    with pytest.raises(ValueError, match="y has no value in 1 row"):
+        e.LDA().fit(np.eye(4), pd.Series(["a", "b", None, "a"], dtype=dtype))

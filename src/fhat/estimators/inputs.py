@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_array, column_or_1d, validate_data
 from fhat.design.schema import LARGEST
 from fhat.errors import InputError, counted
 from fhat.numerics.threads import serial_blas
+from fhat.tables.native import is_gap
 from fhat.tables.options import Habits
 from fhat.tables.reading import read
 from fhat.tables.table import Column, Kind, Table
@@ -103,7 +104,7 @@ def target_of(target: Any, rows: int, classify: bool) -> tuple[np.ndarray, np.nd
     target = target if plain else column_or_1d(target, warn=True)
     if len(target) != rows:
         raise InputError(f"X has {rows:,} rows and y has {len(target):,}. Give a value for each row.")
-    if target.dtype == object and (gaps := sum(value is None or value != value for value in target.tolist())):
+    if target.dtype == object and (gaps := sum(map(is_gap, target.tolist()))):
         raise InputError(f"y has no value in {counted(gaps, 'row')}. Leave those rows out.")
     if not (plain and np.isfinite(target).all()):
         target = check_array(target, ensure_2d=False, dtype=None if classify else np.float64, input_name="y")

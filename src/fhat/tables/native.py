@@ -133,7 +133,7 @@ def _booleans(name: str, codes: np.ndarray) -> Column:
     return coded(name, ("False", "True"), codes, "boolean")
 
 
-def _is_gap(value: Any) -> bool:
+def is_gap(value: Any) -> bool:
     if value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant"):
         return True
     return isinstance(value, float | Decimal | np.generic) and value != value
@@ -147,7 +147,7 @@ def _from_objects(name: str, values: Sequence[Any]) -> Raw:
         return Column(name, "number", np.array(values, np.float64), whole=True)
     if kinds == {str}:
         return gathered(list(values))
-    values = [None if _is_gap(value) else value for value in values]
+    values = [None if is_gap(value) else value for value in values]
     kinds = set(map(type, values)) - {type(None)}
 
     def all_are(*wanted: type) -> bool:
