@@ -7,7 +7,7 @@ from pathlib import Path
 
 every = [found.name for found in pkgutil.iter_modules([str(Path(__file__).parent)])]
 short = []
-for name in sys.argv[1:] or [name for name in every if name not in ("__main__", "harness")]:
+for name in sys.argv[1:] or [name for name in every if name not in ("__main__", "harness", "reference")]:
     print(f"\n== {name}", flush=True)
     if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"]).returncode:
         short.append(name)

@@ -26,7 +26,7 @@ from sklearn.preprocessing import StandardScaler
 import fhat
 from benchmarks.harness import best_time, finish, peak_memory, race, verdict
 from fhat.api.inspecting import inspection
-from fhat.assess.importance import importances
+from fhat.explain.importance import importances
 
 
 def simulated(rows, columns, classes=0):

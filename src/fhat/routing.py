@@ -6,7 +6,7 @@ from functools import wraps
 from typing import Any, ParamSpec, TypeVar, cast
 
 from fhat.api import comparing, fitting
-from fhat.cluster import is_dask
+from fhat.distributed import is_dask
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -24,7 +24,7 @@ def _routed(in_memory: Callable[Parameters, Result]) -> Callable[Parameters, Res
     def routed(*arguments: Any, scheduler: Any = None, **keywords: Any) -> Result:
         if scheduler is None and not is_dask(arguments[0] if arguments else keywords.get("table")):
             return in_memory(*arguments, **keywords)
-        from fhat.cluster import running
+        from fhat.distributed import running
 
         given = signature.bind(*arguments, **keywords)
         given.apply_defaults()

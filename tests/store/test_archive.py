@@ -16,8 +16,8 @@ import pytest
 
 import fhat
 from fhat.models import registry
-from fhat.models.path import Path as ModelPath
-from fhat.models.path import Prediction
+from fhat.models.protocol.path import Path as ModelPath
+from fhat.models.protocol.path import Prediction
 from fhat.store import archive
 from tests.store import examples
 

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import fhat
-from fhat.tables import identifiers
+from fhat.tables.columns import identifiers
 from fhat.tables.options import ReadOptions
 from fhat.tables.reading import read
 

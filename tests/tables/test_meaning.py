@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fhat import InputError
-from fhat.tables.levels import recode
+from fhat.tables.columns.levels import recode
 from fhat.tables.options import Habits, ReadOptions
 from fhat.tables.reading import read
 from tests.tables.helpers import cells, column_of, contents, of_text

@@ -12,9 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fhat import InputError
-from fhat.tables import body, cells, delimited
+from fhat.tables import body, cells
 from fhat.tables.options import Habits
 from fhat.tables.reading import batches
+from fhat.tables.text import delimited
 from tests.tables.helpers import contents, of_text
 
 RUNS = int(os.environ.get("FHAT_PROPERTY_RUNS", "250"))

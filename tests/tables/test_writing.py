@@ -4,8 +4,8 @@ import stat
 import pytest
 
 from fhat import InputError
-from fhat.tables.sheets import inert
-from fhat.tables.writing import atomic, refuse_overwrite, write
+from fhat.tables.writing.files import atomic, refuse_overwrite, write
+from fhat.tables.writing.sheets import inert
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):

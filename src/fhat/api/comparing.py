@@ -10,13 +10,6 @@ import numpy as np
 from fhat.api import keywords, lineup
 from fhat.api.model import Model
 from fhat.api.study import Setup, Study
-from fhat.assess import testing
-from fhat.assess.contest import contest, ranking, scored_share
-from fhat.assess.curves import Progress
-from fhat.assess.deck import Deck, deck_of
-from fhat.assess.folds import HeldFolds
-from fhat.assess.giveaway import giveaways, grouping_note, shared_identifier
-from fhat.assess.plan import plan
 from fhat.design.problem import Problem, Request, pose
 from fhat.design.roles import named_as_identifier
 from fhat.design.sample import Held
@@ -24,6 +17,13 @@ from fhat.errors import InputError, counted
 from fhat.tables.options import ReadOptions
 from fhat.tables.reading import read
 from fhat.tables.table import Table
+from fhat.validation.comparison import contest, ranking, scored_share
+from fhat.validation.curves import Progress
+from fhat.validation.guards.giveaways import giveaways, grouping_note, shared_identifier
+from fhat.validation.splits import holdout as testing
+from fhat.validation.splits.folds import HeldFolds
+from fhat.validation.splits.order import Deck, deck_of
+from fhat.validation.splits.plan import plan
 
 WON = "Chosen as the best of a comparison on these rows."
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from fhat.api.keywords import names
 from fhat.errors import InputError, check_count, suggest
-from fhat.present import survey_text
 from fhat.present.repeat import Call
+from fhat.present.survey import text as survey_text
 from fhat.tables.frames import frame
 from fhat.tables.options import ReadOptions
 from fhat.tables.paths import PathLike
@@ -95,7 +95,7 @@ class Exploration:
 
     def plot(self, figure: str = "scores") -> "Chart":
         """An Altair chart: "scores", "variance", "loadings", "evidence", "clusters", "rows" or "columns"."""
-        from fhat.present.survey_report import FIGURES
+        from fhat.present.survey.report import FIGURES
 
         if figure not in FIGURES:
             raise InputError(f'There is no figure "{figure}". {suggest(str(figure), FIGURES)}')
@@ -103,7 +103,7 @@ class Exploration:
 
     def report(self, path: PathLike | None = None) -> str | None:
         """Write one offline HTML file. With no path, return its text."""
-        from fhat.present.survey_report import page
+        from fhat.present.survey.report import page
 
         return self.call.deliver(lambda: page(self.survey, self.call), path)
 
@@ -138,7 +138,7 @@ class Exploration:
         return survey_text.text(self.survey)
 
     def _repr_html_(self) -> str:
-        from fhat.present.survey_report import page
+        from fhat.present.survey.report import page
 
         return page(self.survey).fragment()
 

@@ -7,16 +7,16 @@ from typing import Any, Literal
 from fhat.api import keywords
 from fhat.api.lineup import candidate_for
 from fhat.api.model import Model
-from fhat.assess.contest import rank_loss, ranking, scored_share
-from fhat.assess.curves import Progress, cross_validate, first_best
-from fhat.assess.edges import within_reason
-from fhat.assess.folds import Folds, HeldFolds
 from fhat.design.problem import Problem, pose
 from fhat.design.sample import Held, Sample
-from fhat.models.candidate import Candidate
-from fhat.models.expanded import OnTerms
-from fhat.models.path import Path
+from fhat.models.protocol.candidate import Candidate
+from fhat.models.protocol.expanded import OnTerms
+from fhat.models.protocol.path import Path
 from fhat.tables.reading import read
+from fhat.validation.comparison import rank_loss, ranking, scored_share
+from fhat.validation.curves import Progress, cross_validate, first_best
+from fhat.validation.guards.extrapolation import within_reason
+from fhat.validation.splits.folds import Folds, HeldFolds
 
 
 def fit(
@@ -99,8 +99,8 @@ def fit_problem(
     if not needs_folds(candidate) or candidate.family.dial is None:
         progress("Fitting", 0, 0)
         return fit_once(Held([problem.rows], layout), candidate), ()
-    from fhat.assess.deck import deck_of
-    from fhat.assess.plan import plan
+    from fhat.validation.splits.order import deck_of
+    from fhat.validation.splits.plan import plan
 
     dealt = plan(problem, deck_of(problem, seed), min(10, max(size, 2)) if folds is None else folds)
     path = fit_tuned(

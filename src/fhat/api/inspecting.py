@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fhat.api.keywords import names
-from fhat.assess.contest import rank_loss, scored_share
-from fhat.assess.effects import effect
-from fhat.assess.importance import importances
-from fhat.assess.inspection import Inspection
-from fhat.assess.replay import Replay
 from fhat.errors import InputError, check_count, suggest
+from fhat.explain.effects import effect
+from fhat.explain.importance import importances
+from fhat.explain.inspection import Inspection
+from fhat.explain.replay import Replay
+from fhat.validation.comparison import rank_loss, scored_share
 
 if TYPE_CHECKING:
     from fhat.api.study import Study

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from fhat.assess.contest import silent
-from fhat.assess.curves import Progress
 from fhat.design.problem import Request
 from fhat.errors import InputError
 from fhat.numerics.threads import serial_blas
 from fhat.tables.options import KEYWORDS, ReadOptions
+from fhat.validation.comparison import silent
+from fhat.validation.curves import Progress
 
 
 def names(given: str | Iterable[str] | None) -> tuple[str, ...]:

@@ -7,8 +7,8 @@ from fhat.api.keywords import names
 from fhat.design.schema import Schema
 from fhat.errors import InputError, suggest
 from fhat.models import registry
-from fhat.models.candidate import Candidate, settings_in
-from fhat.models.path import Family
+from fhat.models.protocol.candidate import Candidate, settings_in
+from fhat.models.protocol.path import Family
 from fhat.tables.options import KEYWORDS
 
 # The two functions' own keywords, to suggest for a mistyped one.

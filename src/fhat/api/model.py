@@ -12,10 +12,10 @@ from fhat.design.problem import Problem
 from fhat.design.sample import Held
 from fhat.errors import InputError
 from fhat.models import registry
-from fhat.models.candidate import Candidate
-from fhat.models.fitted import Answers, Fitted
-from fhat.models.path import Path, Task
-from fhat.models.record import Coefficients, Record
+from fhat.models.protocol.candidate import Candidate
+from fhat.models.protocol.fitted import Answers, Fitted
+from fhat.models.protocol.path import Path, Task
+from fhat.models.protocol.record import Coefficients, Record
 from fhat.present import gaps
 from fhat.tables.frames import gappy_frame
 from fhat.tables.options import DEFAULTS, ReadOptions
@@ -24,9 +24,9 @@ from fhat.tables.table import Backend, Table
 
 if TYPE_CHECKING:
     from fhat.inference.analysis import Analysis
-    from fhat.present.checkup import Checkup
-    from fhat.present.model_summary import Summary
-    from fhat.present.working import Working
+    from fhat.present.model.diagnostics import Checkup
+    from fhat.present.model.summary import Summary
+    from fhat.present.model.working import Working
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -204,7 +204,7 @@ class Model:
 
     def summary(self) -> "Summary":
         """What the model has learned, to print. Its `statistics` hold R squared, F, deviance, AIC and BIC."""
-        from fhat.present.model_summary import summarise
+        from fhat.present.model.summary import summarise
 
         return summarise(self.fitted, self.record)
 
@@ -218,7 +218,7 @@ class Model:
 
     def explain(self, rows: Any, row: int = 0, **reading: Any) -> "Working":
         """How the prediction for one row, counted from 0, comes about, step by step."""
-        from fhat.present.working import explain
+        from fhat.present.model.working import explain
 
         return explain(self.fitted, self.record, self.read(rows, ReadOptions.of(reading)), row)
 
@@ -236,7 +236,7 @@ class Model:
 
     def diagnostics(self) -> "Checkup":
         """The VIFs and the most influential rows, to print."""
-        from fhat.present.checkup import checkup
+        from fhat.present.model.diagnostics import checkup
 
         return checkup(self._analysis)
 
@@ -248,7 +248,7 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         from fhat.store import archive
-        from fhat.tables.writing import refuse_overwrite
+        from fhat.tables.writing.files import refuse_overwrite
 
         refuse_overwrite(path, self.origin)
         archive.write(path, replace(self.fitted, record=self.record))
@@ -280,7 +280,7 @@ class Model:
         }
 
     def __repr__(self) -> str:
-        from fhat.present.model_summary import outline
+        from fhat.present.model.summary import outline
 
         return repr(outline(self.fitted))
 

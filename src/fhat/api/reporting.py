@@ -5,13 +5,13 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from fhat.api.study import Study
-from fhat.assess.inspection import Inspection
 from fhat.errors import InputError, suggest
-from fhat.present import study_report
+from fhat.explain.inspection import Inspection
+from fhat.present.document.page import Block, Page
 from fhat.present.figures.theme import Chart
-from fhat.present.page import Block, Page
 from fhat.present.repeat import Call
-from fhat.present.study_figures import OF_ALL, OF_ONE
+from fhat.present.study import report as study_report
+from fhat.present.study.figures import OF_ALL, OF_ONE
 
 
 def plot(study: Study, figure: str, model: str | None, options: dict[str, Any]) -> Chart:

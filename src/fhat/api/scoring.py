@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fhat.assess.score import Scored, score_columns
 from fhat.errors import InputError
 from fhat.present import score_text
 from fhat.tables.options import ReadOptions
 from fhat.tables.reading import read
+from fhat.validation.score import Scored, score_columns
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from fhat.api import inspecting
 from fhat.api.model import Model
-from fhat.assess.findings import Findings
-from fhat.assess.inspection import Inspection
-from fhat.assess.plan import Plan
 from fhat.design.problem import Problem, Request
-from fhat.models.candidate import Candidate
-from fhat.present import study_text
+from fhat.explain.inspection import Inspection
+from fhat.models.protocol.candidate import Candidate
 from fhat.present.repeat import in_full
+from fhat.present.study import text as study_text
 from fhat.tables.frames import frame
 from fhat.tables.options import ReadOptions
 from fhat.tables.paths import PathLike
+from fhat.validation.findings import Findings
+from fhat.validation.splits.plan import Plan
 
 if TYPE_CHECKING:
     from fhat.present.figures.theme import Chart
@@ -140,6 +140,6 @@ class Study(Findings):
         return study_text.text(self)
 
     def _repr_html_(self) -> str:
-        from fhat.present.study_report import summary
+        from fhat.present.study.report import summary
 
         return summary(self).fragment()

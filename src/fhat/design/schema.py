@@ -10,7 +10,7 @@ import numpy as np
 from fhat.design.rows import Layout, Rows
 from fhat.errors import InputError
 from fhat.numerics import threads
-from fhat.tables.levels import GAP, recode
+from fhat.tables.columns.levels import GAP, recode
 from fhat.tables.table import Kind, Table
 
 MISSING = "(missing)"

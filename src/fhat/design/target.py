@@ -4,7 +4,7 @@ import numpy as np
 
 from fhat.design.schema import Target, refuse_extremes
 from fhat.errors import InputError
-from fhat.tables.levels import spelled
+from fhat.tables.columns.levels import spelled
 from fhat.tables.table import Column, Table
 
 MOST_CLASSES = 200

@@ -12,19 +12,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from fhat.api.fitting import fit_once, fit_problem, needs_folds
 from fhat.api.lineup import candidate_for
-from fhat.assess.contest import silent
 from fhat.design.problem import Problem, Request, pose
 from fhat.design.rows import Rows
 from fhat.design.sample import Held
 from fhat.design.schema import Feature, Schema, Target
 from fhat.estimators import inputs
 from fhat.models import registry
-from fhat.models.fitted import Cautions, new_level, pick, predict
-from fhat.models.path import Path
+from fhat.models.protocol.fitted import Cautions, new_level, pick, predict
+from fhat.models.protocol.path import Path
 from fhat.numerics.threads import serial_blas
-from fhat.tables.levels import NEW
+from fhat.tables.columns.levels import NEW
 from fhat.tables.options import Habits
 from fhat.tables.table import Column
+from fhat.validation.comparison import silent
 
 
 class Estimator(BaseEstimator):

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from fhat.estimators.base import Single
-from fhat.models.affine import Affine
+from fhat.models.linear.affine import Affine
 
 
 class Weighted(Single):

@@ -15,9 +15,9 @@ from fhat.inference.anatomy import Anatomy
 from fhat.inference.basis import as_powers
 from fhat.inference.profile import profile
 from fhat.inference.solution import Solution
-from fhat.models.affine import Affine
-from fhat.models.fitted import Fitted
-from fhat.models.record import Band, Coefficients, Record
+from fhat.models.linear.affine import Affine
+from fhat.models.protocol.fitted import Fitted
+from fhat.models.protocol.record import Band, Coefficients, Record
 from fhat.numerics.threads import serial_blas
 
 MOST_UNKNOWNS = 2500

@@ -13,12 +13,12 @@ from fhat.design.rows import Rows
 from fhat.design.sample import Sample
 from fhat.design.schema import Feature, Schema
 from fhat.design.summary import summary_of
-from fhat.models.affine import Affine
-from fhat.models.components import Projection, Reduced
-from fhat.models.expanded import Expanded
-from fhat.models.fitted import Fitted
-from fhat.models.path import Path
-from fhat.models.polynomial import Polynomial
+from fhat.models.additive.polynomial import Polynomial
+from fhat.models.linear.affine import Affine
+from fhat.models.protocol.components import Projection, Reduced
+from fhat.models.protocol.expanded import Expanded
+from fhat.models.protocol.fitted import Fitted
+from fhat.models.protocol.path import Path
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +82,7 @@ class Anatomy:
         return replace(Design.of([*variables.values()], terms, intercept), fill=fill)
 
     def _bins(self, sample: Sample, filling: Design) -> dict[str, Bins]:
-        from fhat.models.step import Steps
+        from fhat.models.additive.step import Steps
 
         assert isinstance(self.core, Steps)
         summary, found = summary_of(sample), {}

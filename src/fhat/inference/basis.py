@@ -13,7 +13,7 @@ from fhat.design.formula.terms import Design
 from fhat.design.formula.variables import Poly
 from fhat.design.rows import Rows
 from fhat.design.sample import Sample
-from fhat.inference.doubled import Doubled
+from fhat.numerics.double_double import Doubled
 from fhat.numerics.moments import NULL, Scatter
 
 SMALL = 300_000

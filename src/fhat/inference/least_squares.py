@@ -9,8 +9,8 @@ from fhat.design.rows import Rows
 from fhat.design.sample import Sample
 from fhat.errors import counted
 from fhat.inference.basis import MOST_INFLATION, SMALL, Basis, project
-from fhat.inference.doubled import Doubled
 from fhat.inference.solution import Solution, criteria
+from fhat.numerics.double_double import Doubled
 
 
 def _target(rows: Rows) -> np.ndarray:

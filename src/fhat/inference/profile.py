@@ -6,8 +6,8 @@ from fhat.design.axes import axes_of
 from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
 from fhat.inference.anatomy import Anatomy
-from fhat.models import shrinkage
-from fhat.models.record import Coefficients, Record
+from fhat.models.discriminant import shrinkage
+from fhat.models.protocol.record import Coefficients, Record
 
 MOST_DENSITY_COLUMNS = 100
 

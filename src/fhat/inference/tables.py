@@ -7,8 +7,8 @@ import numpy as np
 
 from fhat.design.rows import Rows
 from fhat.errors import InputError
-from fhat.models.fitted import Fitted, predict
-from fhat.models.record import Band, Coefficients
+from fhat.models.protocol.fitted import Fitted, predict
+from fhat.models.protocol.record import Band, Coefficients
 from fhat.numerics import threads
 
 Columns = dict[str, Any]

@@ -9,8 +9,8 @@ import numpy as np
 from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Held
 from fhat.errors import InputError
-from fhat.models.candidate import Candidate
-from fhat.models.path import Path, Prediction
+from fhat.models.protocol.candidate import Candidate
+from fhat.models.protocol.path import Path, Prediction
 from fhat.models.registry import family
 from fhat.numerics.threads import serial_blas
 

@@ -7,7 +7,7 @@ import numpy as np
 from fhat.design.rows import Rows
 from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
-from fhat.models.path import Family, Path, Prediction
+from fhat.models.protocol.path import Family, Path, Prediction
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from fhat.design.recipe import Recipe, recipe_of
 from fhat.design.rows import Rows
 from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
-from fhat.models.path import Dial, Family, Ladder, Path, Prediction, Shape
+from fhat.models.protocol.path import Dial, Family, Ladder, Path, Prediction, Shape
 from fhat.numerics import threads
 from fhat.numerics.neighbours import METRICS, WEIGHTS, LocalAverage
 

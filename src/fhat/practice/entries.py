@@ -57,7 +57,9 @@ class Entry:
 
 
 def _text(path: Path) -> str:
-    from fhat.tables.decoding import as_utf8  # brings NumPy, which the first question should not wait for
+    from fhat.tables.text.decoding import (
+        as_utf8,  # brings NumPy, which the first question should not wait for
+    )
 
     try:
         with path.expanduser().open("rb") as file:

@@ -11,9 +11,9 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
-from fhat.present.page import Block, Code, Page
+from fhat.present.document.page import Block, Code, Page
 from fhat.tables.paths import PathLike
-from fhat.tables.writing import refuse_overwrite, write
+from fhat.tables.writing.files import refuse_overwrite, write
 
 _FLAGS = {("day_first", False): "--month-first"}
 

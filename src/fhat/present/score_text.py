@@ -1,10 +1,10 @@
 """A score as terminal text, with the working that a student would write."""
 
-from fhat.assess.score import Scored
 from fhat.errors import counted
-from fhat.present.layout import bullets, paragraph, sections
-from fhat.present.page import Grid
+from fhat.present.document.layout import bullets, paragraph, sections
+from fhat.present.document.page import Grid
 from fhat.present.plain import number, percent
+from fhat.validation.score import Scored
 
 
 def _squared(scored: Scored) -> tuple[Grid, list[str]]:

@@ -12,11 +12,11 @@ import numpy as np
 from fhat import __version__
 from fhat.errors import InputError
 from fhat.models import registry
-from fhat.models.fitted import Fitted
+from fhat.models.protocol.fitted import Fitted
 from fhat.store.checks import check
 from fhat.store.records import DamageError, NewerError, built, plain
 from fhat.tables.paths import PathLike, existing
-from fhat.tables.writing import atomic
+from fhat.tables.writing.files import atomic
 
 FORMAT, VERSION = "fhat model", 1
 DOCUMENT = "model.json"
@@ -114,8 +114,8 @@ def _fitted(document: dict[str, Any], arrays: "_Arrays") -> Fitted:
         raise NewerError(f'the model "{model["name"][:40]}"')
     # A kind of path is known once its module is imported. Only this model's is, since kNN's brings Numba.
     registry.family(model["name"])
-    import_module("fhat.models.components")
-    import_module("fhat.models.expanded")
+    import_module("fhat.models.protocol.components")
+    import_module("fhat.models.protocol.expanded")
     fitted = built(model, Fitted, arrays.take, "model")
     check(fitted)
     return fitted

@@ -13,9 +13,9 @@ from fhat.design.recipe import Recipe
 from fhat.design.rows import Layout, Rows
 from fhat.design.schema import Schema
 from fhat.models import registry
-from fhat.models.fitted import Fitted
-from fhat.models.path import Path
-from fhat.models.record import Record
+from fhat.models.protocol.fitted import Fitted
+from fhat.models.protocol.path import Path
+from fhat.models.protocol.record import Record
 from fhat.store.records import DamageError
 
 MOST_TERMS = 1_000_000

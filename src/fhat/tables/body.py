@@ -9,9 +9,9 @@ import polars as pl
 from fhat.errors import counted, listing
 from fhat.numerics import threads
 from fhat.tables.cells import BULK_ROWS, Cells, Raw, Written, encoded, numbers
+from fhat.tables.columns.spellings import is_numeral
 from fhat.tables.header import distinct_names
 from fhat.tables.native import SAVED_INDEX, floats, from_series
-from fhat.tables.spellings import is_numeral
 from fhat.tables.table import Column, Places
 from fhat.tables.wording import cited, named
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
-from fhat.tables.levels import coded, spelled
-from fhat.tables.spellings import days, shows_mark
+from fhat.tables.columns.levels import coded, spelled
+from fhat.tables.columns.spellings import days, shows_mark
 from fhat.tables.table import Backend, Column, Places
 
 if TYPE_CHECKING:

@@ -16,13 +16,13 @@ import polars as pl
 
 from fhat.errors import InputError
 from fhat.tables.cells import Cells
-from fhat.tables.delimited import read_blocks
 from fhat.tables.limits import BYTES_A_CELL, check_columns, check_memory
-from fhat.tables.mapped import Mapped
 from fhat.tables.native import from_polars
 from fhat.tables.options import ReadOptions
 from fhat.tables.paths import existing
 from fhat.tables.table import Places
+from fhat.tables.text.delimited import read_blocks
+from fhat.tables.text.mapped import Mapped
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _HEAD, _PIECE = 1 << 16, 1 << 24
@@ -42,7 +42,7 @@ def read_file(
         with ExitStack() as stack:
             file = _File.open(source, name, stack)
             if file.head.startswith(_WORKBOOKS):
-                from fhat.tables.workbook import read_sheet
+                from fhat.tables.workbooks.workbook import read_sheet
 
                 yield read_sheet(file.whole(growth=10)[:], name, options, keep_empty)
             elif options.sheet is not None:

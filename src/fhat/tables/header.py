@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import dropwhile, pairwise
 
 from fhat.errors import InputError
+from fhat.tables.columns.spellings import CURRENCY, MISSING, PLAIN, UNITS, is_numeral
 from fhat.tables.limits import check_columns
-from fhat.tables.spellings import CURRENCY, MISSING, PLAIN, UNITS, is_numeral
 from fhat.tables.table import tidied
 from fhat.tables.wording import cited, named
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from fhat.errors import InputError
 from fhat.tables.cells import Cells, Raw, Written, encoded, gathered, integers
-from fhat.tables.levels import coded
+from fhat.tables.columns.levels import coded
+from fhat.tables.columns.spellings import days
 from fhat.tables.limits import BYTES_A_CELL, check_columns, check_memory
-from fhat.tables.spellings import days
 from fhat.tables.table import Backend, Column
 from fhat.tables.wording import cited
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from fhat.errors import InputError, suggest
 from fhat.tables.cells import Cells
-from fhat.tables.meaning import Interpreter
+from fhat.tables.columns.meaning import Interpreter
 from fhat.tables.native import cells_of
 from fhat.tables.options import DEFAULTS, Habits, ReadOptions
 from fhat.tables.table import Column, Kind, Table, match

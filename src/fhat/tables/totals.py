@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fhat.errors import listing
-from fhat.tables.levels import taken
+from fhat.tables.columns.levels import taken
 from fhat.tables.summaries import summary_rows
 from fhat.tables.table import Table
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fhat.errors import InputError
-from fhat.models.candidate import Candidate, settings_in
+from fhat.models.protocol.candidate import Candidate, settings_in
 from fhat.models.registry import families, family
 from fhat.worlds.checks import places, whole
 from fhat.worlds.classification import Mixture

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fhat
+from fhat.present.document.layout import width_of
 from fhat.present.figures import naming
-from fhat.present.layout import width_of
-from fhat.present.study_figures import effect_panels
+from fhat.present.study.figures import effect_panels
 
 ASKED = "How satisfied were you with the service that you received: "
 SPILL = """() => Math.max(...[...document.querySelectorAll('svg text')].map(text => {

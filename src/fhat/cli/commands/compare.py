@@ -22,7 +22,7 @@ def command(
 ) -> None:
     """Try every model on a table, and say which to use."""
     from fhat.present.progress import shown
-    from fhat.tables.writing import refuse_overwrite
+    from fhat.tables.writing.files import refuse_overwrite
 
     refuse_overwrite(report, table, test)
     refuse_overwrite(save, table, test, report)

@@ -20,11 +20,11 @@ def command(
 
         from fhat import compare, score
         from fhat.errors import check_count
-        from fhat.present.layout import paragraph, sections
-        from fhat.present.page import Code, Grid, Section
+        from fhat.present.document.layout import paragraph, sections
+        from fhat.present.document.page import Code, Grid, Section
         from fhat.present.plain import number
         from fhat.tables.reading import read
-        from fhat.tables.writing import write
+        from fhat.tables.writing.files import write
         from fhat.worlds import income
 
         check_count("seed", seed, 0)

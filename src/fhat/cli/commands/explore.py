@@ -24,7 +24,7 @@ def command(
 ) -> None:
     """Find the principal components and the clusters of a table with no target."""
     from fhat.present.progress import shown
-    from fhat.tables.writing import refuse_overwrite
+    from fhat.tables.writing.files import refuse_overwrite
 
     refuse_overwrite(report, table)
     with shown("Exploring the table"):

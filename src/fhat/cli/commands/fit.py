@@ -29,7 +29,7 @@ def command(
 ) -> None:
     """Fit one model, and describe it."""
     from fhat.present.progress import shown
-    from fhat.tables.writing import refuse_overwrite
+    from fhat.tables.writing.files import refuse_overwrite
 
     refuse_overwrite(save, table)
     keywords |= {"formula": formula, "missing": missing}

@@ -63,7 +63,7 @@ def command(
     course = course_with(questions, only_own).only(listed(topics))
 
     if export and out:
-        from fhat.tables.writing import refuse_overwrite, write
+        from fhat.tables.writing.files import refuse_overwrite, write
 
         refuse_overwrite(out, questions, history_path(data_dir))
         if export is Export.history:

@@ -11,7 +11,7 @@ from fhat.tables.options import ReadOptions
 if TYPE_CHECKING:
     import polars as pl
 
-    from fhat.models.fitted import Answers, Fitted
+    from fhat.models.protocol.fitted import Answers, Fitted
     from fhat.tables.table import Column, Kind
 
 MOST_NOTES = 20
@@ -28,10 +28,10 @@ def command(
     **reading: Any,
 ) -> None:
     """Predict for every row of a table, in order. Prints CSV: the prediction, then each class's probability."""
-    from fhat.models.fitted import Cautions
+    from fhat.models.protocol.fitted import Cautions
     from fhat.store import archive
-    from fhat.tables.sheets import write_csv, write_rows
-    from fhat.tables.writing import refuse_overwrite
+    from fhat.tables.writing.files import refuse_overwrite
+    from fhat.tables.writing.sheets import write_csv, write_rows
 
     out = None if out == "-" else out
     refuse_overwrite(out, model, table)
@@ -42,7 +42,7 @@ def command(
     elif keep:
         raise InputError("--keep does not work with --scheduler. Leave out one of them.")
     else:
-        from fhat.cluster.predicting import answers
+        from fhat.distributed.predicting import answers
 
         answered = ((part, []) for part in answers(fitted, table, options, scheduler))
     cautions, rows = Cautions(), 0
@@ -87,7 +87,7 @@ def _answered(
 def _frame(fitted: "Fitted", answers: "Answers", kept: list["Column"]) -> "pl.DataFrame":
     import polars as pl
 
-    from fhat.tables.levels import as_text
+    from fhat.tables.columns.levels import as_text
 
     labels = answers.predictions
     columns = {

@@ -27,8 +27,8 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Split test error into bias, variance and noise, in a world whose truth is known."""
-    from fhat.present import world_text
-    from fhat.tables.writing import refuse_overwrite, write
+    from fhat.present.worlds import text
+    from fhat.tables.writing.files import refuse_overwrite, write
     from fhat.worlds.simulation import simulate
 
     refuse_overwrite(report)
@@ -43,8 +43,8 @@ def command(
     }
     settings = {name: value for name, value in given.items() if value is not None}
     result = simulate(world, n=n, repeats=repeats, test_rows=test_rows, seed=seed, **settings)
-    with then_show(result if as_json else world_text.text(result), as_json=as_json):
+    with then_show(result if as_json else text.text(result), as_json=as_json):
         if report is not None:
-            from fhat.present.world_report import page
+            from fhat.present.worlds.report import page
 
             write(report, page(result).html())

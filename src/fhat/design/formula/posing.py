@@ -14,7 +14,7 @@ from fhat.design.problem import Problem, Request, pose
 from fhat.design.roles import MOST_LEVELS
 from fhat.design.schema import Schema
 from fhat.errors import InputError
-from fhat.tables.levels import as_text
+from fhat.tables.columns.levels import as_text
 from fhat.tables.table import Column, Table, find
 
 MOST_DEGREE = 30

@@ -3,9 +3,9 @@
 from itertools import accumulate
 from random import Random
 
-from fhat.assess.intervals import wilson
 from fhat.practice.calculations.scores import rate
 from fhat.practice.drawing import Working
+from fhat.validation.intervals import wilson
 
 
 def _valley(random: Random, size: int, best: int, floor: int) -> list[int]:

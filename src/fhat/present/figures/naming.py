@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from os.path import commonprefix
 from typing import Any
 
-from fhat.present.layout import width_of
+from fhat.present.document.layout import width_of
 from fhat.present.plain import printable
 
 LABEL, TITLE = 22, 40

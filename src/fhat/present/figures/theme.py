@@ -10,9 +10,9 @@ import altair as alt
 import numpy as np
 
 from fhat.errors import InputError
+from fhat.present.document.layout import width_of
 from fhat.present.figures import naming
 from fhat.present.gaps import Records
-from fhat.present.layout import width_of
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, PINK, RED, SKY = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9"

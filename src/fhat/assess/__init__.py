@@ -1,1 +1,0 @@
-"""Folds, losses, cross-validation, selection and intervals."""

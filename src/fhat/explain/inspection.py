@@ -1,0 +1,120 @@
+"""What can be asked about one compared model. Each answer is worked out once, when first wanted."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from fhat.errors import InputError, quoted, suggest
+from fhat.explain import importance
+from fhat.explain.learning import Learning, learning_curve
+from fhat.explain.replay import OutOfFold, Replay
+from fhat.tables.table import find
+from fhat.validation import confusion as classes
+from fhat.validation.intervals import wilson
+from fhat.validation.losses import BRIER
+
+
+@dataclass(frozen=True, eq=False)
+class Inspection:
+    replay: Replay
+
+    @property
+    def features(self) -> list[str]:
+        return [feature.name for feature in self.replay.schema.features]
+
+    @property
+    def loss_name(self) -> str:
+        """Of the loss that importance and the learning curve are measured in."""
+        if not self.replay.schema.layout.classes:
+            return "mean squared error"
+        return "Brier score" if self.replay.rank == BRIER else "error rate"
+
+    def feature(self, name: str) -> str:
+        if (found := find(name, self.features)) is None:
+            raise InputError(f'"{name}" is not one of the inputs. {suggest(str(name), self.features)}')
+        return found
+
+    @cached_property
+    def importances(self) -> importance.Importances:
+        if not self.features:
+            raise InputError("This comparison has no inputs to judge. Name some in features.")
+        return importance.importances(self.replay, self.features)
+
+    @property
+    def importances_are_quick(self) -> bool:
+        """False for hundreds of inputs to a model that predicts slowly. A larger table may take longer."""
+        if not self.features:
+            return False
+        rows = len(self.replay.plan.order)
+        affordable = importance.affordable_rows(self.replay, len(self.features)) * max(4, rows / 5000)
+        return affordable >= min(rows, importance.FEWEST_ROWS)
+
+    @cached_property
+    def learning(self) -> Learning:
+        return learning_curve(self.replay)
+
+    def _classified(self) -> OutOfFold:
+        target = self.replay.schema.target
+        if not target.levels:
+            raise InputError(
+                f'"{target.name}" is a number, so it has no classes. Look at the residuals instead.'
+            )
+        return self.replay.out_of_fold
+
+    def positive(self, label: Any) -> int:
+        """The position of a class. Of two classes, the default is the second in sorted order."""
+        self._classified()
+        target = self.replay.schema.target
+        if label is None:
+            if len(target.levels) > 2:
+                raise InputError(
+                    f"There are more than two classes. Name one as positive: {quoted(target.levels)}."
+                )
+            return 1
+        for position, (level, value) in enumerate(zip(target.levels, target.classes.tolist(), strict=True)):
+            if label in (level, value):
+                return position
+        raise InputError(f'There is no class "{label}". {suggest(str(label), target.levels)}')
+
+    def confusion(self, threshold: float | None = None, positive: Any = None) -> np.ndarray:
+        """counts[true class, predicted class], by the model's own pick unless a threshold is given."""
+        held = self._classified()
+        choice = held.choice
+        if threshold is not None:
+            if not isinstance(threshold, Real) or not 0 <= threshold <= 1:
+                raise InputError(f"threshold cannot be {threshold!r}. Give a probability from 0 to 1.")
+            choice = classes.choose_at(held.values, self.positive(positive), threshold)
+        return classes.confusion_counts(held.truth, choice, held.values.shape[1])
+
+    def has_both(self, position: int) -> bool:
+        """Whether the held-out rows hold this class and another. With time=, they may not."""
+        member = self._classified().truth == position
+        return bool(member.any() and not member.all())
+
+    def roc(self, position: int) -> classes.Roc:
+        held = self._classified()
+        if not self.has_both(position):
+            name = self.replay.schema.target.levels[position]
+            raise InputError(
+                f'The held-out rows are all "{name}" or all not, so there is no ROC curve. Add rows.'
+            )
+        return classes.roc_curve(held.truth == position, held.values[:, position])
+
+    def calibration(self, position: int) -> dict[str, np.ndarray]:
+        """Columns predicted, observed, low, high and rows, for ten bands, or five if the rows are few."""
+        held = self._classified()
+        found = classes.calibration_bands(
+            held.truth == position, held.values[:, position], 10 if len(held.truth) >= 500 else 5
+        )
+        shares = [wilson(*pair) for pair in zip(found.members.tolist(), found.rows.tolist(), strict=True)]
+        observed, low, high = np.array([(share.estimate, share.low, share.high) for share in shares]).T
+        return {
+            "predicted": found.predicted,
+            "observed": observed,
+            "low": low,
+            "high": high,
+            "rows": found.rows,
+        }

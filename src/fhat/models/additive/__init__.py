@@ -1,0 +1,1 @@
+"""Models that add up one curve for each column."""

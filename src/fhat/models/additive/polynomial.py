@@ -1,0 +1,110 @@
+"""Additive polynomials: f(x) = b0 + sum over numeric columns of (b_1 x + ... + b_d x^d) + each level's effect.
+
+The columns are made orthogonal on the training rows, lowest degree first. Each degree then only adds to the
+fit of the one before, so one pass serves them all.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from fhat.design.axes import scatter_with_target
+from fhat.design.powers import Powers, powers_of
+from fhat.design.recipe import Recipe, recipe_of
+from fhat.design.rows import Rows
+from fhat.design.sample import Sample
+from fhat.models.additive.curves import MOST_TERMS, SEARCHED_TERMS, additive_objection, terms_allowed
+from fhat.models.protocol.path import Dial, Family, Ladder, Path, Prediction, Shape
+from fhat.numerics.moments import Scatter
+
+NULL = 1e-12
+"""A direction that keeps less than this share of its variance, after lower degrees, adds nothing."""
+
+
+def _basis(recipe: Recipe, powers: Powers, rows: Rows) -> np.ndarray:
+    layout = recipe.layout
+    matrix = np.empty((layout.width + (len(powers.nodes) - 1) * layout.numbers, len(rows)))
+    matrix[: layout.width] = recipe.standardised(rows)
+    powers.higher(recipe.filled(rows), matrix[layout.width :])
+    return matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Polynomial(Path):
+    recipe: Recipe
+    powers: Powers
+    slopes: np.ndarray  # (dial values, terms)
+    offsets: np.ndarray  # (dial values,)
+
+    def predict(self, rows: Rows) -> Prediction:
+        fitted = self.slopes @ _basis(self.recipe, self.powers, rows) + self.offsets[:, None]
+        return Prediction(fitted.T[:, :, None])
+
+
+def _scatter(recipe: Recipe, powers: Powers, rows: Rows) -> Scatter:
+    return scatter_with_target(_basis(recipe, powers, rows), rows, 0)
+
+
+def _orthonormal(products: np.ndarray, fresh: np.ndarray, rescale: bool) -> np.ndarray:
+    """Orthonormal combinations of the columns of `fresh`, without the directions that are null."""
+    inner = fresh.T @ products @ fresh
+    spectrum, turn = np.linalg.eigh(inner)
+    rank = np.count_nonzero(spectrum > NULL * max(spectrum.max(initial=0.0), 1.0))
+    if rescale and rank < len(inner):  # at unit length, which directions go does not depend on the nodes
+        scale = (np.diag(inner) > NULL) / np.sqrt(np.maximum(np.diag(inner), NULL))
+        fresh = fresh * scale
+        spectrum, turn = np.linalg.eigh(inner * scale * scale[:, None])
+        rank = min(rank, np.count_nonzero(spectrum > NULL))
+    kept = slice(len(inner) - rank, None)
+    return fresh @ (turn[:, kept] / np.sqrt(spectrum[kept]))
+
+
+def fit(train: Sample, values: np.ndarray) -> Polynomial:
+    layout, degree = train.layout, int(values.max())
+    recipe, powers = recipe_of(train), powers_of(train, degree)
+    scatter = train.scan(partial(_scatter, recipe, powers))
+    variances = np.diag(scatter.within)[:-1] / train.size
+    scale = (variances > 0) / np.sqrt(np.maximum(variances, 1e-300))
+    scale[: layout.width] = 1.0
+    products = scatter.within[:-1, :-1] * scale * scale[:, None] / train.size
+    with_target = scatter.within[-1, :-1] * scale / train.size
+    basis, slopes, df = np.zeros((len(scale), 0)), [], []
+    for power in range(degree):
+        stop = layout.width + power * layout.numbers
+        own = np.arange(stop - layout.numbers if power else 0, stop)
+        fresh = -basis @ (basis.T @ products[:, own])
+        fresh[own, np.arange(len(own))] += 1.0
+        basis = np.hstack([basis, _orthonormal(products, fresh, rescale=power > 0)])
+        slopes.append(basis @ (with_target @ basis) * scale)
+        df.append(basis.shape[1] + 1.0)
+    asked = values.astype(int) - 1
+    chosen, means = np.array(slopes)[asked], scatter.means[0]
+    return Polynomial(values, np.array(df)[asked], recipe, powers, chosen, means[-1] - chosen @ means[:-1])
+
+
+def _ladder(shape: Shape) -> Ladder:
+    by_rows = terms_allowed(shape, shape.rows - 2)
+    most = max(1, min(by_rows, terms_allowed(shape, SEARCHED_TERMS), 15))
+    first = min(max(terms_allowed(shape, 40), 4), 10)
+    # A symmetric curve gains nothing from every other degree, so one step without a gain is not the end.
+    return Ladder(tuple(range(1, most + 1)), slice(first), reach=3, margin=2, capped=(False, most < by_rows))
+
+
+FAMILY = Family(
+    "polynomial",
+    "polynomial regression",
+    ("regression",),
+    fit,
+    Dial(
+        "degree",
+        _ladder,
+        least=1,
+        most=lambda shape: max(1, min(terms_allowed(shape, MOST_TERMS), 30)),
+        larger_is_stiffer=False,
+        whole=True,
+        bound=f"fhat allows 30 powers of a column and {MOST_TERMS:,} terms in all",
+    ),
+    objection=additive_objection,
+    swings=True,
+)

@@ -1,0 +1,142 @@
+"""Additive steps: f(x) = mean + the effect of each number's bin + the effect of each level, by least squares.
+
+Bins are closed on the right. Their edges are training quantiles, or split the training range into equal widths.
+Effects average 0 over the training rows, and an empty bin or a new level has effect 0.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from fhat.design.recipe import Recipe, recipe_of
+from fhat.design.rows import Rows
+from fhat.design.sample import Sample
+from fhat.design.summary import summary_of
+from fhat.models.additive.curves import MOST_TERMS, SEARCHED_TERMS, additive_objection, terms_allowed
+from fhat.models.protocol.path import Dial, Family, Ladder, Path, Prediction, Shape
+from fhat.numerics.tallies import locate, tally
+
+NULL = 1e-11
+"""An eigenvalue below this, among cross-products with a unit diagonal, means that some bins coincide."""
+LONG = 10_000
+"""From this many rows, steps follow a straight line ever better as far as the ladder goes, at great cost."""
+
+
+def _sizes(recipe: Recipe, edges: np.ndarray) -> np.ndarray:
+    return np.array([edges.shape[1] + 1] * len(edges) + list(recipe.layout.levels), dtype=int)
+
+
+def _slots(recipe: Recipe, numbers: np.ndarray, codes: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """(columns, rows): the bin or level of each value, numbered on through the columns. -1 for a new level."""
+    bins = locate(numbers, edges)
+    if not len(codes):
+        return bins
+    levels = np.array(recipe.layout.levels, np.int32)
+    starts = len(edges) * (edges.shape[1] + 1) + np.cumsum(levels, dtype=np.int32) - levels
+    return np.vstack([bins, np.where(codes < 0, -1, codes + starts[:, None])])
+
+
+@dataclass(frozen=True, eq=False)
+class Steps(Path):
+    recipe: Recipe
+    mean: float
+    edges: tuple[np.ndarray, ...]  # for each dial value, (numeric columns, bins - 1)
+    effects: tuple[np.ndarray, ...]  # for each dial value, (slots + 1,); the last is 0, for new levels
+
+    def predict(self, rows: Rows) -> Prediction:
+        numbers = np.array(self.recipe.filled(rows), order="C")
+        fitted = [
+            effects.take(_slots(self.recipe, numbers, rows.codes, edges)).sum(axis=0)
+            for edges, effects in zip(self.edges, self.effects, strict=True)
+        ]
+        return Prediction((np.array(fitted) + self.mean).T[:, :, None])
+
+
+def _edges(train: Sample, values: np.ndarray, kind: str) -> list[np.ndarray]:
+    """Each is raised by a rounding error, so that a value on an edge stays on it in any units."""
+    summary, fill = summary_of(train), recipe_of(train).mean[: train.layout.numbers]
+    low, high = np.fmin(summary.low, fill)[:, None], np.fmax(summary.high, fill)[:, None]
+    rounding = summary.rounding[:, None]
+    bins = values.astype(int)
+    steps, of = np.concatenate([np.arange(1, count) for count in bins]), np.repeat(bins, bins - 1)
+    if kind == "width":
+        edges = low + (high - low) * (steps / of) + rounding
+    else:
+        below, rest = np.divmod(steps * (train.size - 1), of)
+        ranks = np.concatenate([below, np.minimum(below + 1, train.size - 1)])
+        lower, upper = np.split(train.ranked(ranks, fill), 2, axis=1)
+        edges = lower + (upper - lower) * (rest / of) + rounding
+        # A quantile at the largest value would part nothing, so that value gets a bin of its own.
+        edges = np.where((edges >= high) & (high - low > 2 * rounding), high - rounding, edges)
+    return [part.copy() for part in np.split(edges, np.cumsum(bins - 1)[:-1], axis=1)]
+
+
+def _tallies(recipe: Recipe, mean: float, every: list[np.ndarray], rows: Rows) -> np.ndarray:
+    numbers, target = np.array(recipe.filled(rows), order="C"), rows.target - mean
+    tables = np.empty(len(every), object)  # an array of arrays, so that + merges each
+    for place, edges in enumerate(every):
+        tables[place] = tally(_slots(recipe, numbers, rows.codes, edges), target, _sizes(recipe, edges).sum())
+    return tables
+
+
+def _effects(table: np.ndarray, sizes: np.ndarray, rows: int) -> tuple[np.ndarray, float]:
+    used = np.flatnonzero(np.diagonal(table))
+    pairs = table[used][:, used]
+    root, column = np.sqrt(np.diagonal(pairs)), np.repeat(np.arange(len(sizes)), sizes)[used]
+    # Correlation-like cross-products. Leaving a column's own block uncentred holds its effects to average 0.
+    products = (pairs + pairs.T) / root / root[:, None] - root * root[:, None] / rows
+    products = np.where(column == column[:, None], np.eye(len(used)), products)
+    solution, rank = _smallest_solution(products, table[-1, used] / root)
+    effects = np.zeros(table.shape[1] + 1)
+    effects[used] = solution / root
+    return effects, rank - len(sizes) + 1.0
+
+
+def _smallest_solution(products: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, int]:
+    with suppress(np.linalg.LinAlgError):  # a Cholesky factor shows cheaply that no bins coincide
+        if np.diagonal(np.linalg.cholesky(products)).min(initial=1.0) > 1e-4:
+            return np.linalg.solve(products, right), len(right)
+    spectrum, turn = np.linalg.eigh(products)
+    kept = spectrum > NULL
+    return turn[:, kept] @ (right @ turn[:, kept] / spectrum[kept]), int(kept.sum())
+
+
+def fit(train: Sample, values: np.ndarray, edges: str = "quantile") -> Steps:
+    recipe, mean = recipe_of(train), summary_of(train).target_mean
+    every = _edges(train, values, edges)
+    tables = train.scan(partial(_tallies, recipe, mean, every))
+    solved = [
+        _effects(table, _sizes(recipe, own), train.size) for table, own in zip(tables, every, strict=True)
+    ]
+    effects, df = zip(*solved, strict=True)
+    return Steps(values, np.array(df), recipe, float(mean), tuple(every), effects)
+
+
+def _ladder(shape: Shape) -> Ladder:
+    by_rows, by_cost = terms_allowed(shape, shape.rows // 2), terms_allowed(shape, SEARCHED_TERMS)
+    every = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
+    rungs = tuple(bins for bins in every if bins <= max(2, min(by_rows, by_cost)))
+    first = sum(bins <= max(6, min(terms_allowed(shape, 64), 32)) for bins in rungs)
+    capped = False, min(by_cost, every[-1]) < by_rows
+    return Ladder(rungs, slice(first), reach=2, capped=capped, screened=shape.rows >= LONG)
+
+
+FAMILY = Family(
+    "step",
+    "step functions",
+    ("regression",),
+    fit,
+    Dial(
+        "bins",
+        _ladder,
+        least=1,
+        most=lambda shape: max(1, terms_allowed(shape, MOST_TERMS)),
+        larger_is_stiffer=False,
+        whole=True,
+        bound=f"fhat allows {MOST_TERMS:,} bins and levels in all",
+    ),
+    options={"edges": ("quantile", "width")},
+    objection=additive_objection,
+)

@@ -1,0 +1,1 @@
+"""Classifiers that describe each class, and then apply Bayes' rule."""

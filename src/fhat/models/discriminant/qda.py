@@ -1,0 +1,77 @@
+"""Quadratic discriminant analysis: each class is Gaussian, with its own covariance S_k (divisor n_k - 1).
+
+score_k(x) = -(x - mean_k)' S_k^-1 (x - mean_k) / 2 - log det S_k / 2 + log prior_k
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from fhat.design.axes import Axes, axes_of
+from fhat.design.recipe import Recipe
+from fhat.design.rows import Rows
+from fhat.design.sample import Sample
+from fhat.models.discriminant import shrinkage
+from fhat.models.protocol.bayes import log_priors, posterior
+from fhat.models.protocol.path import Family, Path, Prediction, Shape
+
+MOST_WORK = 2e9
+
+
+@dataclass(frozen=True, eq=False)
+class Quadratic(Path):
+    recipe: Recipe
+    whiten: np.ndarray  # (width, axes)
+    means: np.ndarray  # (classes, axes)
+    turns: np.ndarray  # (classes, axes, directions)
+    weights: np.ndarray  # (classes, dial values, directions)
+    offsets: np.ndarray  # (classes, dial values)
+    counts: np.ndarray
+
+    def scores(self, rows: Rows) -> np.ndarray:
+        """(classes, dial values, rows)."""
+        positions = self.whiten.T @ self.recipe.centred(rows)
+        scores = np.empty((*self.offsets.shape, len(rows)))
+        for label, turn in enumerate(self.turns):
+            gaps = turn.T @ (positions - self.means[label, :, None])
+            gaps *= gaps
+            scores[label] = self.offsets[label, :, None] - (self.weights[label] / 2) @ gaps
+        return scores
+
+    def predict(self, rows: Rows) -> Prediction:
+        return posterior(self.scores(rows), self.counts)
+
+
+def _class_scatters(axes: Axes, rows: Rows) -> np.ndarray:
+    order = np.argsort(rows.target.astype(np.int16), kind="stable")
+    centred = (axes.positions(rows).T - axes.class_means[rows.target])[order]
+    ends = accumulate(np.bincount(rows.target, minlength=len(axes.class_means)).tolist(), initial=0)
+    return np.array([centred[start:stop].T @ centred[start:stop] for start, stop in pairwise(ends)])
+
+
+def fit(train: Sample, values: np.ndarray) -> Quadratic:
+    axes = axes_of(train)
+    counts = axes.scatter.counts
+    scatters = train.scan(partial(_class_scatters, axes))
+    pooled, average = shrinkage.pooled_covariance(axes, scatters.sum(axis=0))
+    factors = [
+        shrinkage.precisions(scatter / (count - 1) if count > 1 else pooled, axes, average, values, pooled)
+        for scatter, count in zip(scatters, counts, strict=True)
+    ]
+    turns, weights, logs = map(np.array, zip(*factors, strict=True))
+    offsets = log_priors(counts)[:, None] - logs / 2
+    df = shrinkage.parameters(axes, int(np.count_nonzero(counts)), values)
+    return Quadratic(values, df, axes.recipe, axes.whiten, axes.class_means, turns, weights, offsets, counts)
+
+
+def _objection(shape: Shape) -> str | None:
+    if shape.layout.classes * min(shape.rows, shape.layout.width) ** 3 > MOST_WORK:
+        return f"a covariance of {shape.layout.width:,} columns for each class would take too long"
+    return None
+
+
+FAMILY = Family(
+    "qda", "quadratic discriminant analysis", ("classification",), fit, shrinkage.DIAL, objection=_objection
+)

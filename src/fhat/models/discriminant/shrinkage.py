@@ -1,0 +1,58 @@
+"""What LDA and QDA share: S(shrinkage) = (1 - shrinkage) S + shrinkage * v I.
+
+S is a covariance of the standardised columns, and v is their average variance within classes. At shrinkage 1
+both models pick the nearest class mean, allowing for the priors.
+"""
+
+import numpy as np
+
+from fhat.design.axes import Axes
+from fhat.models.protocol.path import Dial, Ladder, Shape
+
+FLOOR = 1e-10
+"""The least variance that a class may have in any direction, as a share of all rows' variance in it."""
+
+
+def pooled_covariance(axes: Axes, within: np.ndarray) -> tuple[np.ndarray, float]:
+    """With divisor n - K, along the axes; and v."""
+    counts = axes.scatter.counts
+    pooled = within / max(counts.sum() - np.count_nonzero(counts), 1)
+    return pooled, max(np.diag(pooled) @ axes.variances / max(axes.variances.sum(), 1e-300), FLOOR)
+
+
+def precisions(
+    covariance: np.ndarray, axes: Axes, average: float, values: np.ndarray, pooled: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """turn, weights and log-determinants, with S(values[i])^-1 = turn diag(weights[i]) turn' along the axes.
+
+    One eigendecomposition serves every shrinkage above 0. Shrinkage 0 has its own, on the whitened axes, where
+    nearly repeated columns cost no digits. There a class borrows `pooled` in the directions in which it does not
+    vary. With next to no variance, a class that lacks one rare level would win every row that lacks it too.
+    """
+    turns, weights, logs = [], [], np.zeros(len(values))
+    for shrunk in sorted(set((values > 0).tolist())):
+        chosen = (values > 0) == shrunk
+        scale, share = np.sqrt(axes.variances) ** shrunk, values[chosen, None]
+        spectrum, turn = np.linalg.eigh(covariance * scale * scale[:, None])
+        if not shrunk and pooled is not None and (flat := spectrum < FLOOR).any():
+            spectrum[flat], within = np.linalg.eigh(turn[:, flat].T @ pooled @ turn[:, flat])
+            turn[:, flat] = turn[:, flat] @ within
+        variances = np.maximum((1 - share) * spectrum + share * average, FLOOR * share if shrunk else FLOOR)
+        turns.append(scale[:, None] * turn)
+        weights.append(np.zeros((len(values), len(scale))))
+        weights[-1][chosen] = 1 / variances
+        logs[chosen] = np.log(variances).sum(axis=1)
+    return np.concatenate(turns, axis=1), np.concatenate(weights, axis=1), logs
+
+
+def parameters(axes: Axes, covariances: int, values: np.ndarray) -> np.ndarray:
+    """Priors, means and one variance, and the unshrunk share of the covariances' other entries."""
+    classes, count = np.count_nonzero(axes.scatter.counts), len(axes.variances)
+    return classes * (count + 1) + (1 - values) * max(covariances * count * (count + 1) / 2 - 1, 0)
+
+
+def _ladder(shape: Shape) -> Ladder:
+    return Ladder((1.0, 0.9, 0.7, 0.5, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01, 0.001, 0.0), slice(None))
+
+
+DIAL = Dial("shrinkage", _ladder, least=0, most=lambda shape: 1, larger_is_stiffer=True, default=0.0)

@@ -1,0 +1,1 @@
+"""Models whose scores are a weighted sum of the columns."""

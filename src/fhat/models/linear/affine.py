@@ -1,0 +1,61 @@
+"""The path of every model whose scores are a weighted sum of the columns."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from fhat.design.recipe import Recipe
+from fhat.design.rows import Rows
+from fhat.models.protocol.bayes import posterior
+from fhat.models.protocol.path import Path, Prediction, Shape
+
+Link = Literal["identity", "clip", "softmax"]
+
+MOST_AXES = 3000
+
+
+@dataclass(frozen=True, eq=False)
+class Affine(Path):
+    """score = offset + slopes . (columns - training mean), for the target or for each class."""
+
+    recipe: Recipe
+    slopes: np.ndarray
+    """(targets, dial values, width), in the columns' own units."""
+    offsets: np.ndarray
+    """(targets, dial values). Under softmax, minus infinity for a class that training never saw."""
+    counts: np.ndarray
+    link: Link
+
+    @cached_property
+    def _intercepts(self) -> np.ndarray | None:
+        """The offsets for columns that are not centred, unless large means would cost them digits."""
+        if np.abs(self.recipe.mean * self.recipe.weight).max(initial=0) > 100:
+            return None
+        return self.offsets - self.slopes @ self.recipe.mean
+
+    def scores(self, rows: Rows) -> np.ndarray:
+        """(targets, dial values, rows)."""
+        columns = self.recipe.centred(rows) if self._intercepts is None else self.recipe.columns(rows)
+        scores = self.slopes.reshape(self.offsets.size, -1) @ columns
+        scores += (self.offsets if self._intercepts is None else self._intercepts).reshape(-1, 1)
+        return scores.reshape(*self.offsets.shape, len(rows))
+
+    def predict(self, rows: Rows) -> Prediction:
+        scores = self.scores(rows)
+        if self.link == "softmax":
+            return posterior(scores, self.counts)
+        if self.link == "clip":
+            scores = np.maximum(scores - np.minimum(scores.max(axis=0) - 1e-6, 0.0), 0.0)  # keeps the largest
+            scores /= scores.sum(axis=0)
+        return Prediction(scores.T, self.counts)
+
+    def pick(self, rows: Rows) -> np.ndarray:
+        return Prediction(self.scores(rows).T, self.counts).choice  # the link keeps the scores' order
+
+
+def too_many_axes(shape: Shape) -> str | None:
+    if min(shape.rows, shape.layout.width) > MOST_AXES:
+        return f"it would take too long with over {MOST_AXES:,} of both rows and columns"
+    return None

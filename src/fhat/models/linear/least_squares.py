@@ -1,0 +1,44 @@
+"""Least squares: minimise RSS = sum (y - b0 - b.x)^2.
+
+For classes, y is each class's 0/1 indicator, and the largest fit wins. Its probabilities are those fits, cut
+off at 0 and rescaled to sum to 1.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fhat.design.axes import axes_of
+from fhat.design.recipe import recipe_of
+from fhat.design.sample import Sample
+from fhat.design.summary import summary_of
+from fhat.models.linear.affine import Affine, too_many_axes
+from fhat.models.protocol.path import Family
+
+
+def shrunk(train: Sample, penalties: np.ndarray, intercept: bool = True) -> Affine:
+    """Along an axis with sum of squares d^2, a penalty keeps d^2 / (d^2 + penalty) of the slope."""
+    axes, summary, recipe = axes_of(train, intercept), summary_of(train), recipe_of(train)
+    squares = train.size * axes.variances
+    kept = squares / (squares + penalties[:, None])
+    slopes = (axes.least_squares()[:, None, :] * kept) @ axes.whiten.T
+    classes = train.layout.classes
+    means = summary.counts / train.size if classes else np.array([summary.target_mean])
+    offsets = np.repeat(means[:, None], len(penalties), axis=1) if intercept else slopes @ recipe.mean
+    df = (kept.sum(axis=1) + intercept) * max(classes - 1, 1)
+    return Affine(penalties, df, recipe, slopes, offsets, summary.counts, "clip" if classes else "identity")
+
+
+def fit(train: Sample, values: np.ndarray, intercept: bool = True) -> Affine:
+    """A text column's levels add up to a constant, so with one there is an intercept anyway, as in R."""
+    return replace(shrunk(train, np.zeros(1), intercept or bool(train.layout.levels)), values=values)
+
+
+FAMILY = Family(
+    "linear",
+    "least squares",
+    ("regression", "classification"),
+    fit,
+    options={"intercept": (True, False)},
+    objection=too_many_axes,
+)

@@ -1,0 +1,159 @@
+"""Logistic regression: P(class k | x) is proportional to exp(b0_k + b_k.x).
+
+It minimises deviance + penalty * |b|^2, on standardised columns, with the intercepts free.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from fhat.design.axes import Axes, axes_of
+from fhat.design.rows import Layout, Rows, joined
+from fhat.design.sample import Held, Sample
+from fhat.design.summary import summary_of
+from fhat.models.linear.affine import Affine, too_many_axes
+from fhat.models.linear.ridge import penalty_ladder
+from fhat.models.protocol.path import Dial, Family, Ladder, Shape
+from fhat.numerics.multinomial import Multinomial, Scan
+from fhat.numerics.newton import minimise
+
+FLOOR = 1e-9
+"""A penalty on every axis, even at penalty 0. Where a line separates the classes the deviance has no minimum,
+and this gives it exactly one, whatever the start. Elsewhere it moves a slope by about 1e-9 / rows."""
+SMALL = 50_000
+"""Below this many cells, copying the rows onto the axes costs less than turning each step onto them."""
+FOLD_TOLERANCE = 1e-7
+"""Enough for a fold's slopes, since the loss is nearly flat around them."""
+
+
+def _on_axes(axes: Axes, renumbered: np.ndarray, rows: Rows) -> Rows:
+    matrix = np.empty((len(axes.variances) + 1, len(rows)))
+    matrix[0] = 1.0
+    np.matmul(axes.whiten.T, axes.recipe.centred(rows), out=matrix[1:])
+    return Rows.of(matrix, renumbered[rows.target])
+
+
+def _on_arrays(function: Callable[[np.ndarray, np.ndarray], np.ndarray], rows: Rows) -> np.ndarray:
+    return function(rows.numbers, rows.target)
+
+
+def _scan_of(sample: Sample) -> Scan:
+    return lambda function: sample.scan(partial(_on_arrays, function))
+
+
+@dataclass
+class _Solved:
+    """The fit on all rows, from which each fold starts. The minimum is unique, so the start leaves no trace."""
+
+    axes: Axes
+    problem: Multinomial
+    points: np.ndarray
+
+    @cached_property
+    def inverses(self) -> np.ndarray | None:
+        if self.problem.hessian_price > 100:
+            return None
+        return np.linalg.inv(self.problem.hessian(self.points, np.arange(len(self.points))))
+
+    def moved_to(self, axes: Axes) -> tuple[np.ndarray, np.ndarray | None]:
+        weight = axes.recipe.weight
+        spread = (weight > 0) / np.maximum(weight, 1e-150)
+        move = np.zeros((len(axes.variances) + 1, len(self.axes.variances) + 1))
+        move[0] = np.append(1.0, (axes.recipe.mean - self.axes.recipe.mean) @ self.axes.whiten)
+        move[1:, 1:] = (axes.directions * np.sqrt(axes.variances) * spread[:, None]).T @ self.axes.whiten
+        settings, shape = len(self.points), self.problem.shape
+        points = (self.points.reshape(settings, *shape) @ move.T).reshape(settings, -1)
+        if self.inverses is None or move.shape[0] != move.shape[1]:
+            return points, None
+        half = (self.inverses.reshape(-1, shape[1]) @ move.T).reshape(settings, *shape, -1)
+        growth = self.problem.counts.sum() / axes.scatter.counts.sum()
+        return points, growth * (move @ half).reshape(self.inverses.shape)
+
+
+def _objective(train: Sample, axes: Axes, values: np.ndarray) -> tuple[Sample, Multinomial]:
+    layout, recipe, seen = train.layout, axes.recipe, axes.scatter.counts > 0
+    counts, columns = axes.scatter.counts[seen], len(axes.variances) + 1
+    penalties = np.zeros((len(values), columns))
+    penalties[:, 1:] = values[:, None] / axes.variances + FLOOR
+    # Plain numbers can be used where they lie, unless offsets or near repeats would make their products cancel.
+    offset = (np.abs(recipe.mean) @ np.abs(axes.whiten)).max(initial=0)
+    cancels = offset > 1e4 or (axes.variances < 1e-6).any()
+    plain = not (layout.levels or layout.width >= columns or summary_of(train).gappy) and seen.all()
+    if cancels or not plain or train.size * columns < SMALL:
+        renumbered = (np.cumsum(seen) - 1).astype(np.int32)
+        ready, basis = train.map(partial(_on_axes, axes, renumbered), Layout(columns, (), len(counts))), None
+    else:
+        ready = train
+        basis = np.vstack([np.eye(1, columns), np.c_[-recipe.mean @ axes.whiten, axes.whiten.T]])
+    return ready, Multinomial(_scan_of(ready), counts, penalties, basis)
+
+
+def _every(stride: int, rows: Rows) -> list[Rows]:
+    return [Rows.of(rows.numbers[:, ::stride].copy(), rows.target[::stride].copy())]
+
+
+def _first_guess(ready: Sample, problem: Multinomial) -> tuple[np.ndarray, np.ndarray | None]:
+    """No slopes; or, on a long table, a rough fit to a few of its rows, which saves half of the passes."""
+    level = np.zeros((len(problem.penalties), *problem.shape))
+    level[:, :, 0] = np.log(problem.counts[1:] / problem.counts[0])
+    start = level.reshape(len(level), -1)
+    stride = ready.size // int(np.clip(1000 * start.shape[1], 10_000, 100_000))
+    if stride < 8 or problem.counts.min() < 20 * stride * problem.shape[1] or problem.hessian_price > 100:
+        return start, None
+    few = Held([joined(ready.scan(partial(_every, stride)))], ready.layout)
+    share = few.size / ready.size
+    # The sample may be separable, or lack a level, when the table is not. So it always has a penalty.
+    penalties = problem.penalties * share + 1.0
+    rough = replace(problem, scan=_scan_of(few), counts=problem.counts * share, penalties=penalties)
+    start = minimise(rough, start, tolerance=1e-3)
+    return start, share * np.linalg.inv(rough.hessian(start, np.arange(len(start))))
+
+
+def _solve(train: Sample, axes: Axes, values: np.ndarray) -> _Solved:
+    ready, problem = _objective(train, axes, values)
+    key = (_Solved, values.tobytes(), (axes.scatter.counts > 0).tobytes())
+    if train.whole is not None and (nearby := train.whole.known.get(key)):
+        start, inverses = nearby.moved_to(axes)
+        return _Solved(axes, problem, minimise(problem, start, inverses, FOLD_TOLERANCE))
+    solved = _Solved(axes, problem, minimise(problem, *_first_guess(ready, problem)))
+    if train.has_folds:
+        train.known[key] = solved
+        _ = solved.inverses  # before the folds' threads each ask for it
+    return solved
+
+
+def fit(train: Sample, values: np.ndarray) -> Affine:
+    axes = axes_of(train)
+    counts = axes.scatter.counts
+    first, *others = np.flatnonzero(counts)
+    slopes = np.zeros((len(counts), len(values), train.layout.width))
+    offsets = np.full(slopes.shape[:2], -np.inf)
+    offsets[first] = 0.0
+    df = np.ones(len(values))
+    if others:
+        solved = _solve(train, axes, values)
+        found = solved.points.reshape(len(values), len(others), -1).transpose(1, 0, 2)
+        offsets[others], slopes[others] = found[:, :, 0], found[:, :, 1:] @ axes.whiten.T
+        df = solved.problem.degrees_of_freedom()
+    return Affine(values, df, axes.recipe, slopes, offsets, counts, "softmax")
+
+
+def _ladder(shape: Shape) -> Ladder:
+    ladder = penalty_ladder(shape, (3, 1), 0.001)
+    if shape.layout.width < shape.rows:
+        return ladder
+    # So wide a table is always separable, and the fit with no penalty is slow to find and never good.
+    return Ladder(ladder.rungs[:-1], ladder.start, reach=3, capped=(False, True))
+
+
+FAMILY = Family(
+    "logistic",
+    "logistic regression",
+    ("classification",),
+    fit,
+    Dial("penalty", _ladder, least=0, most=lambda shape: 1e100, larger_is_stiffer=True, default=0.0),
+    objection=too_many_axes,
+    iterates=True,
+)

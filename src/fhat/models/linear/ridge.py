@@ -1,0 +1,37 @@
+"""Ridge regression: minimise RSS + penalty * |b|^2, on standardised columns, with the intercept free."""
+
+import math
+
+from fhat.models.linear.affine import too_many_axes
+from fhat.models.linear.least_squares import shrunk
+from fhat.models.protocol.path import Dial, Family, Ladder, Shape
+
+
+def penalty_ladder(shape: Shape, steps: tuple[int, ...], least: float) -> Ladder:
+    """Round numbers, `steps` in each decade, from one that flattens any slope down to `least`, and then 0.
+
+    No axis has a sum of squares above rows x columns, and the search starts just over a typical one's.
+    """
+    columns = max(shape.layout.numbers + len(shape.layout.levels), 1)
+    top = math.ceil(math.log10(shape.rows * columns)) + 2
+    rungs = [float(f"{step}e{power}") for power in range(top, -5, -1) for step in steps]
+    rungs = [rung for rung in rungs if rung >= least]
+    typical = max(shape.rows, columns)
+    first = sum(rung > 30 * typical for rung in rungs)
+    last = sum(rung >= 1e-4 * typical for rung in rungs)
+    return Ladder((*rungs, 0.0), slice(first, last), reach=len(rungs))
+
+
+def _ladder(shape: Shape) -> Ladder:
+    rungs = penalty_ladder(shape, (5, 2, 1), 0.01).rungs
+    return Ladder(rungs, slice(3, None), reach=3)  # one more penalty costs next to nothing
+
+
+FAMILY = Family(
+    "ridge",
+    "ridge regression",
+    ("regression",),
+    shrunk,
+    Dial("penalty", _ladder, least=0, most=lambda shape: 1e100, larger_is_stiffer=True),
+    objection=too_many_axes,
+)

@@ -1,0 +1,69 @@
+"""A formula as a step: any model, fitted on the formula's terms. Each training set learns them afresh."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from fhat.design.formula.terms import Design
+from fhat.design.formula.variables import Cut, Factor
+from fhat.design.rows import Layout, Rows
+from fhat.design.sample import Sample
+from fhat.errors import InputError
+from fhat.models.protocol.candidate import Candidate
+from fhat.models.protocol.path import Path, Prediction, Shape
+
+MOST_COLUMNS = 10_000
+MOST_CELLS = 5e8
+
+
+@dataclass(frozen=True, eq=False)
+class Expanded(Path):
+    design: Design
+    inner: Path
+
+    def predict(self, rows: Rows) -> Prediction:
+        return self.inner.predict(self.design.expand(rows))
+
+
+@dataclass(frozen=True)
+class OnTerms(Candidate):
+    design: Design = field(kw_only=True)
+    """Before it has learned anything."""
+    layout: Layout = field(kw_only=True)
+    """Of the terms, on all the rows."""
+
+    @staticmethod
+    def around(candidate: Candidate, design: Design, sample: Sample) -> "OnTerms":
+        name, options = candidate.family.name, candidate.options
+        if name in ("polynomial", "step"):
+            raise InputError(
+                f'The model "{name}" bends plain columns, and this formula makes its own terms. Leave out model, '
+                "and write poly() or cut() in the formula."
+            )
+        # The levels of a category add up to a constant, so with one the model is the same with an intercept.
+        constant = design.intercept or any(
+            isinstance(design.alone(term), Factor | Cut) for term in design.terms
+        )
+        unpenalised = name == "linear" or (name == "logistic" and candidate.values == (0.0,))
+        if not constant and (name != "linear" or candidate.components):
+            raise InputError(f'Here the model "{name}" needs its intercept. Take "- 1" out of the formula.')
+        design = replace(design, steady=unpenalised and candidate.components is None)
+        learned = design.learned(sample)
+        if learned.width > MOST_COLUMNS or learned.width * sample.size > MOST_CELLS:
+            raise InputError(
+                f"The formula makes {learned.width:,} columns of {sample.size:,} rows, and the limits are "
+                f"{MOST_COLUMNS:,} columns and {MOST_CELLS:,.0f} cells. Use fewer products, or merge levels."
+            )
+        options = options if constant else {**options, "intercept": False}
+        layout = learned.layout(sample.layout.classes)
+        return OnTerms(
+            candidate.family, candidate.values, options, candidate.components, design=design, layout=layout
+        )
+
+    def shape(self, rows: int, layout: Layout) -> Shape:
+        return super().shape(rows, self.layout)
+
+    def fit(self, train: Sample, values: Iterable[float]) -> Expanded:
+        design = self.design.learned(train)
+        terms = train.map(design.expand, design.layout(train.layout.classes))
+        inner = super().fit(terms, values)
+        return Expanded(inner.values, inner.df, design, inner)

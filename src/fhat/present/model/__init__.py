@@ -1,0 +1,1 @@
+"""One fitted model in words and figures."""

@@ -1,0 +1,162 @@
+"""One plain sentence for each coefficient. Each describes the rows, and claims no cause."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from fhat.design.formula.arithmetic import places
+from fhat.design.formula.terms import Design, Term
+from fhat.design.formula.variables import Bins, Factor, Number, Poly, Variable
+from fhat.design.schema import Schema
+from fhat.errors import listing
+from fhat.inference.tables import coefficient_table
+from fhat.models.protocol.fitted import Fitted
+from fhat.models.protocol.record import Coefficients
+from fhat.present.document.sheet import from_log
+from fhat.present.plain import number
+
+_PART = "and means little by itself."
+
+
+def _sources(variable: Variable) -> list[int]:
+    return places(getattr(variable, "steps", ()))
+
+
+def _at(factor: Factor, level: str) -> str:
+    return f"in {level}" if isinstance(factor, Bins) else f'"{level}"'
+
+
+@dataclass(frozen=True)
+class _Reader:
+    schema: Schema
+    design: Design
+    odds: bool
+    outcome: str
+    """What the coefficients add to, or for odds multiply."""
+
+    @cached_property
+    def uses(self) -> Counter[int]:
+        used = {place for term in self.design.terms for place, _ in term}
+        return Counter(source for place in used for source in _sources(self.design.variables[place]))
+
+    @cached_property
+    def products(self) -> list[set[int]]:
+        return [{place for place, _ in term} for term in self.design.terms if len(term) > 1]
+
+    def change(self, value: float, against: str = "") -> str:
+        if self.odds and abs(value) > 0.4:
+            return f"{from_log(value, number)} times as high{against and f' as {against}'}"
+        size = f"{number(abs(100 * np.expm1(value)))}%" if self.odds else number(abs(value))
+        return f"{size} {'lower' if value < 0 else 'higher'}{against and f' than {against}'}"
+
+    def level(self, value: float) -> str:
+        if self.odds:
+            return f"{self.outcome} are {from_log(value, number)}"
+        return f"{self.outcome} is {number(value)}"
+
+    def at_rest(self, variables: list[Variable]) -> str:
+        return listing(
+            f'"{variable.name}" is '
+            + (_at(variable, variable.levels[0]) if isinstance(variable, Factor) else "0")
+            for variable in variables
+        )
+
+    def intercept(self, value: float) -> str:
+        variables = list(self.design.variables)
+        if not self.design.terms:
+            return f"Over all the rows, {self.level(value)}."
+        if any(isinstance(own, Poly) and own.style == "orthogonal" for own in variables):
+            where = "every other term is 0"
+        elif len(variables) <= 2:
+            where = self.at_rest(variables)
+        else:
+            rules = ["every number is 0"] * any(not isinstance(own, Factor) for own in variables)
+            rules += ["every binned column is in its first bin"] * any(
+                isinstance(own, Bins) for own in variables
+            )
+            rules += ["every category is at its first level"] * any(
+                isinstance(own, Factor) and not isinstance(own, Bins) for own in variables
+            )
+            where = listing(rules)
+        return f"Where {where}, {self.level(value)}."
+
+    def steps(self, variable: Variable, full: bool) -> list[str]:
+        """For each of a variable's columns, what going from 0 to 1 in it means."""
+        if isinstance(variable, Factor):
+            against = "" if full else f" rather than {_at(variable, variable.levels[0])}"
+            return [
+                f'"{variable.name}" is {_at(variable, level)}{against}'
+                for level in variable.levels[not full :]
+            ]
+        unit = "a day later" if self.schema.kinds.get(variable.name) == "date" else "higher by 1"
+        return [f'"{label}" is {unit}' for label in variable.labels(full)]
+
+    def term(self, term: Term, values: np.ndarray) -> list[str]:
+        variables, verb = [self.design.variables[place] for place, _ in term], "are" if self.odds else "is"
+        first, labels = variables[0], self.design.labels(term)
+        bent = [
+            own
+            for own in variables
+            if (isinstance(own, Poly) and np.count_nonzero(own.recurrence[:, 2]) > 1)
+            or (isinstance(own, Number | Poly) and any(self.uses[source] > 1 for source in _sources(own)))
+        ]
+        if bent:
+            source = self.schema.numbers[_sources(bent[0])[0]].name
+            return [f'"{label}" is one part of the curve in "{source}", {_PART}' for label in labels]
+        each = (
+            self.steps(variable, full)
+            for variable, (_, full) in zip(variables[::-1], term[::-1], strict=True)
+        )
+        wheres = [" and ".join(reversed(steps)) for steps in product(*each)]
+        if len(term) > 1:
+            simpler = "the simpler terms alone would give"
+            return [
+                f"Where {where}, {self.outcome} {verb} {self.change(value, simpler)}."
+                for where, value in zip(wheres, values, strict=True)
+            ]
+        partners = sorted(
+            {other for own in self.products if term[0][0] in own for other in own} - {term[0][0]}
+        )
+        held = ", other columns being equal" if len(self.design.terms) > 1 else ""
+        if partners:
+            others = len({place for own in self.design.terms for place, _ in own}) > len(partners) + 1
+            at_rest = self.at_rest([self.design.variables[place] for place in partners])
+            held = f", provided that {at_rest}{held * others}"
+        if isinstance(first, Factor) and term[0][1]:
+            held = ", with every other term at 0" if held else ""
+            return [
+                f"Where {where}, {self.level(value)}{held}."
+                for where, value in zip(wheres, values, strict=True)
+            ]
+        return [
+            f"Where {where}, {self.outcome} {verb} {self.change(value)}{held}."
+            for where, value in zip(wheres, values, strict=True)
+        ]
+
+
+def readings(fitted: Fitted, found: Coefficients) -> list[str]:
+    """In the order of the coefficient table's rows."""
+    design, target, table = found.design, fitted.schema.target, coefficient_table(found)
+    odds, sentences = bool(found.classes) and fitted.name != "linear", []
+    for label, estimates in zip(found.classes or ("",), found.estimates, strict=True):
+        outcome = f'the fitted share of "{label}"' if label else f'the average "{target.name}"'
+        if odds:
+            outcome = f'the odds that "{target.name}" is "{label}"'
+            outcome += f' and not "{target.levels[0]}"' * (len(found.classes) > 1)
+        reader, values = _Reader(fitted.schema, design, odds, outcome), np.nan_to_num(estimates)
+        sentences += [reader.intercept(values[0])] if design.intercept else []
+        for term, span in zip(design.terms, design.spans, strict=True):
+            sentences += reader.term(term, values[span])
+    for row, name in enumerate(table["term"]):
+        if np.isnan(table["estimate"][row]):
+            sentences[row] = f'"{name}" cannot be told apart from the terms before it.'
+        elif found.separated:
+            sentences[row] = f'The size of "{name}" cannot be trusted, because of the separation.'
+        elif sentences[row].endswith(_PART):
+            continue  # one part's p-value does not say whether the curve is chance
+        elif table["p_value"][row] > 0.05 and (row % design.width or not design.intercept):
+            sentences[row] += f" That could be chance (p-value {table['p_value'][row]:.2f})."
+    return sentences

@@ -1,0 +1,58 @@
+"""A model's diagnostics at a glance: terms that overlap, and the rows that pull hardest on the fit."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fhat.inference import diagnostics
+from fhat.inference.analysis import Analysis
+from fhat.present.document.sheet import Block, Sheet, figure, shortened
+from fhat.present.gaps import records
+
+MOST_ROWS = 5
+MOST_TERMS = 20
+
+
+@dataclass(frozen=True, repr=False)
+class Checkup(Sheet):
+    vif: list[dict[str, Any]]
+    influential: list[dict[str, Any]]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"vif": self.vif, "influential": self.influential}
+
+
+def _overlap(found: dict[str, Any], products: bool) -> Block:
+    said = (
+        "VIF is how many times larger a coefficient's variance is for overlapping with the other terms. "
+        "Above 5 or 10, their effects are hard to tell apart. For a term with several columns, take the df-th root."
+    )
+    if products:
+        said += " An interaction overlaps with its own columns by design, and a high VIF there is no fault."
+    order = np.argsort(-(found["vif"] ** (1 / np.maximum(found["df"], 1))), kind="stable")
+    lines = ([found["term"][at], figure(found["vif"][at], 3), str(found["df"][at])] for at in order)
+    return Block([said], shortened([["term", "VIF", "df"], *lines], MOST_TERMS, "more terms"))
+
+
+def checkup(analysis: Analysis) -> Checkup:
+    rows, design = diagnostics.influence(analysis), analysis.solution.basis.design
+    vif = diagnostics.vif(analysis) if design.intercept and design.terms else {}
+    # A row with leverage 1 has no distance, and nothing pulls harder.
+    top = np.argsort(-np.nan_to_num(rows["cooks_distance"], nan=np.inf), kind="stable")[:MOST_ROWS]
+    said = (
+        "These rows, counted from 0, move the fit most. Leverage is how unusual a row's inputs are, and averages "
+        f"{figure(rows['leverage'].mean(), 3)}. A standardised residual beyond 3 is an outlier, and a Cook's "
+        "distance near 1 or above is large."
+    )
+    keys = ("leverage", "standardised", "cooks_distance")
+    table = [["row", "leverage", "standardised residual", "Cook's distance"]]
+    table += [[str(rows["row"][at]), *(figure(rows[key][at], 3) for key in keys)] for at in top]
+    return Checkup(
+        (
+            _overlap(vif, any(len(term) > 1 for term in design.terms)) if vif else Block(),
+            Block([said], table),
+        ),
+        records(**vif),
+        records(**{key: values[top] for key, values in rows.items()}),
+    )

@@ -1,0 +1,176 @@
+"""A comparison's figures, by name. Those of one model take its `Inspection`, and the others its findings."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from fhat.design.schema import Feature
+from fhat.errors import InputError
+from fhat.explain.effects import Effect, effect
+from fhat.explain.inspection import Inspection
+from fhat.present.figures import effects as effect_figures
+from fhat.present.figures import flexibility, marks, outcomes, theme
+from fhat.present.figures.theme import Chart
+from fhat.present.study import rule_figure
+from fhat.validation.findings import Findings
+
+MOST_INPUTS, MOST_LEVELS, MOST_CLASSES = 15, 10, 6
+
+
+def _span(points: list[dict[str, Any]], best: dict[str, Any]) -> tuple[float, float]:
+    """Close around the winner, where the contest is decided. One wild setting must not flatten the rest."""
+    lowest: dict[str, float] = {}
+    for point in points:
+        lowest[point["model"]] = float(np.fmin(point["cv"], lowest.get(point["model"], np.inf)))
+    score, guess = best["cv"], lowest["baseline"]
+    reach = max(np.clip(guess - score, 0.25 * score, 1.5 * score), np.median(list(lowest.values())) - score)
+    reach = 1.15 * min(reach, 2 * guess) or guess or 1.0
+    errors = np.array([[point["train"], point["cv"]] for point in points])
+    low, high = max(np.nanmin(errors), score - reach), min(np.nanmax(errors), score + reach)
+    margin = 0.05 * (high - low or reach)
+    return float(max(low - margin, 0)), float(high + margin)
+
+
+def curves(findings: Findings, score: str | None = None) -> Chart:
+    """`score` is "brier" or "error" for classes. The default is the one that the models were ranked by."""
+    choices = ("brier", "error") if findings.classes else ("mse",)
+    if (score := score or findings.ranked_by) not in choices:
+        raise InputError(f'score cannot be "{score}" here. Use {" or ".join(choices)}.')
+    points = findings.points()
+    if score == "brier":
+        points = [point | {"train": point["train_brier"], "cv": point["cv_brier"]} for point in points]
+    best = next(point for point in points if point["best"])
+    span = _span(points, best)
+    visible = {point["model"] for point in points if min(point["train"], point["cv"]) <= span[1]}
+    points = [point for point in points if point["model"] in visible]
+    name = {"mse": "mean squared error", "brier": "Brier score", "error": "error rate"}[score]
+    return flexibility.error_curves(points, best, name, span, share=score == "error")
+
+
+def models(findings: Findings) -> Chart:
+    """Regression is shown as RMSE, which is in the target's units. A wild interval is cut at the edge."""
+    errors = [each.cv if findings.classes else each.cv.root() for each in findings.standings]
+    names = [standing.model for standing in findings.standings]
+    guess = errors[names.index("baseline")]
+    estimates, lows, highs = np.array([(each.estimate, each.low, each.high) for each in errors]).T
+    edge = 1.0 if findings.classes else 2 * guess.high
+    return marks.intervals(
+        names,
+        np.where(estimates <= edge, estimates, np.nan),
+        np.minimum(lows, edge),
+        np.minimum(highs, edge),
+        "cross-validated error rate" if findings.classes else "cross-validated RMSE",
+        [theme.model_colour(name) for name in names],
+        guess.estimate,
+        bool(findings.classes),
+    )
+
+
+def residuals(looked: Inspection) -> Chart:
+    target = looked.replay.schema.target
+    if target.levels:
+        raise InputError(f'"{target.name}" holds classes, so it has no residuals. Try "confusion".')
+    held = looked.replay.out_of_fold
+    return outcomes.residuals(held.values[:, 0], held.truth, target.name)
+
+
+def confusion(looked: Inspection, threshold: float | None = None, positive: Any = None) -> Chart:
+    return outcomes.confusion(looked.confusion(threshold, positive), looked.replay.schema.target.levels)
+
+
+def roc(looked: Inspection, threshold: float | None = None, positive: Any = None) -> Chart:
+    position, counts = looked.positive(positive), looked.confusion(threshold, positive)
+    curve, members = looked.roc(position), counts[position].sum()
+    caught = counts[position, position]
+    usual = ((counts[:, position].sum() - caught) / (counts.sum() - members), caught / members)
+    return outcomes.roc(curve.false_alarms, curve.caught, usual, looked.replay.schema.target.levels[position])
+
+
+def calibration(looked: Inspection, positive: Any = None) -> Chart:
+    position = looked.positive(positive)
+    bands = looked.calibration(position)
+    name = looked.replay.schema.target.levels[position]
+    return outcomes.calibration(bands["predicted"], bands["observed"], bands["low"], bands["high"], name)
+
+
+def importance(looked: Inspection) -> Chart:
+    shown = looked.importances.inputs[:MOST_INPUTS]
+    return marks.intervals(
+        [each.feature for each in shown],
+        [each.rise for each in shown],
+        [each.low for each in shown],
+        [each.high for each in shown],
+        f"rise in {looked.loss_name}",
+        [theme.BLUE if each.clear else theme.GREY for each in shown],
+        0.0,
+        looked.loss_name == "error rate",
+    )
+
+
+def _shown(looked: Inspection, found: Effect, positive: Any) -> tuple[Any, np.ndarray, list[str], str]:
+    """An effect cut down to what one figure can hold: its grid, its values, their series, and their title."""
+    replay, target = looked.replay, looked.replay.schema.target
+    grid: Any = rule_figure.drawn(found.feature, found.grid)
+    values = found.values
+    if found.feature.coded:
+        counts = np.bincount(replay.problem.rows.codes[replay.schema.texts.index(found.feature)])[found.grid]
+        kept = np.sort(np.argsort(-counts, kind="stable")[:MOST_LEVELS])
+        grid, values = [found.levels[place] for place in kept], values[kept]
+    if not target.levels:
+        return grid, values, [target.name], f"predicted {target.name}"
+    if positive is None and len(target.levels) > 2:
+        kept = np.sort(np.argsort(-np.bincount(replay.problem.rows.target), kind="stable")[:MOST_CLASSES])
+        return grid, values[:, kept], [target.levels[place] for place in kept], "predicted chance"
+    name = target.levels[position := looked.positive(positive)]
+    return grid, values[:, [position]], [name], f'chance of "{name}"'
+
+
+def _draw(
+    feature: Feature, shown: tuple[Any, ...], share: bool, span: tuple[float, float] | None = None
+) -> Chart:
+    grid, values, series, title = shown
+    return effect_figures.effect(feature.name, grid, values, series, title, share, span)
+
+
+def effects(looked: Inspection, feature: str | None = None, positive: Any = None) -> Chart:
+    """The default is the input that matters most."""
+    found = effect(looked.replay, looked.feature(feature or looked.importances.inputs[0].feature))
+    return _draw(found.feature, _shown(looked, found, positive), bool(looked.replay.schema.layout.classes))
+
+
+def effect_panels(looked: Inspection, features: list[str], positive: Any = None) -> list[Chart]:
+    """On one scale, so that a flat line looks flat."""
+    found = [effect(looked.replay, name) for name in features]
+    shown = [_shown(looked, each, positive) for each in found]
+    span = (min(float(each[1].min()) for each in shown), max(float(each[1].max()) for each in shown))
+    share = bool(looked.replay.schema.layout.classes)
+    return [_draw(each.feature, drawn, share, span) for each, drawn in zip(found, shown, strict=True)]
+
+
+def learning(looked: Inspection) -> Chart:
+    found, name = looked.learning, looked.loss_name
+    return outcomes.learning(
+        found.rows, found.train, found.held_out, found.margin, name, name == "error rate"
+    )
+
+
+def fit(looked: Inspection) -> Chart:
+    if len(looked.features) not in (1, 2):
+        raise InputError(
+            f'The fit is drawn for one or two inputs, not {len(looked.features):,}. Try "effects".'
+        )
+    return rule_figure.rule(looked.replay) or effects(looked)
+
+
+OF_ALL: dict[str, Callable[..., Chart]] = {"curves": curves, "models": models}
+OF_ONE: dict[str, Callable[..., Chart]] = {
+    "residuals": residuals,
+    "confusion": confusion,
+    "roc": roc,
+    "calibration": calibration,
+    "importance": importance,
+    "effects": effects,
+    "learning": learning,
+    "fit": fit,
+}

@@ -1,0 +1,1 @@
+"""What `explore` found, in words and figures."""

@@ -1,0 +1,161 @@
+"""What `explore` found, in words and tables, for the terminal and the report alike."""
+
+import numpy as np
+
+from fhat.design.schema import MISSING
+from fhat.errors import counted, listing, quoted
+from fhat.present.document.layout import bullets, paragraph, sections
+from fhat.present.document.page import Grid
+from fhat.present.plain import left_out, percent
+from fhat.unsupervised.survey import Survey, tested_rows
+
+ENOUGH = 0.9
+
+
+def leading(survey: Survey, component: int, most: int = 3) -> list[int]:
+    """The columns that weigh most in a component, if they weigh at least half as much as the first."""
+    weights = np.abs(survey.components.loadings[:, component]).round(9)
+    return [
+        place for place in np.argsort(-weights, kind="stable")[:most] if weights[place] >= weights.max() / 2
+    ]
+
+
+def _components(survey: Survey) -> str:
+    shares, names = survey.components.shares, survey.inputs.names
+    if len(names) == 1:
+        return f'There is only one column to explore, "{names[0]}".'
+    said = f"The first principal component holds {percent(shares[0])} of the variance"
+    if len(shares) > 2:
+        said += f", and the first two hold {percent(shares[:2].sum())}"
+    needed = int(np.searchsorted(shares.cumsum(), ENOUGH)) + 1
+    if len(shares) >= needed > 2:
+        said += f". It takes {needed} components to hold {ENOUGH:.0%}"
+    weights = survey.components.loadings[leading(survey, 0), 0]
+    if weights @ weights < 0.25:
+        return f"{said}. The first is spread over many columns, and no few of them stand for it."
+    first = [names[place] for place in leading(survey, 0)]
+    rises, falls = (
+        [name for name, weight in zip(first, weights, strict=True) if weight * way > 0] for way in (1, -1)
+    )
+    return f"{said}. The first rises with {quoted(rises)}" + (
+        f", and falls with {quoted(falls)}." if falls else "."
+    )
+
+
+def _clusters(survey: Survey) -> str:
+    structure, k = survey.structure, survey.k
+    sizes = f"{listing((f'{size:,}' for size in survey.sizes), 10)} rows"
+    if len(structure.ks) == 1:
+        said = "There are too few rows to tell clusters from chance."
+    elif structure.suggested == 1:
+        said = (
+            "No clusters stand out: those that k-means finds are no better than it could find by chance in "
+            "data without structure."
+        )
+    elif structure.suggested == k:
+        return (
+            f"k-means suggests {k} clusters, of {sizes}. They explain {percent(survey.explained)} of the "
+            f"variance, where data without structure would give about {percent(structure.by_chance[k - 1])}."
+        )
+    else:
+        said = f"k-means suggests {structure.suggested} clusters."
+    if k == 1:
+        return said
+    cut = "Treat them as a convenient cut, not as natural groups." if structure.suggested == 1 else ""
+    asked = (
+        f"The {k} that you asked for have {sizes}, and explain {percent(survey.explained)} of the variance."
+    )
+    return f"{said} {asked} {cut}".strip()
+
+
+def answer(survey: Survey) -> list[str]:
+    return [_components(survey), _clusters(survey)]
+
+
+def size(survey: Survey) -> str:
+    return f"{counted(len(survey.points), 'row')} and {counted(len(survey.inputs.features), 'column')}"
+
+
+def notes(survey: Survey) -> list[str]:
+    inputs, rows = survey.inputs, len(survey.points)
+    said = [*inputs.notes, *left_out(inputs.excluded)]
+    said.append(
+        "Each column was centred and divided by its standard deviation, so that its units do not matter."
+        if inputs.scaled
+        else "The columns were centred but not scaled, so those with the largest spread count most."
+    )
+    if rows > (tested := tested_rows(survey.points)):
+        said.append(
+            f"The test for clusters used {tested:,} rows drawn at random, so it can miss a very small "
+            "cluster. The components and the clusters themselves use every row."
+        )
+    if rows > len(survey.rows.members):
+        said.append(f"The tree of rows is grown on {len(survey.rows.members):,} rows drawn at random.")
+    if survey.columns is not None and len(inputs.names) > len(survey.columns.members):
+        said.append(
+            f"The tree of columns is grown on the {len(survey.columns.members):,} that the first five "
+            "components describe best."
+        )
+    return said
+
+
+def component_table(survey: Survey, most: int = 5) -> Grid:
+    components, names = survey.components, survey.inputs.names
+    cells = [
+        [
+            str(place + 1),
+            ", ".join(
+                f"{names[at]} ({components.loadings[at, place]:+.2f})" for at in leading(survey, place)
+            ),
+            percent(share),
+            percent(components.shares[: place + 1].sum()),
+        ]
+        for place, share in enumerate(components.shares[:most])
+    ]
+    return Grid(["component", "largest loadings", "variance", "running total"], cells, words=2)
+
+
+def telling(survey: Survey, most: int) -> np.ndarray:
+    """The columns in which the clusters differ most."""
+    between = survey.sizes @ (survey.centres / survey.deviations) ** 2
+    return np.argsort(-between.round(6), kind="stable")[:most]
+
+
+def _mean(survey: Survey, column: int, value: float) -> str:
+    inputs = survey.inputs
+    if inputs.names[column] in inputs.dates:
+        return str(np.datetime64(round(value), "D"))
+    spread = survey.deviations[column] * inputs.scales[column]
+    return f"{value:z,.{max(0, 1 - int(np.floor(np.log10(spread))))}f}"  # to two digits of the spread
+
+
+def cluster_table(survey: Survey) -> Grid:
+    inputs, means = survey.inputs, survey.cluster_means
+    descriptions = inputs.descriptions[:2]
+    tallies = [
+        np.bincount(
+            survey.labels * (len(c.levels) + 1) + c.values + 1, minlength=survey.k * (len(c.levels) + 1)
+        )
+        for c in descriptions
+    ]
+    columns, cells = telling(survey, 3), []
+    for cluster, rows in enumerate(survey.sizes):
+        line = [str(cluster + 1)]
+        for column, tally in zip(descriptions, tallies, strict=True):
+            own = tally.reshape(survey.k, -1)[cluster]
+            line.append(f"{[MISSING, *column.levels][own.argmax()]} ({own.max() / rows:.0%})")
+        cells.append(
+            [*line, f"{rows:,}", *(_mean(survey, place, means[cluster, place]) for place in columns)]
+        )
+    header = ["cluster", *(f"commonest {column.name}" for column in descriptions), "rows"]
+    header += [f"mean {inputs.names[place]}" for place in columns]
+    return Grid(header, cells, words=1 + len(descriptions))
+
+
+def text(survey: Survey) -> str:
+    return sections(
+        *map(paragraph, [f"Explored {size(survey)} of {survey.inputs.source}.", *answer(survey)]),
+        component_table(survey).text(),
+        cluster_table(survey).text() if survey.k > 1 else "",
+        bullets("Notes", notes(survey)),
+    )

@@ -1,0 +1,91 @@
+"""A simulation's findings in words and a table, for the terminal and the report alike."""
+
+from collections.abc import Callable
+from typing import Any
+
+from fhat.errors import counted
+from fhat.present.document.layout import paragraph, sections
+from fhat.present.document.page import Grid
+from fhat.present.plain import number, percent
+from fhat.worlds.simulation import MARGIN, SHARE, Curse, Split
+
+
+def setting(row: dict[str, Any]) -> str:
+    """A model with its dial: "knn, k = 7"."""
+    return row["model"] + (f", {row['dial']} = {row['value']:.4g}" if row["dial"] else "")
+
+
+def amount(split: Split) -> Callable[[float], str]:
+    return percent if split.experiment.world.classes else number
+
+
+def _split_answer(split: Split) -> list[str]:
+    run, best, shown = split.experiment, split.ranked[0], amount(split)
+    classes = run.world.classes
+    error = "error rate" if classes else "mean squared error"
+    place = "" if split.at is None else f" at ({', '.join(f'{each:g}' for each in split.at)})"
+    ideal = "The Bayes classifier" if classes else "The true function"
+    return [
+        f'In the world "{split.name}", with {counted(run.world.p, "input")}, each model was '
+        f"fitted to {run.repeats:,} samples of {run.n:,} rows.",
+        f"The lowest {error} on new rows{place} was {shown(best['test'])}, from {setting(best)}. "
+        f"{ideal} itself has {shown(split.floor)}, and no rule can do better.",
+        *split.notes,
+    ]
+
+
+def _split_table(split: Split) -> Grid:
+    classes, shown = split.experiment.world.classes, amount(split)
+    parts = ("bias2", "variance", "noise", "test")
+    cells = [
+        [setting(row), f"{row['df']:,.1f}", *(shown(round(row[part], 9) + 0.0) for part in parts)]
+        for row in split.ranked
+    ]
+    caption = "Each model at its best. Bias is how far its usual fit is from the ideal one, "
+    caption += "and variance comes from the luck of the sample."
+    if classes:
+        caption += (
+            " These are Domingos's parts, which add up to the error rate. Variance is negative where it"
+            " rescues a biased rule, and noise counts for less where it turns a wrong answer right."
+        )
+    header = ["model", "df", "bias" if classes else "squared bias", "variance", "noise", "test error"]
+    return Grid(header, cells, caption, marked=0)
+
+
+def _curse_answer(curse: Curse) -> list[str]:
+    last = curse.dimensions[-1]
+    return [
+        f"With p = {last['p']:,}, a cube must span {percent(last['edge'])} of every input to hold "
+        f"{SHARE:.0%} of the rows, and {percent(last['near_edge'])} of them lie within {MARGIN} of a face.",
+        f"On a curve that uses only the first input, from {curse.n:,} rows, kNN at its best k then has mean "
+        f"squared error {number(last['knn'])}, and a straight line has {number(last['linear'])}.",
+    ]
+
+
+def _curse_table(curse: Curse) -> Grid:
+    laws = ("edge", "nearest_distance", "distance_spread", "near_edge")
+    cells = [
+        [f"{row['p']:,}"]
+        + [f"{row[law]:.3f} ({row[f'simulated_{law}']:.3f})" for law in laws]
+        + [number(row["knn"]), number(row["linear"])]
+        for row in curse.dimensions
+    ]
+    caption = (
+        "Each formula, with its simulation in brackets. Nearest is the median distance from the centre of "
+        "a unit ball to the nearest row. Spread is the standard deviation of distances over their mean; "
+        "its formula is for large p."
+    )
+    return Grid(["p", "edge", "nearest", "spread", "near a face", "kNN", "linear"], cells, caption, words=0)
+
+
+def answer(result: Split | Curse) -> list[str]:
+    return _split_answer(result) if isinstance(result, Split) else _curse_answer(result)
+
+
+def table(result: Split | Curse) -> Grid:
+    return _split_table(result) if isinstance(result, Split) else _curse_table(result)
+
+
+def text(result: Split | Curse) -> str:
+    grid = table(result)
+    return sections(*map(paragraph, answer(result)), grid.text(), paragraph(grid.caption))

@@ -1,0 +1,77 @@
+"""A text column's levels: which words are one level, and which are no level at all."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+
+from fhat.tables.cells import Written
+from fhat.tables.columns.levels import coded, level_key, means_missing
+from fhat.tables.table import CROWD, Column, tidied
+from fhat.tables.wording import cited, named
+
+_ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f", "male", "female", "m"}
+_CODE = re.compile("[A-Z]{2,5}")
+
+
+def categories(
+    name: str, written: Written, writes_na: Callable[[], bool]
+) -> tuple[Column, dict[str, int], list[str]]:
+    """The column, how often each word was taken for a gap, and notes with {} for the column's name."""
+    if len(written.words) > CROWD:
+        return coded(name, written.words, written.codes), {}, []
+    words = [tidied(word) for word in written.words]
+    notes = []
+    spelt = _spellings(words)
+    na = "NA" in words and _na_is_missing(words, writes_na)
+    if "NA" in words and not na:
+        notes.append('Kept "NA" in {} as a level. If it means a missing value, add --missing-words NA.')
+    gaps = {word for word in words if means_missing(word, also=("NA",) if na else ())}
+    counts = dict.fromkeys(words, 0)
+    if gaps or len(spelt) < len(counts):
+        for word, count in zip(words, np.bincount(written.codes + 1)[1:].tolist(), strict=False):
+            counts[word] += count
+    missed = {word: counts[word] for word in gaps if counts[word]}
+
+    level = {word: "" if word in gaps else word for word in counts}
+    keys = {key for key, group in spelt.items() if key and not gaps.issuperset(group)}
+    if keys and keys <= {"true", "false"}:
+        return (
+            coded(name, [level_key(level[word]).capitalize() for word in words], written.codes, "boolean"),
+            missed,
+            notes,
+        )
+    for key in sorted(keys):
+        group = sorted(set(spelt[key]) - gaps)
+        if len(group) > 1 and len(keys) > 1 and not _case_matters(group):
+            commonest = max(group, key=counts.__getitem__)
+            level |= dict.fromkeys(group, commonest)
+            if len(notes) < 3:
+                others = [word for word in group if word != commonest]
+                notes.append(f"In {{}}, read {named(others)} as {cited(commonest)}.")
+            elif len(notes) == 3:
+                notes.append("In {}, joined more levels that differ only in how they are typed.")
+    return coded(name, [level[word] for word in words], written.codes), missed, notes
+
+
+def _spellings(words: list[str]) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for word in dict.fromkeys(words):
+        groups.setdefault(level_key(word), []).append(word)
+    return groups
+
+
+def _case_matters(group: list[str]) -> bool:
+    """McDonald and MCDONALD are one name, but aB3x and Ab3X are two codes, and AA, Aa and aa are genotypes."""
+    if len(group[0]) == 2 and len(set(group[0].lower())) == 1:
+        return True
+    usual = (str.lower, str.upper, str.title, str.capitalize)
+    return len({word.replace("’", "'") for word in group if all(case(word) != word for case in usual)}) > 1
+
+
+def _na_is_missing(words: list[str], writes_na: Callable[[], bool]) -> bool:
+    """Beside EU or APAC it is a region. Beside yes and no it is a gap. Elsewhere the other columns tell."""
+    others = [word for word in words if word and word != "NA" and not means_missing(word)]
+    if all(word.lower() in _ANSWERS for word in others):
+        return True
+    return 2 * sum(_CODE.fullmatch(word) is not None for word in others) < len(others) and writes_na()

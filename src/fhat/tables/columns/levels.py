@@ -1,0 +1,118 @@
+"""The levels of a text column, and how a later table's levels meet them."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from decimal import Decimal, InvalidOperation
+from itertools import compress
+from operator import lt
+
+import numpy as np
+
+from fhat.tables.columns.spellings import NEVER_A_LEVEL, number
+from fhat.tables.table import Column, Kind, folded
+
+GAP, NEW = -1, -2
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+
+
+def coded(name: str, words: Sequence[str | None], codes: np.ndarray, kind: Kind = "text") -> Column:
+    """The column whose row i is words[codes[i]]. Words may repeat or go unused; None or -1 is a gap."""
+    used = np.zeros(len(words) + 1, bool)
+    used[codes[:1000]] = True
+    if not used[:-1].all():
+        used[codes] = True
+    occurring = list(filter(None, compress(words, used.tolist())))
+    if len(occurring) == len(words) and all(map(lt, occurring, occurring[1:])):
+        return Column(name, kind, codes.astype(np.int32, copy=False), tuple(occurring))
+    levels = sorted(set(occurring))
+    position = {level: index for index, level in enumerate(levels)}
+    lookup = np.array([position.get(word or "", GAP) for word in words] + [GAP], np.int32)
+    return Column(name, kind, lookup[codes], tuple(levels))
+
+
+def taken(column: Column, rows: np.ndarray | slice) -> Column:
+    if column.coded:
+        return coded(column.name, column.levels, column.values[rows], column.kind)
+    return replace(column, values=column.values[rows])
+
+
+def means_missing(word: str, also: Sequence[str] = ()) -> bool:
+    """Whether a word is a gap even among other words. "Nan" and "Nat" are names."""
+    word = word.strip()
+    return word in also or (word.lower() in NEVER_A_LEVEL and word not in ("Nan", "Nat", "NAT"))
+
+
+def without_word(column: Column, word: str) -> tuple[Column, int]:
+    """With a gap wherever it holds this word or number, and how many those are."""
+    if column.coded:
+        gaps = np.array([folded(level) == folded(word) for level in column.levels] + [False])[column.values]
+    else:
+        gaps = column.values == number(word)[0]
+    if not (count := int(gaps.sum())):
+        return column, 0
+    if column.coded:
+        return coded(column.name, column.levels, np.where(gaps, GAP, column.values), column.kind), count
+    return replace(column, values=np.where(gaps, np.nan, column.values)), count
+
+
+def spelled(value: float) -> str:
+    """A number as a level: 3.0 is "3"."""
+    return str(int(value)) if value.is_integer() and abs(value) < 1e16 else repr(value)
+
+
+def as_text(column: Column) -> Column:
+    if column.coded:
+        return column
+    distinct, codes = np.unique(column.values, return_inverse=True)
+    spell = _day if column.kind == "date" else spelled
+    return coded(
+        column.name, [spell(value) if value == value else None for value in distinct.tolist()], codes
+    )
+
+
+def _day(days: float) -> str:
+    return str(np.datetime64(round(days * 86400), "s")).replace("T", " ").removesuffix(" 00:00:00")
+
+
+def _value(word: str) -> Hashable:
+    """Spreadsheets and frames turn "01" into 1, 1 into 1.0, and True into 1."""
+    key = folded(word).removeprefix("'")  # which marks text that would be a formula
+    try:
+        value = Decimal({"true": "1", "false": "0"}.get(key, key))
+    except InvalidOperation:
+        return key
+    return value if value.is_finite() else key
+
+
+def level_key(word: str) -> str:
+    """What the spellings of one level share. Full-width letters and a full stop after a word do not count."""
+    key = folded(word if word.isascii() else word.translate(_FULL_WIDTH))
+    return key[:-1] if key.endswith(".") and key[-3:-1].isalpha() and len(key) > 2 else key
+
+
+def recode(column: Column, levels: Sequence[str]) -> np.ndarray:
+    """Each row's position in `levels`, as int32: GAP for a gap, and NEW for a level that is not there.
+
+    A level that is not there as written matches the only one that differs from it in letter case or
+    spacing, or else the only one that spells the same number. Failing that, "NA" and its like are gaps.
+    """
+    column = as_text(column)
+    if column.levels == tuple(levels):
+        return column.values
+    positions = [NEW] * len(column.levels)
+    keys: tuple[Callable[[str], Hashable], ...] = (str, folded, level_key, _value)
+    for key in keys:
+        if NEW not in positions:
+            break
+        known: dict[Hashable, int] = {}
+        for index, level in enumerate(map(key, levels)):
+            known[level] = NEW if level in known else index
+        positions = [
+            known.get(key(word), NEW) if found == NEW else found
+            for word, found in zip(column.levels, positions, strict=True)
+        ]
+    positions = [
+        GAP if found == NEW and means_missing(word, also=("NA", "")) else found
+        for word, found in zip(column.levels, positions, strict=True)
+    ]
+    return np.array([*positions, GAP], np.int32)[column.values]

@@ -1,0 +1,325 @@
+"""What each column means: numbers, dates, true and false, or categories.
+
+A doubt is settled by the column's other values, then by the user's option, then by the table's other
+columns, then by the habits of the table that a model was fitted on. Otherwise it is refused.
+"""
+
+import re
+from collections import Counter
+from functools import cached_property
+from itertools import compress
+
+import numpy as np
+
+from fhat.errors import InputError, counted
+from fhat.tables.cells import Cells, Raw, Written, encoded, numbers, parsed
+from fhat.tables.columns import spellings, years
+from fhat.tables.columns.categories import categories
+from fhat.tables.columns.identifiers import Identifiers, are_identifiers
+from fhat.tables.columns.levels import NEW, as_text, coded, recode, without_word
+from fhat.tables.columns.parsing import DIGIT, Readings, may_be_measured, readings
+from fhat.tables.columns.refusals import NOUNS, doubt, word_among
+from fhat.tables.columns.units import check_fractions, check_signs, check_unit
+from fhat.tables.options import Habits, ReadOptions
+from fhat.tables.table import Column, Kind, folded
+from fhat.tables.wording import cited, named
+
+FEW = 12
+"""Up to this many different values may well be categories."""
+SPREADSHEET_1970 = 25_569
+_LABEL = re.compile(r"\d{4}[-/]\d\d|\d+[-/]\d{4}|\d+\.\d+\.\d+\.\d+")
+"""Seasons, case numbers and network addresses, of which only some can pass for dates or numbers."""
+
+
+class Interpreter:
+    """Types the columns of one table, and keeps what it decided."""
+
+    def __init__(self, cells: Cells, options: ReadOptions, habits: Habits) -> None:
+        self.cells, self.options, self.habits = cells, options, habits
+        self.missing_words = tuple(dict.fromkeys((*options.missing_words, *habits.missing_words)))
+        self.missing = {folded(word) for word in self.missing_words}
+        self.units, self.centuries = dict(habits.units), dict(habits.centuries)
+        self._marked: set[str] = set()
+        """The columns that have a unit in this table."""
+        self.decided: dict[str, list[str]] = {}
+        """Each note, with {} for the columns that it is about."""
+        self._shown: dict[Kind, set[bool]] = {}
+        self.missed: Counter[str] = Counter()
+        self.chosen: dict[Kind, set[bool]] = {"number": {True} if cells.pointed else set(), "date": set()}
+
+    def note(self, text: str, name: str) -> None:
+        self.decided.setdefault(text, []).append(name)
+
+    def notes(self) -> list[str]:
+        notes = [text.replace("{}", named(names), 1) for text, names in self.decided.items()]
+        if self.missed:
+            words = named(sorted(self.missed))
+            notes.append(f"Read {words} as missing: {counted(self.missed.total(), 'value')}.")
+        return notes
+
+    def learned(self) -> Habits:
+        point, day_first = (self._preferred(kind, self.chosen[kind]) for kind in ("number", "date"))
+        decimal = None if point is None else "." if point else ","
+        return Habits(
+            decimal, day_first, self.missing_words, tuple(self.units.items()), tuple(self.centuries.items())
+        )
+
+    def _preferred(self, kind: Kind, shown: set[bool]) -> bool | None:
+        asked, usual = (
+            source.day_first if kind == "date" else None if source.decimal is None else source.decimal == "."
+            for source in (self.options, self.habits)
+        )
+        return asked if asked is not None else next(iter(shown)) if len(shown) == 1 else usual
+
+    def verbatim(self, name: str, raw: Raw) -> Column:
+        """As categories, with no tidying but of the spaces around a word."""
+        if isinstance(raw, Column):
+            return as_text(self._without_missing(raw))
+        written = (raw if isinstance(raw, Written) else encoded(raw)).spelled_out()
+        return self._without_missing(coded(name, [word.strip() for word in written.words], written.codes))
+
+    def unused(self, name: str, raw: Raw) -> Column:
+        """Typed if that can be done, and with nothing refused or noted."""
+        try:
+            return Interpreter(self.cells, self.options, self.habits).column(name, raw)
+        except InputError:
+            return self.verbatim(name, raw)
+
+    def column(self, name: str, raw: Raw, kind: Kind | None = None) -> Column:
+        """The column as `kind`, or else as what it seems to be."""
+        if kind == "date" and (dates := self._dates_from_numbers(name, raw)):
+            return dates
+        column = self._typed(name, raw, kind)
+        if kind == "number" and self.units.get(name) == "%" and name not in self._marked:
+            check_fractions(self.cells, name, column.values)
+        return column if kind or self.cells.typed else self._compact(name, column) or column
+
+    def _dates_from_numbers(self, name: str, raw: Raw) -> Column | None:
+        try:
+            column = Interpreter(self.cells, self.options, self.habits)._typed(name, raw, None)
+        except InputError:
+            return None
+        if _are_serials(column):
+            self.note("Read the numbers in {} as a spreadsheet's dates: 45292 is 2024-01-01.", name)
+            return Column(name, "date", column.values - SPREADSHEET_1970)
+        return self._compact(name, column)
+
+    def _compact(self, name: str, column: Column) -> Column | None:
+        if dates := years.compact_dates(column):
+            self.note("Read the numbers in {} as dates: 20240131 is 2024-01-31.", name)
+        return dates
+
+    def _typed(self, name: str, raw: Raw, kind: Kind | None) -> Column:
+        if kind == "text":
+            return self.verbatim(name, raw)
+        if kind == "boolean":
+            return _as_boolean(self.verbatim(name, raw))
+        if isinstance(raw, Column):
+            if raw.name in self.cells.na:
+                self.missed["NA"] += self.cells.na[raw.name]
+            if kind is None or kind == raw.kind:
+                return self._without_missing(raw)
+            if raw.gaps().all():
+                return Column(name, kind, np.full(len(raw.values), np.nan))
+            raw = as_text(raw)
+            raw = Written(list(raw.levels), raw.values)
+        if kind is None and not isinstance(raw, Written) and are_identifiers(raw):
+            return self._without_missing(Identifiers(name, raw))
+        written = raw if isinstance(raw, Written) else parsed(raw)
+        if kind is not None and written.known is not None and written.kind != kind:
+            written = written.spelled_out() if raw is written else encoded(raw)  # type: ignore[arg-type]
+        if (column := self._measured(name, written, kind)) is not None:
+            return self._without_missing(column)
+        written = written.spelled_out() if raw is written or written.known is None else encoded(raw)  # type: ignore[arg-type]
+        column, missed, notes = categories(name, written, lambda: self._writes_na)
+        self.missed.update(missed)
+        for text in notes:
+            self.note(text, name)
+        return self._without_missing(column)
+
+    def _without_missing(self, column: Column) -> Column:
+        """Applies the user's own words for a missing value, such as -999."""
+        if not self.missing or column.kind == "date":
+            return column
+        for word in self.missing_words:
+            column, count = without_word(column, word)
+            self.missed += Counter({word: count})
+        return column
+
+    def _measured(self, name: str, written: Written, kind: Kind | None) -> Column | None:
+        """The column as numbers or dates, or None if it is text."""
+        if kind is None and written.known is None and not may_be_measured(written.words):
+            return None
+        words = [word.strip(" \t\r\n\0\xa0\ufeff\x1a") for word in written.words]
+        if kind == "number" and {word.lower() for word in words} & {"true", "false"}:
+            words = [{"true": "1", "false": "0"}.get(word.lower(), word) for word in words]
+        counts = np.bincount(written.codes + 1, minlength=len(words) + 1)[1:]
+        gaps = spellings.MISSING | self.missing | {""}
+        missing = np.array([word.lower() in gaps for word in words], bool) | (counts == 0)
+        known = np.empty(0) if written.known is None else written.known[~np.isnan(written.known)]
+        counts_there = np.where(missing, 0, counts)
+
+        read = readings(kind or written.kind, words, counts_there)
+        if kind is None and not len(known) and 2 * counts_there[read.understood].sum() <= counts_there.sum():
+            dates = readings("date", words, counts_there)
+            read = max(read, dates, key=lambda reading: counts_there[reading.understood].sum())
+        if read.kind == "date":
+            if kind is None and years.are_days_of_months(words):
+                return None
+            short = years.short_years(words, np.where(missing, np.nan, np.fmin(read.first, read.second)))
+            if len(short):
+                since = self.centuries.get(name) or years.first_year(short)
+                read = readings("date", words, counts_there, since)
+        read.first[missing] = read.second[missing] = np.nan
+        odd = ~read.understood & ~missing
+        if odd.any() and read.kind == "number":
+            check_signs(self.cells, name, written, words, counts_there > 0)
+        if kind is None and self._is_text(
+            name, words, counts_there, read, known, bool(counts[missing].any())
+        ):
+            return None
+        if odd.any():
+            raise word_among(self.cells, name, read.kind, written, odd, expected=kind is not None)
+
+        for index in np.flatnonzero(missing & (counts > 0)).tolist():
+            if words[index].lower() not in ("", "nan"):
+                self.missed[words[index]] += int(counts[index])
+        values = np.append(self._settled(name, written, words, read), np.nan)[written.codes]
+        if written.known is not None:
+            values = np.where(written.codes < 0, written.known, values) if words else written.known
+        if read.kind == "date":
+            if len(short):
+                self.centuries[name] = since
+                full = since + (short - since) % 100
+                span = f"{full.min()} to {full.max()}" if len(full) > 1 else full[0]
+                self.note(f"Read the two-digit years in {{}} as {span}.", name)
+            return Column(name, "date", values)
+        if read.unit:
+            check_unit(self.cells, name, written, read.unit, self.units.setdefault(name, read.unit))
+            self._marked.add(name)
+            said = {"%": "as fractions: 50% is 0.5", spellings.HOURS: "as hours: 1:30 is 1.5"}
+            self.note(
+                f"Read {{}} {said.get(read.unit, f'as numbers, without the {cited(read.unit)}')}.", name
+            )
+        elif self.cells.typed and kind is None:
+            self.note("Read the text in {} as numbers.", name)
+        return numbers(name, values)
+
+    def _is_text(
+        self, name: str, words: list[str], counts: np.ndarray, read: Readings, known: np.ndarray, gaps: bool
+    ) -> bool:
+        """Whether it is safe to take the column as categories. If it is mostly numbers, a note says why."""
+        good, odd = read.understood, ~read.understood & (counts > 0)
+        good_rows, odd_rows = counts[good].sum() + len(known), counts[odd].sum()
+        different = good.sum() + len(np.unique(known[:100_000] if odd_rows else known[:50]))
+        values = [words[index] for index in np.flatnonzero(good).tolist()]
+        if not good_rows:
+            return bool(odd_rows)
+        if read.unit and different <= FEW and (odd_rows or self.cells.typed):
+            return True  # labels such as "3 months" and "1 year"
+        if odd_rows and not len(known) and all(map(_LABEL.fullmatch, compress(words, counts))):
+            return True
+        if odd_rows >= good_rows:
+            return not (different > FEW and odd.sum() <= 3)
+        why = None
+        if odd_rows:
+            example = cited(min(words[index] for index in np.flatnonzero(odd).tolist()))
+            ranges = any(DIGIT.search(words[index]) and counts[index] > 1 for index in np.flatnonzero(odd))
+            many = odd.sum() > FEW and odd_rows > 0.1 * (good_rows + odd_rows)
+            if many or (different <= FEW and (ranges or self.cells.typed)):
+                why = f"beside {NOUNS[read.kind]} there are values such as {example}"
+        if why is None and read.kind == "number" and all(map(str.isdigit, values)):
+            if any(len(word) > 1 and word[0] == "0" for word in values):
+                why = "numbers that start with 0 are codes"
+            elif any(len(word) > 15 for word in values) and len(set(read.first[good])) < len(set(values)):
+                why = "numbers so long are codes"
+        repeated = different <= 20 and good_rows >= 2 * different
+        if self.cells.typed and read.kind == "number" and repeated and not (odd_rows or gaps or len(known)):
+            why = why or ("the table holds these numbers as text" if not read.unit else None)
+        if why is not None:
+            self.note(f"Took {{}} as categories: {why}.", name)
+        return why is not None
+
+    def _settled(self, name: str, written: Written, words: list[str], read: Readings) -> np.ndarray:
+        shown = read.shown | ({written.mark == "."} if written.mark else set())
+        doubtful = read.doubtful
+        first = next(iter(shown)) if len(shown) == 1 else None
+        if first is None and doubtful.any():
+            others = set() if shown else self._shown_elsewhere(read.kind)
+            first = self._preferred(read.kind, others)
+            if (
+                read.kind == "number"
+                and self.options.decimal is None
+                and self._surely_points(words, doubtful)
+            ):
+                first = (
+                    True if first is None or (self.cells.separator == "," and others != {False}) else first
+                )
+            if first is None:
+                raise doubt(self.cells, name, written, read)
+            shown = shown | {first}
+        self.chosen[read.kind] |= shown
+        if read.kind == "date":
+            for day_first in shown:
+                self.note(f"Read the dates in {{}} with the {'day' if day_first else 'month'} first.", name)
+        else:
+            text = "".join(compress(words, read.understood))
+            if False in shown and (written.mark or "," in text):
+                self.note("Read the comma in {} as the decimal mark.", name)
+            if len(shown) == 1 and ("," if first else ".") in text:
+                self.note(f"Read the {'comma' if first else 'point'} in {{}} as a thousands mark.", name)
+        preferred, other = (read.second, read.first) if first is False else (read.first, read.second)
+        return np.where(np.isnan(preferred), other, preferred)
+
+    def _surely_points(self, words: list[str], doubtful: np.ndarray) -> bool:
+        """1.234 is what it seems, except among semicolons, or where 2.850 stands beside a bare 993."""
+        marked = [words[index] for index in np.flatnonzero(doubtful).tolist()]
+        if self.cells.separator == ";" or any("," in word for word in marked):
+            return False
+        grouped = any(word.endswith("0") for word in marked) and any(map(str.isdigit, words))
+        return self.cells.separator == "," or not grouped
+
+    @cached_property
+    def _written(self) -> list[Written]:
+        raws = (raw for raw in self.cells.columns.values() if not isinstance(raw, Column))
+        return [
+            raw if isinstance(raw, Written) else parsed(raw)
+            for raw in raws
+            if isinstance(raw, Written) or not are_identifiers(raw)
+        ]
+
+    def _shown_elsewhere(self, kind: Kind) -> set[bool]:
+        if kind not in self._shown:
+            shown = self._shown[kind] = {True} if kind == "number" and self.cells.pointed else set()
+            for written in self._written:
+                if kind == "number" and written.mark:
+                    shown.add(written.mark == ".")
+                elif may_be_measured(written.words):
+                    words = [word.strip() for word in written.words[:: len(written.words) // 2000 + 1]]
+                    read = readings(kind, words, np.ones(len(words), int))
+                    shown |= read.shown if 2 * read.understood.sum() > len(words) else set()
+        return self._shown[kind]
+
+    @cached_property
+    def _writes_na(self) -> bool:
+        """Whether NA stands among the numbers of some column, as it does in a file that R saved."""
+        return bool(self.cells.na) or any(
+            "NA" in map(str.strip, written.words)
+            and (
+                written.known is not None
+                or 2 * sum(map(spellings.is_numeral, written.words)) >= len(written.words)
+            )
+            for written in self._written
+        )
+
+
+def _are_serials(column: Column) -> bool:
+    """Whether it holds dates from 1927 to 2118 as a spreadsheet counts them, and so no years."""
+    there = column.values[~column.gaps()]
+    return column.kind == "number" and len(there) > 0 and 10_000 <= there.min() <= there.max() < 80_000
+
+
+def _as_boolean(column: Column) -> Column:
+    """Left as text if it holds anything else, so that those rows count as new levels."""
+    codes = recode(column, ("False", "True"))
+    return column if (codes == NEW).any() else coded(column.name, ("False", "True"), codes, "boolean")

@@ -1,0 +1,69 @@
+"""A model knows nothing of units, so later numbers must come in those that it was fitted on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fhat.errors import InputError
+from fhat.tables.cells import Cells, Written
+from fhat.tables.columns.refusals import first_marked
+from fhat.tables.columns.spellings import number
+from fhat.tables.options import Habits
+from fhat.tables.table import Table
+from fhat.tables.wording import cited
+
+_SAME = {"usd": "$", "us$": "$", "eur": "€", "gbp": "£", "hr": "h", "hour": "h", "yr": "year", "sec": "s"}
+
+
+def _plain(unit: str) -> str:
+    """One spelling for lb and lbs, or $ and USD. The s of ms is no plural."""
+    unit = unit.casefold().rstrip(".")
+    unit = unit.removesuffix("s") if len(unit) > 2 else unit
+    return _SAME.get(unit, unit)
+
+
+def check_unit(cells: Cells, name: str, written: Written, unit: str, expected: str) -> None:
+    if _plain(unit) != _plain(expected):
+        marked = np.array([number(word.strip())[2] == unit for word in written.words])
+        raise InputError(
+            f"{first_marked(cells, name, written, marked)[1]}, and the model needs {cited(expected)}. "
+            f"Convert the column to {cited(expected)}."
+        )
+
+
+def check_signs(cells: Cells, name: str, written: Written, words: list[str], there: np.ndarray) -> None:
+    """Nothing but numbers, of which only some have a % sign."""
+    bare = np.zeros(len(words), bool)
+    for index in np.flatnonzero(there).tolist():
+        point, comma, unit = number(words[index])
+        if unit not in ("", "%") or (point != point and comma != comma):
+            return
+        bare[index] = not unit and point != 0
+    if bare.any():
+        raise InputError(
+            f"{first_marked(cells, name, written, bare)[1]}, without the % sign that other values have, so it "
+            "could be a fraction or a percentage. Write every value with the sign, or take the column as "
+            f"categories with --as-text {cited(name)} (in Python, as_text=)."
+        )
+
+
+def check_percentages(table: Table, learned: Habits, names: Sequence[str], highs: np.ndarray) -> None:
+    """Percentages where the model had bare numbers, which reached `highs`: too far to be surely fractions."""
+    for name, unit in set(table.habits.units) - set(learned.units):
+        if unit == "%" and name in names and (high := highs[names.index(name)]) > 1:
+            raise InputError(
+                f"Column {cited(name)} of {table.source} has % signs, and the model was fitted on bare numbers up "
+                f"to {high:g}, so 14% could be 14 or 0.14. Write the values as they were in training."
+            )
+
+
+def check_fractions(cells: Cells, name: str, values: np.ndarray) -> None:
+    """Bare numbers where the model had percentages. A frame or a workbook holds 14% as 0.14, and text as 14%."""
+    sizes = np.abs(values)
+    doubtful = sizes > (1 if cells.separator is None else 0)
+    if 2 * doubtful.sum() > (sizes > 0).sum():
+        value = values[row := int(doubtful.argmax())]
+        raise InputError(
+            f"Column {cited(name)} has {value:g} in {cells.places.name(row)} of {cells.source}, and the model was "
+            f"fitted on percentages, so it could be {value:g}% or {100 * value:g}%. Write the values with a % sign."
+        )

@@ -1,0 +1,1 @@
+"""Text files: their encoding, their dialect and their cells."""

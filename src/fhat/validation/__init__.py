@@ -1,0 +1,1 @@
+"""Splits, losses, cross-validation, selection, intervals and guards."""

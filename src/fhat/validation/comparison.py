@@ -1,0 +1,144 @@
+"""From folds and candidates to findings: skip what cannot run, cross-validate the rest, and choose."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from fhat.design.rows import Layout
+from fhat.design.schema import Schema
+from fhat.errors import InputError
+from fhat.models.protocol.candidate import Candidate
+from fhat.validation.curves import Curve, Progress, cross_validate
+from fhat.validation.findings import Findings
+from fhat.validation.guards.extrapolation import within_reason
+from fhat.validation.losses import BRIER, REPORTED, block_loss
+from fhat.validation.selection import Standing, select
+from fhat.validation.splits.folds import Folds
+
+FEWEST_SCORED = 50_000
+SEARCH_BUDGET = 2e12
+"""Scored rows x training rows x columns, beyond which a neighbour search scores only a sample."""
+
+
+def silent(doing: str, done: int, steps: int) -> None:
+    """Progress that nobody is watching."""
+
+
+def ranking(rank_by: str | None, classes: int) -> str:
+    choices = ("brier", "error") if classes else ("mse",)
+    if rank_by not in (None, *choices):
+        task = "classes" if classes else "a number"
+        listed = " or ".join(f'"{choice}"' for choice in choices)
+        raise InputError(
+            f'rank_by cannot be "{rank_by}" when predicting {task}. Use {listed}, or leave it out.'
+        )
+    return rank_by or choices[0]
+
+
+def rank_loss(ranked_by: str) -> int:
+    return BRIER if ranked_by == "brier" else REPORTED
+
+
+def scored_share(rows: int, layout: Layout, candidates: Sequence[Candidate]) -> float:
+    """The share of each fold to score. Every model is scored on the same rows, so the comparison stays fair."""
+    widths = (each.components or layout.width for each in candidates if each.family.keeps_rows)
+    if (width := next((width for width in widths if width > 4), None)) is None:
+        return 1.0
+    return min(1.0, max(FEWEST_SCORED, SEARCH_BUDGET / (rows * width)) / rows)
+
+
+def _steady_guess(folds: Folds, baseline: Curve) -> np.ndarray | None:
+    """The errors in each block of always picking the table's commonest class, if the folds' guesses do worse.
+
+    Leaving rows out tips evenly matched classes against those very rows. With leave-one-out, guessing can then
+    be wrong every time, which says nothing about new rows.
+    """
+    classes = folds.whole.layout.classes
+    if not classes or baseline.cv[REPORTED, 0] <= baseline.train[REPORTED, 0] + 1e-9:
+        return None
+    path, sums = baseline.candidate.fit(folds.whole, baseline.values), np.zeros(len(folds.block_sizes))
+    loss = partial(block_loss, path, classes)
+    for part in folds.each(lambda fold: folds.split(fold)[1].scan(loss), range(folds.count), parallel=False):
+        sums[part.span] += part.sums[REPORTED, 0]
+    return sums
+
+
+def _range_notes(curves: Sequence[Curve], standings: Sequence[Standing]) -> list[str]:
+    """For each model whose best value is at an edge, why its range went no further."""
+    by_model, notes = {curve.candidate.family.name: curve for curve in curves}, []
+    for standing in standings:
+        if by_model[standing.model].at_cap:
+            notes.append(
+                f"For {standing.title}, {standing.dial} = {standing.value:,g} was best, and is as far as the default "
+                "search goes on a table of this size. Give other values in models= to look further."
+            )
+        elif by_model[standing.model].outrun:
+            notes.append(
+                f"Stopped {standing.title} at {standing.dial} = {standing.value:,g}. More may score better but cannot "
+                "win: even their training error is above the winner's CV error. Give values in models= to see them."
+            )
+    return notes
+
+
+def contest(
+    folds: Folds,
+    schema: Schema,
+    candidates: Sequence[Candidate],
+    *,
+    source: str,
+    method: str,
+    ranked_by: str,
+    grouped: bool,
+    seed: int,
+    progress: Progress,
+    in_time: bool = False,
+) -> Findings:
+    """`candidates` starts with the baseline. `grouped` says whether the rows of a block may err together."""
+    running, skipped = [], {}
+    for candidate in candidates:
+        shape = candidate.shape(folds.smallest, schema.layout)
+        if candidate.values is None and (why := candidate.family.objection(shape)):
+            skipped[candidate.family.name] = why
+        else:
+            running.append(candidate)
+    rank, classes = rank_loss(ranked_by), schema.layout.classes
+    curves = cross_validate(folds, running, rank, progress, in_time=in_time)
+    safe = within_reason(curves, folds)
+    curves, notes = safe.curves, [safe.note] if safe.note else []
+    steady = None if in_time else _steady_guess(folds, curves[0])
+    selection = select(curves, folds.block_sizes, rank, classes, grouped, seed, steady)
+    baseline = curves[0].cv[REPORTED, 0] if steady is None else steady.sum() / curves[0].rows
+    if curves[0].cv[REPORTED, 0] > baseline + 0.02:
+        notes.append(
+            "The classes are so evenly matched that leaving rows out tips a guess against them, which inflates "
+            "guessing's CV error. The baseline and the error on new rows allow for that."
+        )
+    notes += _range_notes(curves, selection.standings)
+    if folds.scored.size < folds.whole.size:
+        notes.append(
+            f"Finding every row's neighbours would take too long, so all models were scored on the same "
+            f"{folds.scored.size:,} rows, drawn at random. Each was still fitted on all of its training rows."
+        )
+    return Findings(
+        source=source,
+        target=schema.target.name,
+        classes=schema.target.levels,
+        rows=folds.whole.size,
+        features=tuple(feature.name for feature in schema.features),
+        excluded={},
+        skipped=skipped,
+        notes=tuple(notes),
+        method=method,
+        ranked_by=ranked_by,
+        standings=selection.standings,
+        paths=tuple(curves),
+        error=replace(selection.error, high=selection.error.high + safe.risk),
+        test_rows=0,
+        baseline=float(baseline),
+        beats_baseline=selection.beats_baseline,
+        outranks_baseline=selection.outranks_baseline,
+        giveaways=(),
+        without=None,
+    )

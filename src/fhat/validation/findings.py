@@ -1,0 +1,110 @@
+"""Everything that a comparison found, as plain data."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fhat.models.protocol.path import Task
+from fhat.validation.curves import Curve
+from fhat.validation.intervals import Estimate
+from fhat.validation.losses import BRIER, REPORTED
+from fhat.validation.selection import Standing, dial_value
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Findings:
+    source: str
+    target: str
+    classes: tuple[str, ...]
+    """As text. Empty for regression."""
+    rows: int
+    features: tuple[str, ...]
+    excluded: dict[str, str]
+    """Each column that was left out, and why."""
+    skipped: dict[str, str]
+    """Each model that could not run, and why."""
+    notes: tuple[str, ...]
+    method: str
+    """How the models were compared, such as "10-fold cross-validation"."""
+    ranked_by: str
+    """ "mse", "brier" or "error"."""
+    standings: tuple[Standing, ...]
+    """Each model at its best setting, the winner first."""
+    paths: tuple[Curve, ...]
+    error: Estimate
+    """The winner's MSE or error rate on new rows, with a 95% interval."""
+    test_rows: int
+    """How many rows `error` was measured on after the choice, or 0 if it comes from the cross-validation."""
+    baseline: float
+    beats_baseline: bool
+    outranks_baseline: bool
+    giveaways: tuple[str, ...]
+    """Columns that all but give the answer away."""
+    without: "Findings | None"
+    """The same comparison without those columns."""
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.classes else "regression"
+
+    @property
+    def metric(self) -> str:
+        return "error_rate" if self.classes else "mse"
+
+    @property
+    def best(self) -> Standing:
+        return self.standings[0]
+
+    @property
+    def too_close(self) -> tuple[str, ...]:
+        """The other models that are not clearly worse than the winner."""
+        return tuple(standing.model for standing in self.standings[1:] if standing.close)
+
+    def points(self) -> list[dict[str, Any]]:
+        """One record for each model at each value of its dial."""
+        records = []
+        for curve in self.paths:
+            family, cv = curve.candidate.family, curve.cv
+            for place, df in enumerate(curve.df.tolist()):
+                value = dial_value(curve, place)
+                record = {
+                    "model": family.name,
+                    "dial": family.dial.name if family.dial else None,
+                    "value": value,
+                    "df": df,
+                    "train": float(curve.train[REPORTED, place]),
+                    "cv": float(cv[REPORTED, place]),
+                }
+                if self.classes:
+                    record |= {
+                        "train_brier": float(curve.train[BRIER, place]),
+                        "cv_brier": float(cv[BRIER, place]),
+                    }
+                records.append(record | {"best": (family.name, value) == (self.best.model, self.best.value)})
+        return records
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, ready for JSON."""
+        result = {
+            "task": self.task,
+            "metric": self.metric,
+            "target": self.target,
+            "classes": list(self.classes),
+            "rows": self.rows,
+            "features": list(self.features),
+            "excluded": dict(self.excluded),
+            "skipped": dict(self.skipped),
+            "notes": list(self.notes),
+            "method": self.method,
+            "ranked_by": self.ranked_by,
+            "best": {"model": self.best.model, "dial": self.best.dial, "value": self.best.value},
+            "error": dict(vars(self.error)),
+            "rmse": None if self.classes else dict(vars(self.error.root())),
+            "test_rows": self.test_rows,
+            "baseline": self.baseline,
+            "beats_baseline": self.beats_baseline,
+            "too_close": list(self.too_close),
+            "models": [vars(standing) | {"cv": dict(vars(standing.cv))} for standing in self.standings],
+            "curves": self.points(),
+            "giveaways": list(self.giveaways),
+        }
+        return result | {"without": self.without.to_dict() if self.without else None}

@@ -1,0 +1,1 @@
+"""Checks for what makes a cross-validated error too good."""

@@ -1,0 +1,66 @@
+"""Columns that all but give the answer away, such as the target under another name, or a patient's id."""
+
+import numpy as np
+
+from fhat.design import roles
+from fhat.design.problem import Problem, Request
+from fhat.tables.table import Table
+from fhat.validation.splits.order import Deck
+
+UNEXPLAINED = {"regression": 0.02, "classification": 0.04}
+"""A column gives the answer away if, by itself, it leaves less than this share of guessing's error."""
+
+
+def giveaways(problem: Problem, deck: Deck) -> tuple[str, ...]:
+    """Sort a sample by each column in turn, and see how well each row's neighbour predicts it."""
+    schema, layout = problem.schema, problem.schema.layout
+    picked = np.argsort(deck.shuffle) if len(deck.shuffle) < 20_000 else _smallest(deck.shuffle, 20_000)
+    if deck.unit is not None:  # one row of each unit, or a row's neighbour would be its own copy
+        picked = picked[np.sort(np.unique(deck.unit[picked], return_index=True)[1])]
+    rows = problem.rows[picked[: max(200, min(2000, 10**6 // max(len(schema.features), 1)))]]
+    if len(rows) < 20 or len(schema.features) < 2:
+        return ()
+    orders = np.argsort(np.vstack([rows.numbers, rows.codes]), axis=1, kind="stable")
+    if layout.classes:
+        shares = np.bincount(rows.target) / len(rows)
+        by_chance = len(rows) * (1 - shares @ shares)
+        changes = (
+            np.count_nonzero(np.diff(rows.target[orders], axis=1), axis=1) - np.count_nonzero(shares) + 1
+        )
+        found = (changes < UNEXPLAINED["classification"] * by_chance) & (by_chance >= 10)
+    else:
+        found = np.zeros(len(orders), bool)
+        ranks = np.searchsorted(np.sort(rows.target), rows.target)  # a few huge values must not decide
+        for values in (rows.target, ranks):
+            steps = np.diff(values[orders], axis=1) ** 2
+            found |= steps.mean(axis=1) < UNEXPLAINED["regression"] * 2 * values.var()
+    names = {
+        feature.name for feature, leaks in zip(schema.numbers + schema.texts, found, strict=True) if leaks
+    }
+    return tuple(feature.name for feature in schema.features if feature.name in names)
+
+
+def grouping_note(identifier: str) -> str:
+    return (
+        f'Several rows share each "{identifier}", so they were kept in one fold, and the error is for new values '
+        f'of "{identifier}". To treat the rows as unrelated, name it in drop=.'
+    )
+
+
+def shared_identifier(table: Table, problem: Problem, request: Request) -> str | None:
+    """An identifier that ties rows together, as a patient's does, where the user has not said how to split them."""
+    if request.group is not None or request.time is not None:
+        return None
+    found = {}
+    for name in (name for name, why in problem.excluded.items() if why == roles.IDENTIFIER):
+        column = table.column(name)
+        values = column.values if problem.positions is None else column.values[problem.positions]
+        sizes = np.unique(values, return_counts=True)[1]
+        if 1 < sizes.max() <= len(values) / 5:
+            found[name] = len(sizes)
+    return max(sorted(found), key=found.__getitem__, default=None)
+
+
+def _smallest(keys: np.ndarray, count: int) -> np.ndarray:
+    some = np.argpartition(keys, count - 1)[:count]
+    return some[np.argsort(keys[some])]

@@ -1,0 +1,185 @@
+"""The winner, and an estimate of its error that allows for its having been chosen.
+
+The lowest cross-validated score is too good, because the winner was partly lucky. So the choice is repeated on
+bootstrap samples of the held-out losses, and each time scored on the rows that were not drawn (BBC-CV:
+Tsamardinos, Greasidou and Borboudakis, 2018). Nothing is refitted.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fhat.errors import InputError
+from fhat.validation.curves import Curve, first_best
+from fhat.validation.intervals import Estimate, mean_interval, rate_interval
+from fhat.validation.losses import REPORTED
+
+DRAWS = 1000
+SURE = 0.975
+OUT_OF_REACH = 2.0
+"""A setting with over this many times the winner's MSE is not in the running. Its loss is mostly one wild
+prediction, and a draw that misses that row would choose it, which the real choice never could."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One model at its own best setting."""
+
+    model: str
+    title: str
+    dial: str | None
+    value: float | None
+    df: float
+    train: float
+    cv: Estimate
+    """The plain cross-validated error, with no allowance for the choice of setting."""
+    score: float
+    """What the ranking went by."""
+    wins: float
+    """The share of bootstrap samples in which this model came first."""
+    close: bool
+    """Not clearly worse than the winner."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    standings: tuple[Standing, ...]
+    """The winner first."""
+    error: Estimate
+    beats_baseline: bool
+    """Its reported error is clearly lower than guessing's."""
+    outranks_baseline: bool
+    """Its ranking score is. A rare class can have better probabilities than guessing and no better picks."""
+
+
+def dial_value(curve: Curve, place: int) -> float | None:
+    dial = curve.candidate.family.dial
+    return None if dial is None else (int if dial.whole else float)(curve.values[place])
+
+
+def _draws(blocks: int, seed: int) -> np.ndarray:
+    """(draws, blocks): how often each block is drawn. Every draw leaves at least one out."""
+    picks = np.random.default_rng(seed).integers(blocks, size=(DRAWS, blocks), dtype=np.int32)
+    picks += np.arange(DRAWS, dtype=np.int32)[:, None] * blocks
+    counts = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
+    return (counts if blocks > 20 else counts[counts.min(axis=1) == 0]).astype(np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class _Field:
+    """Every setting of every model, simplest first, so that the baseline leads and the simpler wins a tie."""
+
+    owner: np.ndarray
+    place: np.ndarray
+    """Each setting's curve, and its place on it."""
+    reported: np.ndarray
+    ranking: np.ndarray
+    """(settings, blocks) of summed losses."""
+    sizes: np.ndarray
+    wild: np.ndarray
+    is_rate: bool
+    grouped: bool
+
+    @cached_property
+    def totals(self) -> np.ndarray:
+        return self.ranking.sum(axis=1)
+
+    @cached_property
+    def winner(self) -> int:
+        return int(first_best(self.totals, self.totals[0]))
+
+    @cached_property
+    def running(self) -> np.ndarray:
+        reach = np.inf if self.is_rate else OUT_OF_REACH * self.totals[self.winner] + 1e-14 * self.totals[0]
+        return np.isfinite(self.totals) & (self.totals <= reach)
+
+    def interval(self, sums: np.ndarray, allowance: float = 0.0) -> Estimate:
+        middle = max(float(sums.sum() / self.sizes.sum()) + allowance, 0.0)
+        if self.is_rate:
+            return rate_interval(min(middle, 1.0), sums, self.sizes, self.grouped)
+        return mean_interval(middle, sums, self.sizes)
+
+
+def _error(field: _Field, reported: np.ndarray, left: np.ndarray, chosen: np.ndarray) -> Estimate:
+    """From the blocks `left` out of each draw, and the setting `chosen` on the others."""
+    rows = left @ field.sizes
+    errors = np.vecdot(left, reported[chosen]) / rows
+    # Measured against the winner on the same rows, the allowance is exactly 0 where there was no choice.
+    allowance = float(np.mean(errors - left @ reported[field.winner] / rows))
+    plain = field.interval(reported[field.winner], allowance)
+    low, high = np.quantile(errors, [0.025, 0.975]).tolist()
+    return Estimate(plain.estimate, min(low, plain.low), max(high, plain.high))
+
+
+def _beats_guessing(sums: np.ndarray, left: np.ndarray, chosen: np.ndarray) -> bool:
+    return bool(np.mean(np.vecdot(left, sums[chosen]) < left @ sums[0] * (1 - 1e-9)) >= SURE)
+
+
+def _standing(field: _Field, number: int, curve: Curve, drawn: np.ndarray, chosen: np.ndarray) -> Standing:
+    totals, winner, own = field.totals, field.winner, np.flatnonzero(field.owner == number)
+    best = winner if winner in own else own[first_best(totals[own], totals[0])]
+    behind = drawn @ (field.ranking[best] - field.ranking[winner]) > 1e-9 * totals[winner] + 1e-14 * totals[0]
+    family, place = curve.candidate.family, field.place[best]
+    return Standing(
+        family.name,
+        family.title,
+        family.dial.name if family.dial else None,
+        dial_value(curve, place),
+        float(curve.df[place]),
+        float(curve.train[REPORTED, place]),
+        field.interval(field.reported[best]),
+        float(totals[best] / field.sizes.sum()),
+        float(np.mean(field.owner[chosen] == number)),
+        bool(behind.mean() < SURE and field.running[best]),
+    )
+
+
+def select(
+    curves: Sequence[Curve],
+    sizes: np.ndarray,
+    rank: int,
+    classes: int,
+    grouped: bool,
+    seed: int,
+    steady: np.ndarray | None = None,
+) -> Selection:
+    """`curves` starts with the baseline's, and `sizes` holds the blocks' sizes.
+
+    `steady`, if given, is guessing's true errors in each block. It stands in for any setting that seems worse.
+    """
+    owner = np.concatenate([np.full(len(curve.values), number) for number, curve in enumerate(curves)])
+    place = np.concatenate([np.arange(len(curve.values)) for curve in curves])
+    df = np.concatenate([curve.df for curve in curves])
+    wild = np.concatenate([np.isin(np.arange(len(curve.values)), curve.wild) for curve in curves])
+    order, filled = np.lexsort((place, owner, np.where(owner == 0, -1.0, df.round(6)))), sizes > 0
+    sums = np.concatenate([curve.sums for curve in curves], axis=1)[:, order].compress(filled, axis=2)
+    field = _Field(
+        owner[order],
+        place[order],
+        sums[REPORTED],
+        sums[rank],
+        sizes[filled] * 1.0,
+        wild[order],
+        bool(classes),
+        grouped,
+    )
+    reported = field.reported
+    if steady is not None:
+        reported = np.where(reported.sum(axis=1, keepdims=True) > steady.sum(), steady[filled], reported)
+
+    if len(field.sizes) < 2:
+        raise InputError("Too few rows: all that can be held out belong together. Add rows.")
+    drawn, rivals = _draws(len(field.sizes), seed), np.flatnonzero(field.running & ~field.wild)
+    chosen = rivals[first_best(drawn @ field.ranking[rivals].T, field.totals[0])]
+    left = (drawn == 0).astype(np.float64)
+    standings = [_standing(field, number, curve, drawn, chosen) for number, curve in enumerate(curves)]
+    first = standings.pop(field.owner[field.winner])
+    beats = field.winner > 0 and _beats_guessing(reported, left, chosen)
+    return Selection(
+        (first, *sorted(standings, key=lambda standing: float(f"{standing.score:.9g}"))),
+        _error(field, reported, left, chosen),
+        beats,
+        beats if rank == REPORTED else field.winner > 0 and _beats_guessing(field.ranking, left, chosen),
+    )

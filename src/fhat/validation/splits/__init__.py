@@ -1,0 +1,1 @@
+"""Which rows a model trains on, and which it is scored on."""

@@ -1,0 +1,52 @@
+"""The order in which rows are dealt out, to folds or to a holdout."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fhat.design.problem import Problem
+from fhat.validation.guards.duplicates import units
+from fhat.validation.splits.keys import keys_of, summed_by
+
+
+@dataclass(frozen=True, eq=False)
+class Deck:
+    """The rows, shuffled, as units that must stay whole."""
+
+    shuffle: np.ndarray
+    """Each row's key."""
+    unit: np.ndarray | None
+    """Each row's unit, or None if each row is its own."""
+    unit_keys: np.ndarray
+    dealing: np.ndarray
+    """The units class by class, so that dealing them out in turn gives each fold its share of every class."""
+    copies: int
+
+    def of_rows(self, values: np.ndarray) -> np.ndarray:
+        return values if self.unit is None else values[self.unit]
+
+    def turns(self) -> np.ndarray:
+        """For each row, when its unit is dealt."""
+        turn = np.empty(len(self.dealing), np.int64)
+        turn[self.dealing] = np.arange(len(turn))
+        return self.of_rows(turn)
+
+
+def deck_of(problem: Problem, seed: int) -> Deck:
+    keys, rows, classes = keys_of(problem, seed), problem.rows, problem.schema.layout.classes
+    if problem.times is None:
+        unit, copies = units(rows, keys.record, keys.shuffle, problem.groups)
+    else:  # a copy has the same time, and equal times stay together
+        unit, copies = problem.groups, 0
+    unit_keys = keys.shuffle if unit is None else summed_by(unit, keys.shuffle)
+    dealing = np.argsort(unit_keys)
+    if unit is not None:
+        dealing = dealing[np.argsort(-np.bincount(unit)[dealing], kind="stable")]
+    if classes:
+        rarity = np.lexsort((summed_by(rows.target, keys.shuffle), np.bincount(rows.target)))
+        rank = np.argsort(rarity).astype(np.int16)[rows.target]
+        if unit is not None:  # a unit counts as the rarest class in it
+            rank, by_row = np.full(len(unit_keys), classes, np.int16), rank
+            np.minimum.at(rank, unit, by_row)
+        dealing = dealing[np.argsort(rank[dealing], kind="stable")]
+    return Deck(keys.shuffle, unit, unit_keys, dealing, copies)

@@ -1,0 +1,156 @@
+"""Which rows each fold trains on and which it scores."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from fhat.design.problem import Problem
+from fhat.errors import InputError, counted
+from fhat.numerics.hashing import mix
+from fhat.validation.splits.order import Deck
+
+MOST_BLOCKS = 1024
+MOST_FOLDS = 10_000
+FEWEST_ROWS = 4
+PAST = 1 / 3
+"""With time=, this share of the rows comes before the first fold and is only trained on."""
+GROUP_PARTS = 3
+"""With both time= and group=, each stretch of time is scored in this many sets of groups."""
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    order: np.ndarray
+    """The problem's rows, arranged so that every held-out set is one span."""
+    splits: tuple[tuple[tuple[Span, ...], Span], ...]
+    """Each fold's training spans, and its held-out span."""
+    blocks: np.ndarray
+    """For each arranged row, the block that its loss is summed into. A block holds whole units."""
+    description: str
+    notes: tuple[str, ...]
+
+
+def _spans(labels: np.ndarray, count: int) -> list[Span]:
+    bounds = np.append(0, np.cumsum(np.bincount(labels, minlength=count))).tolist()
+    return list(pairwise(bounds))
+
+
+def _check_folds(folds: int | Literal["loo"], rows: int) -> None:
+    if folds != "loo" and (not isinstance(folds, int | np.integer) or folds < 2):
+        raise InputError(
+            f'folds cannot be {folds!r}. Give a whole number from 2 up, or "loo" to leave one out.'
+        )
+    if rows < FEWEST_ROWS:
+        raise InputError(
+            f"Too few rows: cross-validation needs {FEWEST_ROWS}, and there are {rows}. Add rows."
+        )
+    if folds != "loo" and folds > rows:
+        raise InputError(f'Too few rows: {rows:,} cannot fill {folds:,} folds. Add rows, or use folds="loo".')
+
+
+def plan(problem: Problem, deck: Deck, folds: int | Literal["loo"]) -> Plan:
+    size, count = len(problem.rows), len(deck.dealing)
+    _check_folds(folds, size)
+    if problem.groups is not None and count < 3:
+        raise InputError(
+            f"The rows form only {counted(count, 'group')}, and at least 3 are needed. Leave out group."
+        )
+    if problem.times is not None:
+        return _forward(problem.times, deck, folds)
+    notes = []
+    if deck.copies:
+        notes.append(
+            f"Found {counted(deck.copies, 'row')} equal to another in every column used, more than chance explains. "
+            "Copies share a fold, so that no row is tested on a model that has seen it."
+        )
+    if folds != "loo" and folds > count:
+        notes.append(f"The rows form only {count} groups, so there are {count} folds.")
+    parts = count if folds == "loo" else min(int(folds), count)
+    _refuse_many(parts)
+    fold = deck.turns() % parts
+    # Shuffled again within each fold, so that a block is a random set of units and not one class's.
+    order = np.argsort(deck.shuffle)
+    if deck.unit is not None:
+        order = order[np.argsort(mix(deck.unit_keys)[deck.unit][order], kind="stable")]
+    order = order[np.argsort(fold.astype(np.int16)[order], kind="stable")]
+    place = (
+        np.arange(size) if deck.unit is None else np.cumsum(np.diff(deck.unit[order], prepend=-1) != 0) - 1
+    )
+    splits = tuple((((0, start), (stop, size)), (start, stop)) for start, stop in _spans(fold, parts))
+    description = "leave-one-out cross-validation" if folds == "loo" else f"{parts}-fold cross-validation"
+    if problem.groups is not None:
+        description += f" that keeps each of {count:,} groups whole"
+    return Plan(order, splits, place * min(count, MOST_BLOCKS) // count, description, tuple(notes))
+
+
+def _refuse_many(folds: int) -> None:
+    if folds > MOST_FOLDS:
+        raise InputError(
+            f"That is {folds:,} folds, and the limit is {MOST_FOLDS:,}. Use folds=10: with so many rows it gives "
+            "nearly the same answer."
+        )
+
+
+def _elapsed(times: np.ndarray) -> np.ndarray:
+    """The share of the rows that come strictly before each row."""
+    return np.searchsorted(np.sort(times), times) / len(times)
+
+
+def runs_of_time(times: np.ndarray) -> np.ndarray:
+    """Neighbours in time err together, so an interval counts runs of them and not rows."""
+    return np.floor(_elapsed(times) * np.clip(1.5 * np.sqrt(len(times)), 10, 200)).astype(np.int64)
+
+
+def _forward(times: np.ndarray, deck: Deck, folds: int | Literal["loo"]) -> Plan:
+    """Each fold scores a stretch of time, and trains on everything before it."""
+    elapsed = _elapsed(times)
+    if not elapsed.any():
+        raise InputError("Every row has the same time, so there is no past to train on. Leave out time.")
+    later = (elapsed - (past := min(PAST, elapsed.max()))) / (1 - past)
+    steps = len(times) if folds == "loo" else int(folds)
+    stretch = np.unique(np.where(later < 0, -1, np.floor(later * steps)), return_inverse=True)[1]
+    stretches, parts = int(stretch.max()) + 1, 1 if deck.unit is None else GROUP_PARTS
+    _refuse_many((stretches - 1) * parts)
+    cell = (deck.turns() % parts) * stretches + stretch
+    block = runs_of_time(times) if deck.unit is None else deck.turns() % MOST_BLOCKS
+    order = np.lexsort((deck.shuffle, block, cell))
+    spans = _spans(cell, parts * stretches)
+    splits = []
+    for own, (start, stop) in enumerate(spans):
+        part, step = divmod(own, stretches)
+        firsts = [other * stretches for other in range(parts) if other != part or parts == 1]
+        train = tuple((spans[first][0], spans[first + step][0]) for first in firsts)
+        if stop > start and sum(end - begin for begin, end in train) >= 2:
+            splits.append((train, (start, stop)))
+    if sum(stop - start for _, (start, stop) in splits) < 2:
+        raise InputError("Too few rows have earlier rows to train on. Add rows, or leave out time.")
+    description = (
+        f"testing on {counted(stretches - 1, 'stretch', 'stretches')} of time, each after its training rows"
+    )
+    description += "" if deck.unit is None else " and from other groups"
+    return Plan(order, tuple(splits), block[order], description, ())
+
+
+def hold_out(problem: Problem, deck: Deck, share: float) -> tuple[np.ndarray, np.ndarray]:
+    """The rows to choose a model on, and the rows kept back to score it."""
+    if not isinstance(share, float | np.floating) or not 0 < share < 1:
+        raise InputError(f"holdout cannot be {share!r}. Give the share of rows to keep back, such as 0.25.")
+    turns = deck.turns()
+    if problem.times is None:
+        test = np.floor((turns + 1) * share + 0.5) > np.floor(turns * share + 0.5)
+        train = ~test
+    else:
+        test = _elapsed(problem.times) >= 1 - share - 1e-12
+        train = ~test
+        if deck.unit is not None:
+            test, train = test & (turns % GROUP_PARTS == 0), train & (turns % GROUP_PARTS != 0)
+    if not test.any() or train.sum() < FEWEST_ROWS:
+        raise InputError(
+            f"Too few rows: holdout={share:g} leaves {train.sum():,} to train on and {test.sum():,} to test on. "
+            "Change the share, or leave out holdout."
+        )
+    return np.flatnonzero(train), np.flatnonzero(test)

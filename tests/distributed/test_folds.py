@@ -1,0 +1,234 @@
+"""Tables too large to be dealt on the client. These run on Dask's threads, where a pass costs least."""
+
+import threading
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import fhat
+from fhat.design.problem import Request
+from fhat.design.rows import Rows
+from fhat.distributed import clients, dealing, lockstep, ranks, rules
+from fhat.distributed.passes import Passes
+from fhat.distributed.posing import pose
+from fhat.distributed.sources import source_of
+from fhat.tables.options import DEFAULTS
+
+
+@pytest.fixture(autouse=True)
+def few_drawn(monkeypatch):
+    monkeypatch.setattr(dealing, "DRAWN_ROWS", 600)
+
+
+def numbers(rows=3000):
+    random = np.random.default_rng(3)
+    frame = pd.DataFrame(random.normal(size=(rows, 3)), columns=["a", "b", "y"])
+    return frame.assign(y=frame.y + frame.a**2 + frame.b)
+
+
+def folds_of(frame, **options):
+    """Each row's cell, whether it is drawn for scoring, and the deal."""
+    posed = pose(Passes(), source_of(frame, DEFAULTS, None), DEFAULTS, Request("y", **options))
+    dealt = dealing.deal(Passes(), posed, 10, 0)
+    parts = [posed.loader(replace(own, origin=own.origin.compute())) for own in posed.source.pieces]
+    cells = np.concatenate([dealt.rule.cells[dealt.rule.labels(part)] for part in parts])
+    keys = np.concatenate([dealt.rule.keys(part) for part in parts])
+    return cells, rules.lottery(keys, dealing.drawn_share(posed)), dealt
+
+
+def line(train, test):
+    inputs = [np.c_[np.ones(len(rows)), rows[["a", "b"]]] for rows in (train, test)]
+    return inputs[1] @ np.linalg.lstsq(inputs[0], train.y)[0]
+
+
+def steps(train, test):
+    def coded(rows):
+        bins = [np.searchsorted(train[name].quantile([0.25, 0.5, 0.75]), rows[name]) for name in "ab"]
+        return np.hstack([np.eye(4)[own] for own in bins])
+
+    return coded(test) @ np.linalg.lstsq(coded(train), train.y)[0]
+
+
+def neighbours(train, test):
+    model = make_pipeline(StandardScaler(), KNeighborsRegressor(7))
+    return model.fit(train[["a", "b"]], train.y).predict(test[["a", "b"]])
+
+
+@pytest.mark.parametrize("searching", [False, True])
+def test_cross_validation_equals_refitting_by_hand(parted, monkeypatch, searching):
+    monkeypatch.setattr(clients, "room", lambda: 50_000)  # some partitions are kept, and some are read again
+    frame = numbers()
+    cells, drawn, _ = folds_of(parted(frame))
+    scored = drawn if searching else np.ones(len(frame), bool)
+    models = {"linear": None, "step": [4]} | ({"knn": [7]} if searching else {})
+    study = fhat.compare(parted(frame), "y", models=models)
+    curves = study.curves.set_index("model")
+    for name, predict in [("linear", line), ("step", steps), *[("knn", neighbours)] * searching]:
+        tests = [(frame[cells != fold], frame[(cells == fold) & scored]) for fold in range(10)]
+        errors = np.concatenate([predict(train, test) - test.y for train, test in tests])
+        assert curves.cv[name] == pytest.approx(np.mean(errors**2), rel=1e-9)
+        assert curves.train[name] == pytest.approx(
+            np.mean((predict(frame, frame[scored]) - frame.y[scored]) ** 2)
+        )
+    assert any(f"scored on the same {scored.sum()} rows" in note for note in study.notes) == searching
+    assert 240 < np.bincount(cells).min() <= np.bincount(cells).max() < 360
+
+
+def test_partitions_and_order_change_no_result(parted):
+    frame, models = numbers(), {"ridge": [1, 100], "knn": [3, 30]}
+    first = fhat.compare(parted(frame, 2), "y", models=models)
+    second = fhat.compare(
+        parted(frame.sort_values("y", ignore_index=True)[["y", "b", "a"]], 7), "y", models=models
+    )
+    pd.testing.assert_frame_equal(first.curves, second.curves, rtol=1e-10)
+    assert vars(first.error) == pytest.approx(vars(second.error))
+    assert fhat.compare(parted(frame, 2), "y", models=models, seed=1).error != first.error
+
+
+def test_copies_share_a_fold(parted):
+    twice = pd.concat([numbers(1500)] * 2, ignore_index=True)
+    cells, _, dealt = folds_of(parted(twice))
+    assert_array_equal(cells[:1500], cells[1500:])
+    assert "Copies share a fold" in dealt.notes[0]
+
+
+def test_a_common_record_and_a_table_of_categories_fill_every_fold(parted):
+    zeros = numbers()
+    zeros[:900] = 0.0
+    assert np.bincount(folds_of(parted(zeros))[0][:900]).min() > 55
+    few = (numbers() > 0.5).astype(int)
+    cells, _, dealt = folds_of(parted(few, 2))
+    assert np.bincount(cells).min() > 240
+    assert_array_equal(cells, folds_of(parted(few, 5))[0])
+    assert "cannot tell those from copies" in dealt.notes[0]
+
+
+@pytest.mark.parametrize(("groups", "most_blocks"), [(5, 1024), (12, 1024), (500, 100)])
+def test_groups_stay_whole(parted, monkeypatch, groups, most_blocks):
+    monkeypatch.setattr(dealing, "MOST_BLOCKS", most_blocks)
+    frame = numbers().assign(who=[f"p{row % groups}" for row in range(3000)])
+    cells = pd.Series(folds_of(parted(frame), group="who")[0])
+    assert (cells.groupby(frame.who).nunique() == 1).all()
+    assert cells.nunique() == min(groups, 10)
+
+
+@pytest.mark.parametrize("label", [int, "P{}".format])
+@pytest.mark.parametrize(("patients", "drawn"), [(300, 600), (5500, 30)])
+def test_a_shared_identifier_is_the_group_unasked(parted, monkeypatch, patients, drawn, label):
+    """The target is noise that a patient's visits share. The larger table's draw holds no patient twice."""
+    monkeypatch.setattr(dealing, "DRAWN_ROWS", drawn)
+    random, who = np.random.default_rng(0), np.tile(np.arange(patients), 3)
+    frame = pd.DataFrame(random.normal(size=(patients, 4))[who], columns=["a", "b", "c", "y"])
+    frame = (frame + random.normal(0, 1e-3, frame.shape)).assign(patient_id=list(map(label, who)))
+    study, asked = (
+        fhat.compare(parted(frame), "y", models={"knn": [1]}, **options)
+        for options in ({}, {"group": "patient_id"})
+    )
+    assert study.excluded == {"patient_id": "it is an identifier that several rows share"}
+    pd.testing.assert_frame_equal(study.curves, asked.curves)
+    assert study.curves.cv.iloc[1] > 0.5
+
+
+def test_an_identifier_may_repeat_only_among_its_last_values(parted):
+    frame = numbers(8000).assign(patient_id=[f"P{min(row, 6000 + row % 200):04}" for row in range(8000)])
+    assert fhat.compare(parted(frame), "y", models=["linear"]).setup.request.group == "patient_id"
+
+
+def test_time_trains_only_on_the_past(parted):
+    frame = numbers().assign(day=np.random.default_rng(0).integers(400, size=3000))
+    cells, _, dealt = folds_of(parted(frame), time="day")
+    errors = []
+    for train, test in dealt.splits:
+        past, later = frame[np.isin(cells, train)], frame[cells == test]
+        assert len(past) == (frame.day < later.day.min()).sum() and past.day.max() < later.day.min()
+        errors += list(line(past, later) - later.y)
+    study = fhat.compare(parted(frame), "y", time="day", models=["linear"])
+    assert study.curves.cv.iloc[1] == pytest.approx(np.mean(np.square(errors)))
+    assert len(dealt.splits) == 10
+
+
+@pytest.mark.parametrize("copies", [1, 2])
+def test_the_guards_leave_out_what_they_leave_out_in_memory(parted, copies):
+    random, rows = np.random.default_rng(0), 12_000
+    frame = numbers(rows).sort_values("y", ignore_index=True)
+    frame = frame.assign(
+        position=np.arange(rows),
+        day=pd.date_range("2001-01-01", periods=rows),
+        code=[f"x{row}" for row in range(rows)],
+        user_id=random.integers(300, size=rows),
+        town=[f"t{code}" for code in random.integers(700, size=rows)],
+        cents=random.integers(100_000, size=rows),
+        mostly_zero=np.where(random.random(rows) < 0.5, 0, np.arange(rows)),
+        same="a",
+        empty=np.nan,
+        per_partition=np.arange(rows) // 3000,
+    )
+    frame = pd.concat([frame] * copies, ignore_index=True)
+    model, expected = (fhat.fit(table, "y") for table in (parted(frame), frame))
+    assert model.excluded == expected.excluded
+    assert model.features == expected.features == ["a", "b", "cents", "mostly_zero", "per_partition"]
+
+
+def test_a_giveaway_is_named_and_left_out_of_a_second_comparison(parted):
+    frame = numbers().assign(doubled=lambda rows: 2 * rows.y)
+    study = fhat.compare(parted(frame), "y", models=["linear"])
+    assert study.giveaways == ("doubled",)
+    assert study.without.features == ("a", "b")
+    assert study.without.error.estimate > 1
+
+
+def test_all_models_and_folds_share_their_passes(parted):
+    def passes(**options):
+        told = []
+        fhat.compare(parted(numbers()), "y", progress=lambda *step: told.append(step), **options)
+        return len(told)
+
+    alone = passes(models={"polynomial": [2]})
+    assert passes(models={"polynomial": [2], "ridge": [1, 2], "linear": None}) == alone
+    assert passes(models=["linear"], folds=2) == passes(models=["linear"], folds=20)
+
+
+VALUES = st.one_of(st.floats(-1e59, 1e59), st.floats(0, 1), st.sampled_from([0.0, 1.0, 5e-324, np.nan]))
+
+
+@settings(max_examples=60)
+@given(st.lists(VALUES, min_size=1, max_size=60), st.integers(1, 4), st.floats(-2, 2))
+def test_ranks_equal_a_sort(values, parts, fill):
+    column = np.array([0.5, *values])
+    pieces = [Rows.of(np.sort(piece)[None]) for piece in np.array_split(column, parts) if len(piece)]
+    found = ranks.ranked(
+        lambda function: sum(map(function, pieces[1:]), function(pieces[0])),
+        np.arange(len(column)),
+        *(
+            np.array([value])
+            for value in (np.nanmin(column), np.nanmax(column), fill, np.isnan(column).sum())
+        ),
+    )
+    assert_allclose(found[0], np.sort(np.nan_to_num(column, nan=fill)), rtol=0)
+
+
+def test_a_failure_in_one_fit_ends_the_others():
+    ended = []
+
+    def fit(item):
+        try:
+            for _ in range(item):
+                lockstep.ask(list, [item])
+            raise fhat.InputError(f"fit {item}")
+        finally:
+            ended.append(item)
+
+    with pytest.raises(fhat.InputError, match="fit 2"):
+        lockstep.together(list, fit, [5, 2, 9])
+    for thread in threading.enumerate():
+        if thread.name == "fhat-fit":
+            thread.join(5)
+    assert sorted(ended) == [2, 5, 9]
