@@ -1,6 +1,8 @@
 """Notes and refusals, held as data until a door words them, and the wording that messages share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from difflib import get_close_matches
 from numbers import Integral
@@ -22,14 +24,14 @@ class Keyword:
 class Note(str):
     """Text that names keywords. It reads as Python spells them, and `worded` spells them for another door.
 
-    Adding to a Note keeps its parts. An f-string or `str.join` keeps only the Python spelling.
+    Adding to a Note keeps its parts. So does `joined`. An f-string or `str.join` keeps only the Python spelling.
     """
 
     parts: tuple["str | Keyword", ...]
 
     def __new__(cls, *parts: "str | Keyword") -> Self:
         note = super().__new__(cls, "".join(map(str, parts)))
-        note.parts = parts
+        note.parts = tuple(each for part in parts for each in (part.parts if type(part) is Note else (part,)))
         return note
 
     def __getnewargs__(self) -> tuple[Any, ...]:
@@ -46,8 +48,25 @@ class Remedy(Note):
     """A way out that needs its keywords. A door that lacks one of them leaves the whole remedy out."""
 
 
-def worded(text: str | Keyword, spell: Callable[[Keyword], str | None]) -> str:
-    """`spell` gives a door's words for a keyword, or None if the door has no such control."""
+Spelling = Callable[[Keyword], str | None]
+"""A door's words for a keyword, or None if the door has no such control."""
+
+_spelling: ContextVar[Spelling] = ContextVar("spelling", default=str)
+
+
+@contextmanager
+def spelled(spell: Spelling) -> Iterator[None]:
+    """Within this, every answer and report that is laid out names keywords as this door does."""
+    token = _spelling.set(spell)
+    try:
+        yield
+    finally:
+        _spelling.reset(token)
+
+
+def worded(text: str | Keyword, spell: Spelling | None = None) -> str:
+    """Plain text in a door's terms. The default door is the one that `spelled` set, or else Python."""
+    spell = spell or _spelling.get()
     if isinstance(text, Keyword):
         return spell(text) or str(text)
     if not isinstance(text, Note):
@@ -55,6 +74,37 @@ def worded(text: str | Keyword, spell: Callable[[Keyword], str | None]) -> str:
     if isinstance(text, Remedy) and any(isinstance(part, Keyword) and not spell(part) for part in text.parts):
         return ""
     return "".join(worded(part, spell) for part in text.parts)
+
+
+def joined(parts: Iterable[str | Keyword], between: str = " ") -> Note:
+    """As `str.join`, but it keeps the keywords, and skips what is empty."""
+    return Note(*[each for part in parts if part for each in (between, part)][1:])
+
+
+def note_to_json(text: str | Keyword) -> Any:
+    """Text with no keyword stays a string. A keyword's value must be one that JSON can hold."""
+    if isinstance(text, Keyword):
+        return {"keyword": text.name, "value": text.value}
+    if not isinstance(text, Note):
+        return text
+    parts = [note_to_json(part) for part in text.parts]
+    if all(isinstance(part, str) for part in parts):
+        return "".join(parts)
+    return {"remedy" if isinstance(text, Remedy) else "note": parts}
+
+
+def note_from_json(stored: Any) -> str:
+    """Undoes `note_to_json`. Anything else raises ValueError."""
+    match stored:
+        case str():
+            return stored
+        case {"keyword": str(name), "value": value}:
+            return Note(Keyword(name, value))
+        case {"note": list(parts)}:
+            return Note(*map(note_from_json, parts))
+        case {"remedy": list(parts)}:
+            return Remedy(*map(note_from_json, parts))
+    raise ValueError("not a note")
 
 
 class InputError(ValueError):

@@ -5,9 +5,10 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from fhat.api.study import Study
+from fhat.document import Block
 from fhat.errors import InputError, suggest
 from fhat.explain.inspection import Inspection
-from fhat.present.document.page import Block, Page
+from fhat.present.document.page import Page
 from fhat.present.figures.theme import Chart
 from fhat.present.repeat import Call
 from fhat.present.study import report as study_report

@@ -12,7 +12,7 @@ from fhat import __version__
 from fhat.cli import commands
 from fhat.cli.wording import as_options
 from fhat.errors import InputError
-from fhat.present.plain import printable
+from fhat.plain import printable
 
 
 def _version(asked: bool) -> None:

@@ -11,7 +11,7 @@ from starlette.responses import HTMLResponse, Response
 
 from fhat import __version__
 from fhat.practice.glossary import terms
-from fhat.present.document.templating import templates_of
+from fhat.present.document.html import templates_of
 
 PAGES = {
     "/knn": "Neighbours or a line",

@@ -9,7 +9,7 @@ from typing import Any
 
 import typer
 
-from fhat.present.document.layout import columns, paragraph
+from fhat.present.document.terminal import columns, paragraph
 
 SAVE_EVERY = 0.25  # seconds
 QUIT = ("q", "quit", "exit")

@@ -7,8 +7,8 @@ from hashlib import sha256
 from pathlib import Path
 
 from fhat.errors import InputError
+from fhat.plain import printable
 from fhat.practice.numerals import Numeral, readings
-from fhat.present.plain import printable
 
 LARGEST_FILE = 2_000_000
 LONGEST_TEXT = 10_000

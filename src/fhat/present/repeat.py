@@ -11,7 +11,8 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
-from fhat.present.document.page import Block, Code, Page
+from fhat.document import Block, Code
+from fhat.present.document.page import Page
 from fhat.tables.paths import PathLike
 from fhat.tables.writing.files import refuse_overwrite, write
 

@@ -1,9 +1,9 @@
 """A score as terminal text, with the working that a student would write."""
 
+from fhat.document import Grid
 from fhat.errors import counted
-from fhat.present.document.layout import bullets, paragraph, sections
-from fhat.present.document.page import Grid
-from fhat.present.plain import number, percent
+from fhat.plain import number, percent
+from fhat.present.document.terminal import block_text, bullets, paragraph, sections
 from fhat.validation.score import Scored
 
 
@@ -34,7 +34,7 @@ def text(scored: Scored) -> str:
         f"{show(scored.high)}."
     )
     return sections(
-        working.text() if working.rows else "",
+        block_text(working),
         "\n".join(map(paragraph, [*sums, interval])),
         bullets("Notes", scored.notes),
     )

@@ -19,10 +19,10 @@ def command(
         from dataclasses import replace
 
         from fhat import compare, score
+        from fhat.document import Code, Grid, Section
         from fhat.errors import check_count
-        from fhat.present.document.layout import paragraph, sections
-        from fhat.present.document.page import Code, Grid, Section
-        from fhat.present.plain import number
+        from fhat.plain import number
+        from fhat.present.document.terminal import block_text, paragraph, sections
         from fhat.tables.reading import read
         from fhat.tables.writing.files import write
         from fhat.worlds import income
@@ -41,7 +41,7 @@ def command(
     check = Grid(["", "MSE", "RMSE"], [[what, number(mse), number(mse**0.5)] for what, mse in errors.items()])
     where = "inside" if study.error.low <= true <= study.error.high else "outside"
     inside = f"The true error is {where} the interval."
-    print(sections(str(study), paragraph(CHECKED), check.text(), inside), flush=True)
+    print(sections(str(study), paragraph(CHECKED), block_text(check), inside), flush=True)
 
     with shown("Writing the report"):
         from fhat.api.reporting import page

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from fhat.cli.keywords import READING, with_keywords
 from fhat.cli.options import ModelFile, Scheduler, TableFile, listed, option
 from fhat.errors import InputError, counted
-from fhat.present.plain import printable
+from fhat.plain import printable
 from fhat.tables.options import ReadOptions
 
 if TYPE_CHECKING:

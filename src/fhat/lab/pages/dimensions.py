@@ -7,10 +7,10 @@ import numpy as np
 from fhat.lab.controls import Redraw, Slider, State
 from fhat.lab.explainer import Explainer, View
 from fhat.lab.pages.shared import TRUTHS
+from fhat.plain import percent
 from fhat.present.figures.theme import Chart
 from fhat.present.figures.world_dimensions import contest_chart, contest_drawing, law_chart, law_drawing
 from fhat.present.figures.world_plots import Axis, Layer, histogram, plot, rows
-from fhat.present.plain import percent
 from fhat.worlds import dimension
 from fhat.worlds.regression import SHAPES
 

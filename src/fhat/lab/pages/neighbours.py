@@ -15,10 +15,10 @@ from fhat.lab.explainer import Explainer, View
 from fhat.lab.pages.shared import CENTRES, DIAL, PLACES, TRAINING_ERROR
 from fhat.models.arrays import fit_path
 from fhat.numerics.neighbours import nearest
+from fhat.plain import number
 from fhat.present.figures import world_map
 from fhat.present.figures.theme import Chart
 from fhat.present.figures.world_plots import Axis, Drawing, Layer, plot, rows
-from fhat.present.plain import number
 from fhat.worlds.classification import Mixture, Population
 
 _KS = (*range(1, 16), 17, 19, 21, 25, 31, 37, 45, 55, 69, 83, 101, 125, 151, 200, 300, 400)

@@ -9,9 +9,9 @@ from fhat.lab.controls import Redraw, Slider, State
 from fhat.lab.explainer import Explainer, View
 from fhat.lab.pages.shared import CENTRES, DIAL, PLACES, TRAINING_ERROR, TRUTH
 from fhat.models.arrays import fit_path
+from fhat.plain import percent
 from fhat.present.figures.theme import DASHED, Chart
 from fhat.present.figures.world_plots import Axis, Drawing, Layer, plot, rows
-from fhat.present.plain import percent
 from fhat.validation.intervals import wilson
 from fhat.worlds.classification import Population
 from fhat.worlds.holdout import mistakes

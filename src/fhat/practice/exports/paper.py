@@ -9,7 +9,7 @@ from typing import Any
 
 from fhat.practice.course import Course
 from fhat.practice.question import Question, Skill
-from fhat.present.document.templating import templates_of
+from fhat.present.document.html import templates_of
 
 
 @dataclass(frozen=True)

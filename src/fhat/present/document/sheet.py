@@ -1,11 +1,10 @@
 """Text with tables, held as data so that a terminal, a notebook and a page can each lay it out."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 
-from fhat.present.document import layout
+from fhat.present.document import terminal as layout
 
 
 @dataclass(frozen=True)
@@ -38,21 +37,6 @@ class Sheet:
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"
-
-
-def figure(value: float, digits: int = 5) -> str:
-    """For working by hand: no trailing zeros, and no whole digits rounded away."""
-    if value != value:
-        return "NA"
-    return f"{value:.0f}" if 10**digits <= abs(value) < 1e15 else f"{value + 0.0:.{digits}g}"
-
-
-def from_log(log: float, show: Callable[[float], str] = figure) -> str:
-    """Even where the number itself is too small or too large for a float."""
-    if not math.isfinite(log) or abs(log) < 600:
-        return show(math.exp(log))
-    power = math.floor(log / math.log(10))
-    return f"{10 ** (log / math.log(10) - power):.3g}e{power:+.15g}"
 
 
 def shortened(table: list[list[str]], most: int, rest: str = "more") -> list[list[str]]:

@@ -6,11 +6,11 @@ from typing import Any
 import altair as alt
 import numpy as np
 
+from fhat.plain import percent
 from fhat.present.figures import naming, theme
 from fhat.present.figures.marks import banded_lines, measure
 from fhat.present.figures.theme import Chart, source
 from fhat.present.gaps import records
-from fhat.present.plain import percent
 
 MOST_LEAVES = 70
 

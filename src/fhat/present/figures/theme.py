@@ -10,7 +10,7 @@ import altair as alt
 import numpy as np
 
 from fhat.errors import InputError
-from fhat.present.document.layout import width_of
+from fhat.present.document.terminal import width_of
 from fhat.present.figures import naming
 from fhat.present.gaps import Records
 

@@ -15,8 +15,7 @@ from fhat.errors import listing
 from fhat.inference.tables import coefficient_table
 from fhat.models.protocol.fitted import Fitted
 from fhat.models.protocol.record import Coefficients
-from fhat.present.document.sheet import from_log
-from fhat.present.plain import number
+from fhat.plain import from_log, number
 
 _PART = "and means little by itself."
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from fhat.inference import diagnostics
 from fhat.inference.analysis import Analysis
-from fhat.present.document.sheet import Block, Sheet, figure, shortened
+from fhat.plain import figure
+from fhat.present.document.sheet import Block, Sheet, shortened
 from fhat.present.gaps import records
 
 MOST_ROWS = 5

@@ -11,9 +11,9 @@ from fhat.inference.anatomy import Anatomy
 from fhat.models import registry
 from fhat.models.protocol.fitted import Fitted
 from fhat.models.protocol.record import Coefficients, Record
-from fhat.present.document.sheet import Block, Sheet, figure, shortened
+from fhat.plain import figure, left_out, number, percent, with_setting
+from fhat.present.document.sheet import Block, Sheet, shortened
 from fhat.present.model.coefficients import readings
-from fhat.present.plain import left_out, number, percent, with_setting
 
 MOST_TERMS = 80
 MOST_SENTENCES = 20

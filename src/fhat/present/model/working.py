@@ -12,7 +12,8 @@ from fhat.inference.anatomy import Anatomy
 from fhat.models.protocol.fitted import Fitted, predict
 from fhat.models.protocol.path import TIE
 from fhat.models.protocol.record import Coefficients, Record
-from fhat.present.document.sheet import Block, Sheet, figure, from_log, shortened
+from fhat.plain import figure, from_log
+from fhat.present.document.sheet import Block, Sheet, shortened
 from fhat.present.model.summary import column_names, heading, without_dust
 from fhat.tables.table import Table
 

@@ -1,9 +1,9 @@
 """The opening of a comparison's report: the answer, in no stronger words than the intervals allow."""
 
+from fhat.document import Fact
 from fhat.errors import quoted
 from fhat.explain.inspection import Inspection
-from fhat.present.document.page import Fact
-from fhat.present.plain import number, percent, setting
+from fhat.plain import number, percent, setting
 from fhat.present.study import verdict
 from fhat.validation.findings import Findings
 

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from fhat.document import Block, Bullets, Figure, Grid, Section
 from fhat.errors import counted, quoted
 from fhat.explain.inspection import Inspection
-from fhat.present.document.page import Block, Bullets, Figure, Grid, Page, Section
+from fhat.present.document.page import Page
 from fhat.present.model.summary import Summary
 from fhat.present.study import answer as study_answer
 from fhat.present.study import figures, verdict
@@ -15,9 +16,11 @@ from fhat.validation.findings import Findings
 
 def _standings(findings: Findings) -> Grid:
     table = verdict.standings(findings)
-    for row, standing in zip(table.rows, findings.standings, strict=True):
-        plain = standing.title.casefold().startswith(standing.model[:5])
-        row[0] = standing.title if plain else f"{standing.title} ({standing.model})"
+    names = [
+        each.title if each.title.casefold().startswith(each.model[:5]) else f"{each.title} ({each.model})"
+        for each in findings.standings
+    ]
+    table = replace(table, rows=[[name, *row[1:]] for name, row in zip(names, table.rows, strict=True)])
     if findings.classes:
         return table
     return replace(table, caption=f"MSE is the mean squared error, and RMSE its square root. {table.caption}")

@@ -1,10 +1,11 @@
 """A comparison as terminal text."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from fhat.errors import counted, quoted
-from fhat.present.document.layout import bullets, paragraph, sections
-from fhat.present.plain import number, percent
+from fhat.plain import number, percent
+from fhat.present.document.terminal import block_text, bullets, paragraph, sections
 from fhat.present.study import verdict
 from fhat.validation.findings import Findings
 from fhat.validation.intervals import Estimate
@@ -62,7 +63,6 @@ def text(findings: Findings) -> str:
         paragraph(_beware(findings), "Beware:       "),
         paragraph(verdict.against_guessing(findings)),
         paragraph(verdict.too_close(findings)),
-        table.text(),
-        paragraph(f"{verdict.method(findings)} {table.caption}"),
+        block_text(replace(table, caption=f"{verdict.method(findings)} {table.caption}")),
         bullets("Notes", verdict.remarks(findings)),
     )

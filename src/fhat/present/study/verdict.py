@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sized
 
+from fhat.document import Grid
 from fhat.errors import counted, listing, quoted
-from fhat.present.document.page import Grid
-from fhat.present.plain import left_out, number, percent, setting, with_setting
+from fhat.plain import left_out, number, percent, setting, with_setting
 from fhat.validation.findings import Findings
 from fhat.validation.intervals import Estimate
 from fhat.validation.selection import Standing

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fhat.document import Block, Bullets, Figure, Grid, Panels, Section
 from fhat.explain.inspection import Inspection
-from fhat.present.document.page import Block, Bullets, Figure, Grid, Panels, Section
+from fhat.plain import percent
 from fhat.present.figures import outcomes, theme
 from fhat.present.model.summary import Summary
-from fhat.present.plain import percent
 from fhat.present.study import answer, figures, rule_figure
 from fhat.present.study.answer import found_something
 from fhat.validation.findings import Findings

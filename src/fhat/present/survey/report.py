@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from fhat.document import Block, Bullets, Fact, Figure, Section
 from fhat.errors import InputError
-from fhat.present.document.page import Block, Bullets, Fact, Figure, Page, Section
+from fhat.plain import percent
+from fhat.present.document.page import Page
 from fhat.present.figures import marks, shapes, theme
 from fhat.present.figures.theme import Chart
-from fhat.present.plain import percent
 from fhat.present.repeat import Call
 from fhat.present.survey import text
 from fhat.unsupervised.survey import Survey

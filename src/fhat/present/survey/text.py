@@ -3,10 +3,10 @@
 import numpy as np
 
 from fhat.design.schema import MISSING
+from fhat.document import Grid
 from fhat.errors import counted, listing, quoted
-from fhat.present.document.layout import bullets, paragraph, sections
-from fhat.present.document.page import Grid
-from fhat.present.plain import left_out, percent
+from fhat.plain import left_out, percent
+from fhat.present.document.terminal import block_text, bullets, paragraph, sections
 from fhat.unsupervised.survey import Survey, tested_rows
 
 ENOUGH = 0.9
@@ -155,7 +155,7 @@ def cluster_table(survey: Survey) -> Grid:
 def text(survey: Survey) -> str:
     return sections(
         *map(paragraph, [f"Explored {size(survey)} of {survey.inputs.source}.", *answer(survey)]),
-        component_table(survey).text(),
-        cluster_table(survey).text() if survey.k > 1 else "",
+        block_text(component_table(survey)),
+        block_text(cluster_table(survey)) if survey.k > 1 else "",
         bullets("Notes", notes(survey)),
     )

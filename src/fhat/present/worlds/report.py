@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from fhat.document import Fact, Figure, Section
 from fhat.models.arrays import fit_path
 from fhat.models.registry import family
-from fhat.present.document.page import Fact, Figure, Page, Section
+from fhat.present.document.page import Page
 from fhat.present.figures import world_map
 from fhat.present.figures.world_dimensions import contest_chart, contest_drawing, law_chart, law_drawing
 from fhat.present.figures.world_parts import fits_chart, fits_drawing, parts_chart, parts_drawing

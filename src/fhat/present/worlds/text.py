@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+from fhat.document import Grid
 from fhat.errors import counted
-from fhat.present.document.layout import paragraph, sections
-from fhat.present.document.page import Grid
-from fhat.present.plain import number, percent
+from fhat.plain import number, percent
+from fhat.present.document.terminal import block_text, paragraph, sections
 from fhat.worlds.simulation import MARGIN, SHARE, Curse, Split
 
 
@@ -88,4 +88,4 @@ def table(result: Split | Curse) -> Grid:
 
 def text(result: Split | Curse) -> str:
     grid = table(result)
-    return sections(*map(paragraph, answer(result)), grid.text(), paragraph(grid.caption))
+    return sections(*map(paragraph, answer(result)), block_text(grid))

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 
 from fhat.errors import quoted
 
@@ -18,6 +19,21 @@ def number(value: float, digits: int = 3) -> str:
     if value == 0 or not math.isfinite(value) or not 1e-4 <= abs(value) < 1e12:
         return f"{value:.{digits}g}"
     return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
+
+
+def figure(value: float, digits: int = 5) -> str:
+    """For working by hand: no trailing zeros, and no whole digits rounded away."""
+    if value != value:
+        return "NA"
+    return f"{value:.0f}" if 10**digits <= abs(value) < 1e15 else f"{value + 0.0:.{digits}g}"
+
+
+def from_log(log: float, show: Callable[[float], str] = figure) -> str:
+    """Even where the number itself is too small or too large for a float."""
+    if not math.isfinite(log) or abs(log) < 600:
+        return show(math.exp(log))
+    power = math.floor(log / math.log(10))
+    return f"{10 ** (log / math.log(10) - power):.3g}e{power:+.15g}"
 
 
 def percent(share: float) -> str:
