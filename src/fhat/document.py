@@ -136,8 +136,9 @@ them, and in HTML figures stand side by side."""
 
 @dataclass(frozen=True)
 class Document:
-    """In HTML, the title and subtitle head it, and the paragraphs before the first section are set large."""
-
     blocks: Sequence[Block]
     title: str = ""
     subtitle: str = ""
+    """These two head it in HTML."""
+    answer: Sequence[Block] = ()
+    """Comes before the blocks, and HTML sets it large."""

@@ -16,8 +16,8 @@ class Page:
     cautions: tuple[str, ...] = ()
 
     def _document(self) -> Document:
-        blocks = [*map(Caution, self.cautions), *self.answer, Facts(self.facts), *self.sections]
-        return Document(blocks, self.title, self.subtitle)
+        answer = [*map(Caution, self.cautions), *self.answer]
+        return Document([Facts(self.facts), *self.sections], self.title, self.subtitle, answer)
 
     def html(self) -> str:
         return html.page(self._document())

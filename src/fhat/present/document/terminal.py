@@ -109,4 +109,4 @@ def block_text(block: Block) -> str:
 
 
 def text(document: Document) -> str:
-    return sections(*map(block_text, document.blocks))
+    return sections(*map(block_text, (*document.answer, *document.blocks)))
