@@ -10,6 +10,7 @@ from fhat.lab.server import running
 from fhat.practice.history import History
 from fhat.practice.own import course_with
 from fhat.practice.question import LETTERS, Choice
+from fhat.practice.tutor import ANSWERED
 
 
 @pytest.fixture
@@ -23,11 +24,26 @@ def lab(tmp_path):
 
 @pytest.fixture
 def page(browser, lab):
-    page, faults = browser.new_page(base_url=lab, viewport={"width": 360, "height": 740}), []
-    page.on("pageerror", lambda error: faults.append(error))
-    yield page
-    page.close()
+    context, faults = (
+        browser.new_context(base_url=lab, viewport={"width": 360, "height": 740}, has_touch=True),
+        [],
+    )
+    context.on("weberror", lambda error: faults.append(error.error))
+    yield context.new_page()
+    context.close()
     assert not faults
+
+
+def second_tab(page):
+    """A copy, which shares the first tab's round as a duplicated tab does."""
+    with page.expect_popup() as opened:
+        page.evaluate("void open(location.href)")
+    return opened.value
+
+
+def read_it(page):
+    """A pause, so that the next press is not the second half of a double one."""
+    page.wait_for_timeout(520)
 
 
 def shown(page, folder, action):
@@ -53,6 +69,7 @@ def test_a_full_round_by_keyboard_on_a_phone_beside_the_terminal(page, tmp_path,
         elif isinstance(key, Choice):
             page.keyboard.press(LETTERS[key.right].lower())
         else:
+            read_it(page)
             page.keyboard.type("no idea\n")
             expect(page.locator("#again")).to_contain_text("does not count")
             page.keyboard.type(key.answer.replace(".", ",") + "\n")
@@ -63,6 +80,8 @@ def test_a_full_round_by_keyboard_on_a_phone_beside_the_terminal(page, tmp_path,
         assert ("Looks solid" in page.inner_text("#checkpoint")) == (number % 5 == 0)
         if number == 7:
             run_fhat("practice", "--data-dir", tmp_path, "--seed", 1, input="?\n")
+        if not isinstance(key, Choice):
+            read_it(page)
         if number < 10:
             key = shown(page, tmp_path, lambda: page.keyboard.press("Enter"))
     page.keyboard.press("Enter")
@@ -80,7 +99,9 @@ def test_a_similar_question_can_be_skipped_and_stays_skipped(page, tmp_path):
     shown(page, tmp_path, lambda: page.goto("/practice"))
     expect(page.locator("#skip")).to_be_hidden()
     page.click("#give-up")
+    read_it(page)
     shown(page, tmp_path, page.locator("#next").click)
+    read_it(page)
     expect(page.locator("#where")).to_contain_text("one more like the last")
     key = shown(page, tmp_path, page.locator("#skip").click)
     expect(page.locator("#skip")).to_be_hidden()
@@ -99,6 +120,87 @@ def test_writing_is_saved_within_a_second_and_comes_back(page, tmp_path):
     expect(page.get_by_text("We never see f")).to_be_hidden()
     page.locator("summary:visible").click()
     expect(page.get_by_text("We never see f")).to_be_visible()
+
+
+def test_a_stale_tab_takes_up_the_newer_text_and_both_versions_are_kept(page, tmp_path):
+    page.goto("/practice#explain")
+    stale, essay = second_tab(page), "A long answer. " * 60
+    box = stale.locator("textarea:visible")
+    box.click()
+    with page.expect_response("**/write"):
+        page.fill("textarea:visible", essay)
+    stale.keyboard.press("x")
+    expect(box).to_have_value(essay)
+    expect(stale.locator(".changed:visible")).to_contain_text("another window")
+    expect(stale.locator("blockquote:visible")).to_have_text("x")
+    with stale.expect_response("**/write"):
+        stale.keyboard.press("y")
+    (drafts,) = History(tmp_path).drafts().values()
+    assert [draft["text"] for draft in drafts] == [essay + "y", essay, "x"]
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.locator("textarea:visible")).to_have_value(essay + "y")
+
+
+def test_text_typed_while_the_lab_is_down_is_called_unsaved_and_outlives_the_tab(page, tmp_path):
+    page.goto("/practice#explain")
+    page.locator("textarea:visible").click()
+    page.route("**/api/**", lambda route: route.abort())
+    page.keyboard.type("kept")
+    expect(page.locator("#saved")).to_contain_text("Not saved")
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.reload()
+    expect(page.locator("#saved")).to_contain_text("Not saved")
+    assert History(tmp_path).writings() == {}
+    later = page.context.new_page()
+    page.close()
+    later.goto("/practice#explain")
+    expect(later.locator("textarea:visible")).to_have_value("kept")
+    assert History(tmp_path).writings() == {"signal-and-noise": "kept"}
+
+
+def test_a_card_shown_in_two_tabs_counts_once_and_the_second_is_told(page, tmp_path):
+    page.goto("/practice#cards")
+    tabs = [page, second_tab(page)]
+    for tab in tabs:
+        tab.click("#turn")
+    for tab, key in zip(tabs, "yn", strict=True):
+        tab.keyboard.press(key)
+        expect(tab.locator("#front")).to_have_text("Output")
+    expect(tabs[1].locator("#card-note")).to_have_text(ANSWERED)
+    assert [answer.correct for answer in History(tmp_path).answers()] == [True]
+
+
+def test_a_copied_tab_is_told_of_a_repeat_and_its_other_answers_count(page, tmp_path):
+    shown(page, tmp_path, lambda: page.goto("/practice"))
+    same, other = second_tab(page), second_tab(page)
+    expect(same.locator("#prompt")).to_have_text(page.inner_text("#prompt"))
+    other.get_by_label("<i>Mine</i>").check()
+    expect(other.locator("#prompt")).to_have_text("Is <b>this</b> text?")
+    for tab, note in ((page, ""), (same, ANSWERED), (other, "")):
+        tab.click("#give-up")
+        expect(tab.locator("#next")).to_be_visible()
+        assert tab.text_content("#note") == note
+    assert [answer.item.startswith("own:") for answer in History(tmp_path).answers()] == [False, True]
+
+
+def test_keys_and_double_taps_answer_nothing_that_is_unseen(page, tmp_path):
+    shown(page, tmp_path, lambda: page.goto("/practice"))
+    page.get_by_role("link", name="Explain").click()
+    page.locator(".skip").press("Enter")
+    page.locator("textarea:visible").press_sequentially("a bad cab")
+    page.get_by_role("link", name="Questions").click()
+    assert History(tmp_path).answers() == []
+    page.click("#give-up")
+    read_it(page)
+    # Next is moved over the options, as a short solution or a scrolled page would put it.
+    page.add_style_tag(content="#next, #options button { position: fixed; inset: 0 auto auto 0 }")
+    page.touchscreen.tap(20, 20)
+    page.wait_for_function("document.getElementById('feedback').hidden")
+    page.touchscreen.tap(20, 20)
+    read_it(page)
+    assert len(History(tmp_path).answers()) == 1
+    page.touchscreen.tap(20, 20)
+    expect(page.locator("#feedback")).to_be_visible()
 
 
 def test_flashcards_and_a_teachers_topic(page, tmp_path):
@@ -120,13 +222,14 @@ def test_flashcards_and_a_teachers_topic(page, tmp_path):
 
 
 def test_a_repeated_answer_counts_once_and_a_faulty_request_is_refused(lab, tmp_path):
-    body = {"round": "r", "topics": [], "number": 1, "item": "x-i-j", "seed": 1, "typed": "?"}
+    body = {"round": "r", "topics": [], "after": 0, "item": "x-i-j", "seed": 1, "typed": "?"}
     with httpx.Client(base_url=f"{lab}/api/practice/", trust_env=False) as client:
-        assert [client.post("answer", json=body).json().get("answered") for _ in range(2)] == [None, True]
+        notes = [client.post("answer", json=body).json()["note"] for _ in range(2)]
+        assert notes == ["", ANSWERED]
         for fault in (
             {"item": "none"},
             {"seed": "1"},
-            {"number": 10**30},
+            {"after": 10**30},
             {"topics": ["none"]},
             {"round": ""},
         ):

@@ -39,7 +39,9 @@ def test_writers_that_start_together_lose_nothing(tmp_path):
     def sitting(name):
         history = History(tmp_path)
         for number in range(1, 16):
-            assert history.add(Answer(datetime.now(UTC), name, number, "mse", "scores", "", "1", True))
+            assert history.add(
+                Answer(datetime.now(UTC), name, number, "mse", "scores", f"{name}{number}", "1", True), 0
+            )
             history.write("u-shape", name, f"{name} {number}")
 
     with ThreadPoolExecutor(4) as pool:
@@ -47,6 +49,18 @@ def test_writers_that_start_together_lose_nothing(tmp_path):
     saved = History(tmp_path).to_dict()
     assert len(saved["answers"]) == 60
     assert {draft["text"] for draft in saved["writings"]} == {"a 15", "b 15", "c 15", "d 15"}
+
+
+def test_a_format_1_text_is_kept_when_a_stale_window_writes(tmp_path):
+    shutil.copy(Path(__file__).parent / "fixtures" / "format-1.sqlite", tmp_path / "practice.sqlite")
+    history = History(tmp_path)
+    newest, older = history.drafts()["u-shape"]
+    history.write("u-shape", "stale", "Bias falls!", seen=older["at"])
+    history.write("u-shape", "stale", "Bias falls!!", seen=older["at"])
+    assert history.writings() == {"u-shape": newest["text"]}
+    history.write("u-shape", "fresh", "A U.", seen=newest["at"])
+    texts = [draft["text"] for draft in history.drafts()["u-shape"]]
+    assert texts == ["A U.", newest["text"], "Bias falls!!", "Bias falls"]
 
 
 @pytest.mark.parametrize(

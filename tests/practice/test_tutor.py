@@ -42,7 +42,7 @@ def test_an_unreadable_answer_costs_nothing_and_a_second_answer_does_not_count(s
     turn = tutor.next()
     assert isinstance(tutor.answer(turn, "hmm"), AskAgain) and tutor.so_far() == [] and tutor.next() == turn
     tutor.answer(turn, "?")
-    assert isinstance(tutor.answer(turn, turn.question.key.answer), AskAgain)
+    assert "Only the first answer counts" in tutor.answer(turn, turn.question.key.answer).note
     assert [answer.correct for answer in tutor.so_far()] == [False]
 
 
@@ -121,7 +121,7 @@ def test_flashcards_return_until_known_and_leave_the_standings_alone(student, co
     part = course.only(["setup"])
     tutor, shown = student.sit(part), []
     while card := tutor.next_card():
-        tutor.recall(len(shown) + 1, card, knew=bool(shown))
+        tutor.recall(card, bool(shown), student.memory.count)
         shown.append(card.key)
     assert shown == [*part.cards, shown[0]]
     (standing,) = student.memory.progress(part, student.now + timedelta(days=30))

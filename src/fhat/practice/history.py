@@ -8,7 +8,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -81,12 +81,16 @@ class History:
                 f"Cannot use the history {self.path}: {error}. Choose another folder with --data-dir."
             ) from error
 
-    def add(self, answer: Answer) -> bool:
-        """False if that question of that round already has its answer, which then stands."""
-        row = asdict(answer) | {"at": _stamp(answer.at), "typed": _storable(answer.typed)}
+    def add(self, answer: Answer, after: int) -> bool:
+        """`after` counts the answers that there were when the question was shown.
+
+        False if the same question has been answered since, in any window. That first answer then stands.
+        """
+        row = asdict(answer) | {"at": _stamp(answer.at), "typed": _storable(answer.typed), "after": after}
         with self._open() as database:
-            statement = """INSERT INTO answers VALUES (NULL, :at, :round, :number, :item, :topic, :question,
-                :typed, :correct) ON CONFLICT DO NOTHING"""
+            statement = """INSERT INTO answers SELECT NULL, :at, :round, :number, :item, :topic, :question,
+                :typed, :correct WHERE NOT EXISTS (SELECT 1 FROM answers WHERE id > :after AND item = :item
+                AND question = :question) ON CONFLICT DO NOTHING"""
             return database.execute(statement, row).rowcount == 1
 
     def answers(self, skip: int = 0) -> list[Answer]:
@@ -98,18 +102,36 @@ class History:
             for _, at, round_, number, item, topic, question, typed, correct in rows
         ]
 
-    def write(self, item: str, draft: str, text: str) -> None:
-        """Each sitting has a draft of its own, so two windows cannot overwrite each other's words."""
+    def write(self, item: str, draft: str, text: str, seen: str | None = None) -> None:
+        """Each window writes to a draft of its own, and the newest draft is the explanation's text.
+
+        `seen` is the time of the text that the window started from. If another window has written since,
+        its text stays the newest, and this one is kept just behind it.
+        """
         if len(text) > LONGEST_WRITING:
             raise InputError(f"An explanation can hold {LONGEST_WRITING:,} characters. Shorten this one.")
         with self._open() as database:
-            row = [draft, _stamp(datetime.now(UTC)), item, _storable(text)]
+            database.execute("BEGIN IMMEDIATE")
+            at, tick = datetime.now(UTC), timedelta(microseconds=1)
+            query = "SELECT draft, at FROM writings WHERE item = ? ORDER BY at DESC"
+            if newest := database.execute(query, [item]).fetchone():
+                then = datetime.fromisoformat(newest[1])
+                stale = newest[0] != draft and seen not in (None, newest[1])
+                at = then - tick if stale else max(at, then + tick)  # the clock may have been put back
+            row = [draft, _stamp(at), item, _storable(text)]
             database.execute("INSERT OR REPLACE INTO writings VALUES (?, ?, ?, ?)", row)
 
-    def writings(self) -> dict[str, str]:
-        """The latest text for each explanation."""
+    def drafts(self) -> dict[str, list[dict[str, str]]]:
+        """Every version of each explanation, the newest first."""
+        found: dict[str, list[dict[str, str]]] = {}
         with self._open() as database:
-            return dict(database.execute("SELECT item, text FROM writings ORDER BY at"))
+            for draft, at, item, text in database.execute("SELECT * FROM writings ORDER BY at DESC"):
+                found.setdefault(item, []).append({"draft": draft, "at": at, "text": text})
+        return found
+
+    def writings(self) -> dict[str, str]:
+        """The newest text of each explanation."""
+        return {item: drafts[0]["text"] for item, drafts in self.drafts().items()}
 
     def exam(self) -> date | None:
         with self._open() as database:

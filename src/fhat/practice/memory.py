@@ -50,10 +50,14 @@ class Memory:
         self._cards: dict[str, fsrs.Card] = {}
         self._lock = threading.Lock()
 
+    @property
+    def count(self) -> int:
+        return self.times.total()
+
     def refresh(self) -> None:
         with self._lock:
             self.exam = self.history.exam()
-            for answer in self.history.answers(skip=self.times.total()):
+            for answer in self.history.answers(skip=self.count):
                 card = self._cards.get(answer.item) or fsrs.Card(card_id=len(self._cards))
                 rating = fsrs.Rating.Good if answer.correct else fsrs.Rating.Again
                 self._cards[answer.item], _ = _SCHEDULER.review_card(card, rating, answer.at)

@@ -118,7 +118,8 @@ def run_cards(tutor: Tutor, count: int) -> None:
             say(card.back, "  ")
             while (knew := hear("Did you know it? (y/n) ").casefold()) not in ("y", "yes", "n", "no"):
                 pass
-            tutor.recall(number, card, knew.startswith("y"))
+            if remark := tutor.recall(card, knew.startswith("y"), tutor.memory.count):
+                say(remark)
 
 
 def run_explanations(course: Course, history: History, count: int) -> None:
@@ -129,9 +130,9 @@ def run_explanations(course: Course, history: History, count: int) -> None:
             say()
             say(f"In your own words · {course.topics[task.topic]}", fg="cyan", bold=True)
             say(task.prompt)
-            lines = written.get(task.key, "").splitlines()
+            lines = history.writings().get(task.key, "").splitlines()  # the lab may have added to it
             if lines:
-                say(written[task.key], "| ")
+                say("\n".join(lines), "| ")
                 if hear("Press Enter to add to this, or type new to start again: ").casefold() == "new":
                     lines = []
             say("This is saved as you type, and is not marked. End with an empty line.", dim=True)

@@ -4,7 +4,7 @@ It keeps nothing but the history, so a round in the lab carries on after a reloa
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from random import Random
 
@@ -17,6 +17,7 @@ from fhat.practice.question import Card, Question, Skill
 ROUND = 10
 CHECK_EVERY = 5
 REASONS = {"similar": "one more like the last", "review": "due for review", "": ""}
+ANSWERED = "You had already answered that one, perhaps in another window. Only the first answer counts."
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Turn:
     seed: int
     question: Question
     reason: str  # "similar", "review" or empty
+    after: int  # how many answers the history held when it was shown
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ class Tutor:
             question = skill.ask(seed)
             if before is None or question.wording != before.question:
                 break
-        return Turn(len(answers) + 1, skill, seed, question, reason)
+        return Turn(len(answers) + 1, skill, seed, question, reason, self.memory.count)
 
     def _choose(self, answers: list[Answer], random: Random) -> tuple[Skill, str]:
         skills, seen = self.course.skills, self.memory.latest
@@ -139,15 +141,16 @@ class Tutor:
     def answer(self, turn: Turn, typed: str) -> Mark | AskAgain:
         """A marked answer is on disk before its mark is returned."""
         marked = mark(turn.question.key, typed)
-        if isinstance(marked, Mark) and not self._record(
-            turn.number, turn.skill, turn.question.wording, typed, marked.right
-        ):
-            return AskAgain("This question already has its answer. Go on to the next one.")
-        return marked
+        if isinstance(marked, AskAgain):
+            return marked
+        remark = self._record(turn.skill, turn.question.wording, typed, marked.right, turn.after)
+        return replace(marked, note=f"{remark} {marked.note}".strip())
 
-    def _record(self, number: int, item: Skill | Card, wording: str, typed: str, right: bool) -> bool:
+    def _record(self, item: Skill | Card, wording: str, typed: str, right: bool, after: int) -> str:
+        """Gives what to tell the student if the answer does not count."""
+        number = len(self.so_far()) + 1
         answer = Answer(self.clock(), self.round, number, item.key, item.topic, wording, typed, right)
-        return self.memory.history.add(answer)
+        return "" if self.memory.history.add(answer, after) else ANSWERED
 
     def checkpoint(self, whole_round: bool = False) -> Checkpoint:
         """A skill met in the last five questions, or the whole round, looks solid unless missed in them."""
@@ -175,5 +178,5 @@ class Tutor:
         queue = self.memory.due(cards, self.clock()) + new + missed
         return cards[queue[0]] if queue else None
 
-    def recall(self, number: int, card: Card, knew: bool) -> None:
-        self._record(number, card, card.front, "", knew)
+    def recall(self, card: Card, knew: bool, after: int) -> str:
+        return self._record(card, card.front, "", knew, after)

@@ -1,4 +1,4 @@
-"""The practice page. The browser keeps only its round's name and its last skip; all else is in the history."""
+"""The practice page. The browser keeps only the student's place and unsent text; all else is in the history."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -47,10 +47,10 @@ def _name(body: Body, name: str) -> str:
     return value
 
 
-def _number(body: Body) -> int:
-    if not 0 < (number := _field(body, "number", int)) < 10**6:
+def _after(body: Body) -> int:
+    if not 0 <= (after := _field(body, "after", int)) < 10**9:
         raise InputError(_STALE)
-    return number
+    return after
 
 
 def _posted(work: Callable[[Body], Body]) -> Route:
@@ -105,6 +105,7 @@ class PracticePage:
         key = turn.question.key
         return {
             "number": turn.number,
+            "after": turn.after,
             "item": turn.skill.key,
             "seed": turn.seed,
             "count": max(ROUND, turn.number),
@@ -121,15 +122,14 @@ class PracticePage:
 
     def answer(self, body: Body) -> Body:
         tutor, skill, seed = self._tutor(body), _known(self.course.skills, body), _field(body, "seed", int)
-        turn = Turn(_number(body), skill, seed, skill.ask(seed), "")
-        if len(tutor.so_far()) >= turn.number:  # a reply was lost, or another tab got there first
-            return {"answered": True}
+        turn = Turn(len(tutor.so_far()) + 1, skill, seed, skill.ask(seed), "", _after(body))
         marked = tutor.answer(turn, _field(body, "typed", str))
         if isinstance(marked, AskAgain):
             return {"again": marked.reason}
         key = turn.question.key
         return {
             "right": marked.right,
+            "results": [answer.correct for answer in tutor.so_far()],
             "verdict": marked.verdict,
             "note": marked.note,
             "option": key.right if isinstance(key, Choice) else None,
@@ -142,19 +142,20 @@ class PracticePage:
     def card(self, body: Body) -> Body:
         """Records how the last card went, if there was one, and gives the next."""
         tutor = self._tutor(body)
+        note = ""
         if "knew" in body:
-            tutor.recall(_number(body), _known(self.course.cards, body), _field(body, "knew", bool))
+            note = tutor.recall(_known(self.course.cards, body), _field(body, "knew", bool), _after(body))
         if (card := tutor.next_card()) is None:
-            return {}
-        topic, number = self.course.topics[card.topic], len(tutor.so_far()) + 1
-        return {"item": card.key, "number": number, "topic": topic, "front": card.front, "back": card.back}
+            return {"note": note}
+        shown = {"topic": self.course.topics[card.topic], "front": card.front, "back": card.back}
+        return {"note": note, "item": card.key, "after": self.memory.count, **shown}
 
     def writings(self, body: Body) -> Body:
-        return self.memory.history.writings()
+        return self.memory.history.drafts()
 
     def write(self, body: Body) -> Body:
-        task = _known(self.course.explanations, body)
-        self.memory.history.write(task.key, _name(body, "draft"), _field(body, "text", str))
+        text, seen = _field(body, "text", str), _field(body, "seen", str)
+        self.memory.history.write(_name(body, "item"), _name(body, "draft"), text, seen)
         return {}
 
     def progress(self, body: Body) -> Body:

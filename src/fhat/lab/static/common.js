@@ -1,6 +1,7 @@
 // What every page's script needs: making elements, asking the server, saying what went wrong, and the copy button.
 
 export const $ = (id) => document.getElementById(id);
+export const all = (selector) => [...document.querySelectorAll(selector)];
 
 /** A new element. Strings among its children become text, never markup. */
 export function tag(name, properties, ...children) {

@@ -1,12 +1,11 @@
 // The practice page. Marking and choosing happen on the server; text only ever reaches the page as text.
 
-import { $, ask, complain, oneAtATime, tag } from "./common.js";
+import { $, all, complain, tag } from "./common.js";
+import { post, synchronise } from "./writing.js";
 
 const LETTERS = "ABCDEFGH";
-const all = (selector) => [...document.querySelectorAll(selector)];
-const post = (name, body = {}) => ask(`/api/practice/${name}`, { method: "POST", body: JSON.stringify(body) });
 const topics = () => all("#topics input:checked").map((box) => box.value);
-const mode = () => (Object.hasOwn(modes, location.hash.slice(1)) ? location.hash.slice(1) : "questions");
+let mode;
 
 function fillTable(table, rows) {
   table.replaceChildren();
@@ -15,14 +14,27 @@ function fillTable(table, rows) {
 
 const paragraphs = (lines) => lines.map((line) => tag("p", {}, line));
 
-// Steps run in order, and a second press while one is running does nothing.
+// Steps run in order.
 let queue = Promise.resolve();
 let running = 0;
 function run(work) {
   running += 1;
   queue = queue.then(work).then(() => complain(null), complain).finally(() => (running -= 1));
 }
-const pressed = (work) => () => running || run(work);
+
+// A press does nothing while a step is running. Nor does the second half of a double tap or a double Enter, which
+// would land on whatever has taken the first one's place, before the student has seen it.
+let before = {};
+function secondHalf({ currentTarget: button, timeStamp: time, detail: pointer, clientX, clientY }) {
+  const [x, y] = pointer ? [clientX, clientY] : [0, 0];
+  if (button !== before.button && time - before.time < 500 && Math.hypot(x - before.x, y - before.y) < 40) return true;
+  before = { button, time, x, y };
+  return false;
+}
+const pressed = (work) => (event) => {
+  event?.preventDefault();
+  if (!running && !(event && secondHalf(event))) run(work);
+};
 
 // Questions
 
@@ -54,9 +66,14 @@ function curve([header, ...rows]) {
 }
 
 function optionButton(text, index) {
-  const button = tag("button", {}, tag("kbd", {}, LETTERS[index]), tag("span", {}, text));
+  const button = tag("button", { ariaKeyShortcuts: LETTERS[index] }, tag("kbd", {}, LETTERS[index]), tag("span", {}, text));
   button.onclick = pressed(() => answer(`${LETTERS[index]})`, button));
   return button;
+}
+
+function showDots(results) {
+  const dot = (_, place) => tag("li", { className: { true: "right", false: "wrong" }[results[place]] ?? "" });
+  $("dots").replaceChildren(...Array.from({ length: turn.count }, dot));
 }
 
 function setOpen(open) {
@@ -74,8 +91,7 @@ async function nextQuestion() {
   $("ending").hidden = !turn.summary;
   if (turn.summary) return $("summary").replaceChildren(...paragraphs(turn.summary));
   $("where").textContent = [`Question ${turn.number}`, turn.topic, turn.reason].filter(Boolean).join(" · ");
-  const dot = (_, place) => tag("li", { className: { true: "right", false: "wrong" }[turn.results[place]] ?? "" });
-  $("dots").replaceChildren(...Array.from({ length: turn.count }, dot));
+  showDots(turn.results);
   $("prompt").textContent = turn.prompt;
   fillTable($("given"), turn.table);
   $("curve").replaceChildren(...(turn.curve ? [curve(turn.table)] : []));
@@ -91,9 +107,8 @@ const focusQuestion = () => $(turn.summary ? "another" : turn.options ? "prompt"
 const advance = () => nextQuestion().then(focusQuestion);
 
 async function answer(typed, button) {
-  const { number, item, seed } = turn;
-  const marked = await post("answer", { ...round(), number, item, seed, typed });
-  if (marked.answered) return advance();
+  const { after, item, seed } = turn;
+  const marked = await post("answer", { ...round(), after, item, seed, typed });
   if (marked.again) {
     $("again").textContent = `${marked.again} This does not count against you.`;
     return $("typed").select();
@@ -101,7 +116,8 @@ async function answer(typed, button) {
   const outcome = marked.right ? "right" : "wrong";
   if (button) button.className = outcome;
   $("options").children[marked.option]?.classList.add("right");
-  $("dots").children[number - 1].className = $("verdict").className = outcome;
+  $("verdict").className = outcome;
+  showDots(marked.results);
   $("verdict").textContent = marked.verdict;
   $("note").textContent = marked.note;
   $("result").textContent = marked.solution.pop();
@@ -114,10 +130,7 @@ async function answer(typed, button) {
   $("next").focus();
 }
 
-$("form").onsubmit = (event) => {
-  event.preventDefault();
-  pressed(() => answer($("typed").value))();
-};
+$("check").onclick = pressed(() => answer($("typed").value));
 $("give-up").onclick = pressed(() => answer("?"));
 $("skip").onclick = pressed(() => {
   sessionStorage.skipped = turn.number;
@@ -138,54 +151,21 @@ const sitting = crypto.randomUUID();
 async function nextCard(result = {}) {
   card = await post("card", { round: sitting, topics: topics(), ...result });
   $("card-topic").textContent = card.topic ?? "";
+  $("card-note").textContent = card.note;
   $("front").textContent = card.front ?? "No more cards are due.";
   $("back").textContent = card.back ?? "";
   $("back").hidden = $("grades").hidden = true;
   $("turn").hidden = !card.item;
 }
 
-$("turn").onclick = () => {
+$("turn").onclick = pressed(() => {
   $("back").hidden = $("grades").hidden = false;
   $("turn").hidden = true;
   $("knew").focus();
-};
-for (const [id, knew] of [["knew", true], ["forgot", false]]) {
-  $(id).onclick = pressed(() => nextCard({ item: card.item, number: card.number, knew }).then(() => $("turn").focus()));
-}
-
-// Written explanations
-
-const unsaved = new Map();
-const save = oneAtATime(async () => {
-  for (const [item, text] of unsaved) {
-    $("saved").textContent = "Saving…";
-    await post("write", { item, text, draft: sitting + item.slice(0, 28) });
-    if (unsaved.get(item) === text) unsaved.delete(item);
-    complain(null);
-  }
-  if (!unsaved.size) $("saved").textContent = "Saved.";
 });
-setInterval(() => unsaved.size && save(), 1000); // carries on if the lab was stopped and started again
-addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
-
-function showTask() {
-  for (const task of all("[data-task]")) task.hidden = task.dataset.task !== $("task").value;
+for (const [id, knew] of [["knew", true], ["forgot", false]]) {
+  $(id).onclick = pressed(() => nextCard({ item: card.item, after: card.after, knew }).then(() => $("turn").focus()));
 }
-
-async function loadWritings() {
-  const written = await post("writings");
-  for (const { dataset: { task } } of all("[data-task]")) {
-    const box = $(`text-${task}`);
-    if (document.activeElement !== box) box.value = unsaved.get(task) ?? written[task] ?? "";
-    box.disabled = false;
-    box.oninput = () => {
-      unsaved.set(task, box.value);
-      save();
-    };
-  }
-  showTask();
-}
-$("task").onchange = showTask;
 
 // Progress
 
@@ -210,32 +190,36 @@ $("exam-form").onsubmit = (event) => {
 const modes = {
   questions: () => turn ?? advance(),
   cards: () => nextCard().then(() => $("turn").focus()),
-  explain: loadWritings,
+  explain: synchronise,
   progress: () => showProgress(),
 };
 
+/** An address that names no mode, such as the skip link's, leaves the student where they were. */
 function show() {
-  for (const link of all(".modes a")) link.ariaCurrent = link.hash === `#${mode()}` ? "true" : null;
-  for (const section of all("[data-mode]")) section.hidden = section.dataset.mode !== mode();
-  $("topics").hidden = !["questions", "cards"].includes(mode());
-  run(modes[mode()]);
+  const wanted = [location.hash.slice(1), sessionStorage.mode, "questions"].find((name) => Object.hasOwn(modes, name));
+  if (wanted === mode) return;
+  sessionStorage.mode = mode = wanted;
+  for (const link of all(".modes a")) link.ariaCurrent = link.hash === `#${mode}` ? "true" : null;
+  for (const section of all("[data-mode]")) section.hidden = section.dataset.mode !== mode;
+  $("topics").hidden = !["questions", "cards"].includes(mode);
+  run(modes[mode]);
 }
 
 $("topics").onchange = () => {
   sessionStorage.topics = JSON.stringify(topics());
   run(async () => {
     turn = undefined;
-    await (mode() === "cards" ? nextCard() : nextQuestion());
+    await (mode === "cards" ? nextCard() : nextQuestion());
   });
 };
 
 addEventListener("keydown", (event) => {
+  if (event.repeat && event.key === "Enter" && !event.target.matches("textarea")) event.preventDefault();
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target.matches("[type=text]")) return;
-  const key = event.key.toUpperCase();
-  if (mode() === "questions" && !$("asking").hidden) $("options").children[[...LETTERS].indexOf(key)]?.click();
-  if (mode() === "cards" && !$("grades").hidden) $({ Y: "knew", N: "forgot" }[key])?.click();
+  const button = all("[aria-keyshortcuts]:enabled").find((each) => each.offsetParent && each.ariaKeyShortcuts === event.key.toUpperCase());
+  button?.onclick();
 });
 
 for (const box of all("#topics input")) box.checked = JSON.parse(sessionStorage.topics ?? "[]").includes(box.value);
-addEventListener("hashchange", () => location.hash !== "#main" && show());
+addEventListener("hashchange", show);
 show();
