@@ -14,11 +14,12 @@ from typing import Any
 
 from platformdirs import user_data_path
 
-from fhat.errors import InputError
+from fhat.errors import InputError, Keyword, Remedy
 
 FORMAT = 1
 LONGEST_WRITING = 100_000
 _APPLICATION = int.from_bytes(b"fhat")
+_ELSEWHERE = Remedy(" Choose another folder with ", Keyword("data_dir"), ".")
 _TABLES = (
     """CREATE TABLE answers (id INTEGER PRIMARY KEY, at TEXT NOT NULL, round TEXT NOT NULL,
         number INTEGER NOT NULL, item TEXT NOT NULL, topic TEXT NOT NULL, question TEXT NOT NULL,
@@ -64,9 +65,7 @@ class History:
                 database.execute(f"PRAGMA application_id = {_APPLICATION}")
                 database.execute(f"PRAGMA user_version = {FORMAT}")
             if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION:
-                raise InputError(
-                    f"{self.path} is not a practice history. Choose another folder with --data-dir."
-                )
+                raise InputError(f"{self.path} is not a practice history.", _ELSEWHERE)
             if database.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
                 raise InputError(f"{self.path} was written by a newer fhat. Upgrade fhat to open it.")
 
@@ -77,9 +76,7 @@ class History:
             with closing(sqlite3.connect(self.path, timeout=20)) as database, database:
                 yield database
         except (OSError, sqlite3.DatabaseError) as error:
-            raise InputError(
-                f"Cannot use the history {self.path}: {error}. Choose another folder with --data-dir."
-            ) from error
+            raise InputError(f"Cannot use the history {self.path}: {error}.", _ELSEWHERE) from error
 
     def add(self, answer: Answer, after: int) -> bool:
         """`after` counts the answers that there were when the question was shown.

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-from fhat.errors import InputError
+from fhat.errors import InputError, Keyword
 from fhat.practice import shelf
 from fhat.practice.course import CARD, Course, built_in
 from fhat.practice.entries import Entry, entries_of
@@ -96,7 +96,7 @@ def course_with(path: Path | None, only_own: bool = False) -> Course:
     course = built_in()
     if path is None:
         if only_own:
-            raise InputError("--only-own needs a file of questions. Name it with --questions.")
+            raise InputError(Keyword("only_own"), " needs a file. Name it with ", Keyword("questions"), ".")
         return course
     own = _read(path, course)
     return own if only_own else course.joined(own)
