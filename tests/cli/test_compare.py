@@ -131,13 +131,13 @@ def test_help_imports_nothing_heavy():
     }
 
 
-def test_once_compiled_a_comparison_imports_no_compiler_and_no_slow_library(run_fhat, cars):
+def test_once_compiled_a_comparison_imports_no_library_that_it_does_not_use(run_fhat, cars):
     words = ("compare", cars, "--target", "mpg")
     run_fhat(*words)
     done = run_fhat(*words, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "numba" in imported
-    assert not imported & {"scipy.linalg", "scipy.special", "sklearn", "altair", "pandas"}
+    assert not imported & {"scipy.stats", "sklearn", "altair", "pandas"}
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")

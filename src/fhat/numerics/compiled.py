@@ -1,17 +1,22 @@
 """The one way that fhat compiles a loop: lazily, without the GIL, and cached where a cache can be written."""
 
+import hashlib
+import re
 from collections.abc import Callable
-from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.extending import register_jitable
 
 from fhat.numerics import compiling
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_ROOT = Path(__file__).parents[2]
+_IMPORT = re.compile(r"^(?:from|import) (fhat[\w.]*)(?: import (\([^)]*\)|.*))?", re.MULTILINE)
 
 
 class _Announcer(event.Listener):
@@ -28,22 +33,39 @@ class _Announcer(event.Listener):
 event.register("numba:compile", _Announcer())
 
 
-class _QuickCache(FunctionCache):
-    """Loads cached code without first importing the whole compiler and SciPy, which takes half a second.
+@cache
+def _source(module: str) -> str:
+    """Empty where the name is not that of one of fhat's modules."""
+    stem = _ROOT.joinpath(*module.split("."))
+    files = (stem.with_suffix(".py"), stem / "__init__.py")
+    return "".join(file.read_text(encoding="utf-8") for file in files if file.is_file())
 
-    Finished code needs only Numba's runtime. On a miss, the compiler loads the rest itself.
-    """
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+@cache
+def _stamp(module: str) -> str:
+    """A hash of the module and of all that it imports from fhat, however indirectly."""
+    reached = [module]
+    for name in reached:
+        for package, members in _IMPORT.findall(_source(name)):
+            named = {package, *(f"{package}.{member}" for member in re.findall(r"\w+", members))}
+            reached += named.difference(reached)
+    return hashlib.sha256("".join(map(_source, sorted(reached))).encode()).hexdigest()[:12]
 
 
 def kernel(function: Function) -> Function:
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    compiled: Any = numba.njit(**options)(function)
-    compiled._compilation_chain_init_hook = lambda: None  # other packages' extensions can wait for a miss too
-    with suppress(RuntimeError):  # raised where no folder is writable; each process then compiles afresh
-        compiled._cache = _QuickCache(function)
-    return cast(Function, compiled)
+    """For a loop that Python calls.
+
+    Numba's cache watches only the kernel's own file, yet holds the functions and constants that it takes from
+    other files too. The cache goes by the kernel's name, so a stamp of all those files goes into the name.
+    """
+    function.__qualname__ += f"_{_stamp(function.__module__)}"
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # no folder is writable, so each process compiles afresh
+        return cast(Function, numba.njit(**options)(function))
+
+
+def inner(function: Function) -> Function:
+    """For a function that only kernels call. It is compiled once, whatever constants they pass."""
+    return register_jitable(error_model="numpy")(function)

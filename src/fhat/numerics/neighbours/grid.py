@@ -19,14 +19,13 @@ import numpy as np
 from llvmlite import ir
 
 from fhat.numerics import threads
-from fhat.numerics.compiled import kernel
+from fhat.numerics.compiled import inner, kernel
 from fhat.numerics.neighbours.candidates import measure
 from fhat.numerics.neighbours.layout import aligned
 from fhat.numerics.neighbours.vectors import (
     TILE,
     at,
     call,
-    inner,
     intrinsic,
     lane,
     least,

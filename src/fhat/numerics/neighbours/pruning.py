@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from fhat.numerics.compiled import kernel
+from fhat.numerics.compiled import inner, kernel
 from fhat.numerics.neighbours.grid import excess, products, score_points
 from fhat.numerics.neighbours.layout import LEAF
-from fhat.numerics.neighbours.vectors import TILE, at, inner, load, spread, store, width
+from fhat.numerics.neighbours.vectors import TILE, at, load, spread, store, width
 
 _PARTS = LEAF // TILE
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from fhat.numerics.compiled import kernel
+from fhat.numerics.compiled import inner, kernel
 from fhat.numerics.neighbours.candidates import Search, measure, measure_rows, report, settle, with_ties
 from fhat.numerics.neighbours.grid import Grid, score_points
 from fhat.numerics.neighbours.layout import aligned, tiled
@@ -25,7 +25,6 @@ from fhat.numerics.neighbours.vectors import (
     block,
     first_lane,
     first_lanes,
-    inner,
     lane,
     least,
     load,

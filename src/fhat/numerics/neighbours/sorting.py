@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from fhat.numerics.compiled import inner
 from fhat.numerics.neighbours.vectors import (
     TILE,
     as_integers,
     at,
     below,
     highest,
-    inner,
     least,
     load,
     lowest,

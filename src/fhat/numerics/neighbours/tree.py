@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fhat.numerics.compiled import kernel
+from fhat.numerics.compiled import inner, kernel
 from fhat.numerics.neighbours.candidates import Search, measure, report, settle, with_ties
 from fhat.numerics.neighbours.layout import LEAF
 from fhat.numerics.neighbours.vectors import (
@@ -13,7 +13,6 @@ from fhat.numerics.neighbours.vectors import (
     at,
     first_lane,
     first_lanes,
-    inner,
     lane,
     load,
     lowest,

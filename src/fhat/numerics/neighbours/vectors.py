@@ -7,17 +7,14 @@ target has. Vectors take + - *. A comparison gives an integer with one bit for e
 import operator
 from collections.abc import Callable
 from functools import cache
-from typing import Any, cast
+from typing import Any
 
 import llvmlite.binding as llvm
 import numba
 from llvmlite import ir
-from numba.core import cgutils, types
-from numba.core.codegen import get_host_cpu_features
-from numba.core.registry import CPUDispatcher
+from numba import types
+from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
-
-from fhat.numerics.compiled import Function
 
 TILE = 8
 
@@ -25,30 +22,17 @@ TILE = 8
 intrinsic: Any = numba.extending.intrinsic
 
 
-class _Inner(CPUDispatcher):
-    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
-        return super().get_call_template([types.unliteral(argument) for argument in arguments], keywords)
-
-
-def inner(function: Function) -> Function:
-    """For a function that only kernels call. It is compiled once, whatever constants they pass.
-
-    Numba's cache watches only a kernel's own file: after editing one of these, delete __pycache__.
-    """
-    options = {"nopython": True, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, _Inner(function, targetoptions=options))
-
-
 @cache
 def register_bits() -> int:
     """The width of the target's integer vectors. Only LLVM knows what a CPU's name implies."""
     config: Any = numba.config  # its names are made at run time
     name, features = config.CPU_NAME, config.CPU_FEATURES
+    if features is None:
+        features = llvm.get_host_cpu_features().flatten() + ("" if config.ENABLE_AVX else ",-avx")
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
-        cpu=llvm.get_host_cpu_name() if name is None else name,
-        features=get_host_cpu_features() if features is None else features,
+        cpu=llvm.get_host_cpu_name() if name is None else name, features=features
     )
     source = "define <32 x i16> @f(<32 x i16> %a) { %b = mul <32 x i16> %a, %a ret <32 x i16> %b }"
     products = [

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from fhat.numerics.compiled import kernel
+from fhat.numerics.compiled import inner, kernel
 from fhat.numerics.neighbours.candidates import ROUNDING, Candidates
-from fhat.numerics.neighbours.vectors import at, inner
+from fhat.numerics.neighbours.vectors import at
 
 
 class Averages:
