@@ -14,7 +14,6 @@ from typing import Any
 
 import dask
 
-from fhat.distributed import heap
 from fhat.errors import InputError
 from fhat.numerics import threads
 from fhat.validation.comparison import silent
@@ -50,7 +49,7 @@ def merged(*results: Any) -> Any:
 def work(job: bytes, partition: Any) -> Any:
     """A refusal travels as a value: raised here, it would be logged by the worker as a crash."""
     try:
-        with threads.in_place(), heap.kept():
+        with threads.in_place():
             return partition if isinstance(partition, InputError) else pickle.loads(job)(partition)
     except InputError as refusal:
         return InputError(str(refusal))

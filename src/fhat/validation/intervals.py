@@ -28,16 +28,10 @@ def wilson(errors: float, rows: float) -> Estimate:
 
 
 def student(freedom: float) -> float:
-    """The 97.5% point of Student's t, to about 0.1%. Importing SciPy for it would slow every command by a third."""
-    if freedom < 3:
-        return math.tan(0.475 * math.pi) if freedom < 2 else 0.95 * math.sqrt(2 / (1 - 0.95**2))
-    terms = (  # the Cornish-Fisher expansion
-        (Z**3 + Z) / 4,
-        (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96,
-        (3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384,
-        (79 * Z**9 + 776 * Z**7 + 1482 * Z**5 - 1920 * Z**3 - 945 * Z) / 92160,
-    )
-    return Z + sum(term / freedom**power for power, term in enumerate(terms, start=1))
+    """The 97.5% point of Student's t."""
+    from scipy.special import stdtrit  # only work that gives an interval waits for SciPy
+
+    return float(stdtrit(max(freedom, 1), 0.975))
 
 
 def standard_error(sums: np.ndarray, sizes: np.ndarray) -> float:
