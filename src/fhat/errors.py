@@ -1,6 +1,7 @@
 """Notes and refusals, held as data until a door words them, and the wording that messages share."""
 
-from collections.abc import Callable, Iterable, Iterator
+import json
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -15,10 +16,17 @@ class Keyword:
 
     name: str
     value: Any = None
+    bare: bool = False
+    """Python gives only its name, as in "seed cannot be -1"."""
 
     def __str__(self) -> str:
-        shown = f'"{self.value}"' if isinstance(self.value, str) else self.value
-        return f"{self.name}={'' if self.value is None else shown}"
+        return self.name if self.bare else f"{self.name}={'' if self.value is None else _literal(self.value)}"
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_literal, value))}]"
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else str(value)
 
 
 class Note(str):
@@ -48,32 +56,42 @@ class Remedy(Note):
     """A way out that needs its keywords. A door that lacks one of them leaves the whole remedy out."""
 
 
-Spelling = Callable[[Keyword], str | None]
-"""A door's words for a keyword, or None if the door has no such control."""
+@dataclass(frozen=True)
+class Door:
+    """A way to use fhat: a function, a command or a page. Each has its own words for a keyword."""
 
-_spelling: ContextVar[Spelling] = ContextVar("spelling", default=str)
+    spell: Callable[[Keyword], str] = str
+    controls: Container[str] | None = None
+    """The keywords that it can set. None for all of them."""
+
+    def can_follow(self, remedy: Remedy) -> bool:
+        named = (part.name for part in remedy.parts if isinstance(part, Keyword))
+        return self.controls is None or all(name in self.controls for name in named)
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Within this, every answer and report that is laid out is in this door's terms."""
+        token = _door.set(self)
+        try:
+            yield
+        finally:
+            _door.reset(token)
 
 
-@contextmanager
-def spelled(spell: Spelling) -> Iterator[None]:
-    """Within this, every answer and report that is laid out names keywords as this door does."""
-    token = _spelling.set(spell)
-    try:
-        yield
-    finally:
-        _spelling.reset(token)
+PYTHON = Door()
+_door = ContextVar("door", default=PYTHON)
 
 
-def worded(text: str | Keyword, spell: Spelling | None = None) -> str:
-    """Plain text in a door's terms. The default door is the one that `spelled` set, or else Python."""
-    spell = spell or _spelling.get()
+def worded(text: str | Keyword, door: Door | None = None) -> str:
+    """Plain text in a door's terms. The default is the door in use."""
+    door = door or _door.get()
     if isinstance(text, Keyword):
-        return spell(text) or str(text)
+        return door.spell(text)
     if not isinstance(text, Note):
         return text
-    if isinstance(text, Remedy) and any(isinstance(part, Keyword) and not spell(part) for part in text.parts):
+    if isinstance(text, Remedy) and not door.can_follow(text):
         return ""
-    return "".join(worded(part, spell) for part in text.parts)
+    return "".join(worded(part, door) for part in text.parts)
 
 
 def joined(parts: Iterable[str | Keyword], between: str = " ") -> Note:
@@ -84,7 +102,7 @@ def joined(parts: Iterable[str | Keyword], between: str = " ") -> Note:
 def note_to_json(text: str | Keyword) -> Any:
     """Text with no keyword stays a string. A keyword's value must be one that JSON can hold."""
     if isinstance(text, Keyword):
-        return {"keyword": text.name, "value": text.value}
+        return {"keyword": text.name, "value": text.value, "bare": text.bare}
     if not isinstance(text, Note):
         return text
     parts = [note_to_json(part) for part in text.parts]
@@ -98,8 +116,8 @@ def note_from_json(stored: Any) -> str:
     match stored:
         case str():
             return stored
-        case {"keyword": str(name), "value": value}:
-            return Note(Keyword(name, value))
+        case {"keyword": str(name), "value": value, "bare": bool(bare)}:
+            return Note(Keyword(name, value, bare))
         case {"note": list(parts)}:
             return Note(*map(note_from_json, parts))
         case {"remedy": list(parts)}:
@@ -115,11 +133,21 @@ class InputError(ValueError):
         super().__init__(self.note)
 
 
+def cannot_be(name: str, value: object, *remedy: str | Keyword) -> InputError:
+    """The refusal of a keyword's value."""
+    return InputError(Keyword(name, bare=True), f" cannot be {value!r}. ", *remedy)
+
+
+def no_such(thing: str, name: object, choices: Iterable[str]) -> InputError:
+    """The refusal of a name that is not among the choices."""
+    return InputError(f'There is no {thing} "{name}". {suggest(str(name), choices)}')
+
+
 def check_count(name: str, value: object, least: int, most: int | None = None) -> None:
     whole = int(value) if isinstance(value, Integral) and not isinstance(value, bool) else None
     if whole is None or whole < least or (most is not None and whole > most):
         limit = "up" if most is None else f"to {most:,}"
-        raise InputError(f"{name} cannot be {value!r}. Give a whole number from {least:,} {limit}.")
+        raise cannot_be(name, value, f"Give a whole number from {least:,} {limit}.")
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

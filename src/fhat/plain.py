@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable
 
-from fhat.errors import quoted
+from fhat.errors import Note, quoted
 
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -53,4 +53,4 @@ def left_out(excluded: dict[str, str]) -> list[str]:
     by_reason: dict[str, list[str]] = {}
     for name, reason in excluded.items():
         by_reason.setdefault(reason, []).append(name)
-    return [f"Left out {quoted(names)}: {reason}." for reason, names in by_reason.items()]
+    return [Note(f"Left out {quoted(names)}: ", reason, ".") for reason, names in by_reason.items()]
