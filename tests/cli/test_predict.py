@@ -54,10 +54,10 @@ def test_a_long_file_goes_through_in_blocks(monkeypatch):
 def test_a_late_refusal_leaves_the_old_output(monkeypatch):
     monkeypatch.setattr(reading, "BLOCK_BYTES", 1000)
     Path("new.csv").write_text("x,g\n" + "1.5,01\n" * 2000 + "heavy,01\n")
-    Path("out.csv").write_text("old")
+    Path("out.csv").write_text("prediction\n1\n")
     with pytest.raises(fhat.InputError, match='"x" has "heavy" in line 2002'):
         predict("line.fhat", "new.csv", "--out", "out.csv")
-    assert Path("out.csv").read_text() == "old"
+    assert Path("out.csv").read_text() == "prediction\n1\n"
     assert sorted(path.name for path in Path().iterdir()) == ["line.fhat", "new.csv", "out.csv"]
 
 

@@ -1,25 +1,25 @@
-import os
 import stat
 
 import pytest
 
 from fhat import InputError
-from fhat.tables.writing.files import atomic, refuse_overwrite, write
+from fhat.tables.writing.files import atomic, check_output, write
+from fhat.tables.writing.kinds import PAGE
 from fhat.tables.writing.sheets import inert
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
-    (path := tmp_path / "out.txt").write_text("old")
-    with pytest.raises(KeyboardInterrupt), atomic(path) as file:
+    (path := tmp_path / "out.txt").write_text("<html>old")
+    with pytest.raises(KeyboardInterrupt), atomic(path, PAGE) as file:
         file.write(b"half")
         raise KeyboardInterrupt
-    assert [(found.name, found.read_text()) for found in tmp_path.iterdir()] == [("out.txt", "old")]
+    assert [(found.name, found.read_text()) for found in tmp_path.iterdir()] == [("out.txt", "<html>old")]
 
 
 def test_a_link_and_a_private_mode_survive(tmp_path):
     (real := tmp_path / "real.txt").touch(0o600)
     (link := tmp_path / "link.txt").symlink_to(real)
-    write(link, "né")
+    write(link, "né", PAGE)
     assert (link.is_symlink(), real.read_bytes(), stat.S_IMODE(real.stat().st_mode)) == (
         True,
         "né".encode(),
@@ -28,15 +28,10 @@ def test_a_link_and_a_private_mode_survive(tmp_path):
 
 
 def test_outputs_that_are_refused(tmp_path):
-    (table := tmp_path / "in.csv").touch()
-    os.link(table, tmp_path / "same.csv")
-    for output, message in [("same.csv", "overwrite"), (".", "is a folder"), ("no/out.csv", "no folder")]:
+    (tmp_path / "table.html").write_text("x,y\n")
+    for output, message in [("table.html", "not an HTML"), (".", "is a folder"), ("no/out.csv", "no folder")]:
         with pytest.raises(InputError, match=message):
-            refuse_overwrite(tmp_path / output, {"x": [1]}, None, table)
-    for many in (tmp_path, tmp_path / "*.csv"):
-        refuse_overwrite(tmp_path / "new.txt", many)
-        with pytest.raises(InputError, match="overwrite"):
-            refuse_overwrite(table, many)
+            check_output(tmp_path / output, PAGE)
 
 
 @pytest.mark.parametrize(

@@ -248,9 +248,7 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         from fhat.store import archive
-        from fhat.tables.writing.files import refuse_overwrite
 
-        refuse_overwrite(path, self.origin)
         archive.write(path, replace(self.fitted, record=self.record))
 
     def to_dict(self) -> dict[str, Any]:

@@ -39,8 +39,7 @@ def call_of(study: Study) -> Call:
         options["test"] = setup.test_path or object()  # anything but a path stands for a frame
     options |= {**setup.settings, **asdict(replace(setup.reading, skip=()))}
     options["scheduler"] = getattr(setup, "scheduler", None)  # only a cluster's setup has one
-    call = Call.of("compare", setup.path, options, missing="fill", folds=10, seed=0)
-    return replace(call, files=setup.files)
+    return Call.of("compare", setup.path, options, missing="fill", folds=10, seed=0)
 
 
 def _winner(study: Any) -> Inspection | None:

@@ -1,7 +1,7 @@
 """The result of a comparison, as users hold it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -10,7 +10,6 @@ from fhat.api.model import Model
 from fhat.design.problem import Problem, Request
 from fhat.explain.inspection import Inspection
 from fhat.models.protocol.candidate import Candidate
-from fhat.present.repeat import in_full
 from fhat.present.study import text as study_text
 from fhat.tables.frames import frame
 from fhat.tables.options import ReadOptions
@@ -37,11 +36,6 @@ class Setup:
     reading: ReadOptions
     path: str | None
     test_path: str | None
-    files: tuple[str, ...] = field(init=False)
-    """Those paths in full, so that a report cannot overwrite them even from another working folder."""
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "files", in_full(self.path, self.test_path))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,7 +4,9 @@ import gc
 import os
 import pkgutil
 import sys
+from contextlib import suppress
 from importlib import import_module
+from typing import NoReturn
 
 import typer
 
@@ -38,14 +40,35 @@ def application() -> typer.Typer:
     return app
 
 
+def _set_up_streams() -> None:
+    """UTF-8 can hold any name, where the encoding of a Windows pipe cannot.
+
+    Standard output gets a buffer even under PYTHONUNBUFFERED, since without one a short write goes unnoticed.
+    It is emptied at each line, so that a full disk is found while it can still be reported.
+    """
+    sys.stdout, sys.stderr = (
+        open(number, "w", buffering=1, encoding="utf-8", errors="backslashreplace", closefd=False)  # noqa: SIM115
+        for number in (1, 2)
+    )
+
+
+def _stop(message: str) -> NoReturn:
+    with suppress(OSError):  # or Python would try the failed write again as it exits
+        sys.stdout.close()
+    print(printable(message), file=sys.stderr)
+    sys.exit(2)
+
+
 def main() -> None:
     # Imports make many objects and no garbage, and collecting them is a sixth of a short run.
     gc.set_threshold(100_000)
+    _set_up_streams()
     try:
-        application()(prog_name="fhat")
+        application()(prog_name="fhat", windows_expand_args=False)  # fhat expands a pattern itself
+    except OSError as error:
+        _stop(f"fhat stopped, and its output is incomplete: {error.strerror or error}.")
     except InputError as error:
-        print(printable(as_options(str(error))), file=sys.stderr)
-        sys.exit(2)
+        _stop(as_options(str(error)))
     except SystemExit as stop:
         if stop.code == 130:  # Ctrl-C: a normal exit would wait for the pool's threads to finish their items
             sys.stdout.flush()

@@ -8,13 +8,13 @@ import shlex
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
-from pathlib import Path
 from typing import Any
 
 from fhat.document import Block, Code
 from fhat.present.document.page import Page
 from fhat.tables.paths import PathLike
-from fhat.tables.writing.files import refuse_overwrite, write
+from fhat.tables.writing import kinds
+from fhat.tables.writing.files import check_output, write
 
 _FLAGS = {("day_first", False): "--month-first"}
 
@@ -24,12 +24,6 @@ class _Variable:
     """Stands for a table that was passed as a frame."""
 
     name: str
-
-
-def in_full(*sources: Any) -> tuple[str, ...]:
-    """The absolute paths of those sources that are files. "-" stays, for standard input."""
-    paths = [path for path in sources if isinstance(path, str | os.PathLike)]
-    return tuple("-" if path == "-" else str(Path(path).expanduser().absolute()) for path in paths)
 
 
 def _plain(value: Any) -> Any:
@@ -58,7 +52,7 @@ def _python(value: Any) -> str:
     return value.name if isinstance(value, _Variable) else repr(value)
 
 
-def _option(name: str, value: Any) -> str:
+def option(name: str, value: Any) -> str:
     flag = "--" + name.replace("_", "-")
     if isinstance(value, bool):
         return _FLAGS.get((name, value), flag if value else f"--no-{flag[2:]}")
@@ -76,8 +70,6 @@ class Call:
     function: str
     table: str | _Variable
     options: dict[str, Any]
-    files: tuple[str, ...]
-    """What the call read, which no report may overwrite, even from another working folder."""
 
     @staticmethod
     def of(function: str, table: Any, options: Mapping[str, Any], **defaults: Any) -> "Call":
@@ -88,14 +80,14 @@ class Call:
             if value is not None
         }
         kept = {name: value for name, value in plain.items() if value not in (defaults.get(name), [])}
-        return Call(function, _table(table, "table"), kept, in_full(table))
+        return Call(function, _table(table, "table"), kept)
 
     def deliver(self, page: Callable[[], Page], path: PathLike | None) -> str | None:
         """Write the page to `path`, or with none return its text."""
         if path is None:
             return page().html()
-        refuse_overwrite(path, *self.files)
-        write(path, page().html())
+        check_output(path, kinds.PAGE)
+        write(path, page().html(), kinds.PAGE)
         return None
 
     def python(self) -> str:
@@ -113,7 +105,7 @@ class Call:
             return None
         path = "./" + self.table if self.table.startswith("-") and self.table != "-" else self.table
         return " ".join(
-            ["fhat", self.function, shlex.quote(path), *(_option(*pair) for pair in self.options.items())]
+            ["fhat", self.function, shlex.quote(path), *(option(*pair) for pair in self.options.items())]
         )
 
     def blocks(self) -> list[Block]:

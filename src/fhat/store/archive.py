@@ -16,6 +16,7 @@ from fhat.models.protocol.fitted import Fitted
 from fhat.store.checks import check
 from fhat.store.records import DamageError, NewerError, built, plain
 from fhat.tables.paths import PathLike, existing
+from fhat.tables.writing import kinds
 from fhat.tables.writing.files import atomic
 
 FORMAT, VERSION = "fhat model", 1
@@ -46,7 +47,7 @@ def write(path: PathLike, fitted: Fitted) -> None:
     document = {"format": FORMAT, "version": VERSION, "written_by": f"fhat {__version__}", "model": model}
     text = json.dumps(document, allow_nan=False).encode()
     _check_size(len(text), len(text) + sum(array.nbytes for array in arrays.values()), "This model")
-    with atomic(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with atomic(path, kinds.MODEL) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(DOCUMENT), text, zipfile.ZIP_DEFLATED)
         for name, array in arrays.items():
             archive.writestr(zipfile.ZipInfo(name), array.view(np.uint8).data)

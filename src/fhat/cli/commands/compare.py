@@ -22,10 +22,11 @@ def command(
 ) -> None:
     """Try every model on a table, and say which to use."""
     from fhat.present.progress import shown
-    from fhat.tables.writing.files import refuse_overwrite
+    from fhat.tables.writing import kinds
+    from fhat.tables.writing.files import check_output
 
-    refuse_overwrite(report, table, test)
-    refuse_overwrite(save, table, test, report)
+    check_output(report, kinds.PAGE)
+    check_output(save, kinds.MODEL)
     keywords |= {"test": test, "holdout": holdout, "missing": missing}
     with shown() as progress:
         from fhat.routing import compare

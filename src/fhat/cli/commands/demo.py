@@ -24,6 +24,7 @@ def command(
         from fhat.plain import number
         from fhat.present.document.terminal import block_text, paragraph, sections
         from fhat.tables.reading import read
+        from fhat.tables.writing import kinds
         from fhat.tables.writing.files import write
         from fhat.worlds import income
 
@@ -48,5 +49,9 @@ def command(
 
         whole = page(study, [Code("fhat demo" + f" --seed {seed}" * bool(seed))])
         truth = Section("The estimate against the truth", [CHECKED, check, inside])
-        write(report, replace(whole, sections=[whole.sections[0], truth, *whole.sections[1:]]).html())
+        write(
+            report,
+            replace(whole, sections=[whole.sections[0], truth, *whole.sections[1:]]).html(),
+            kinds.PAGE,
+        )
     print("\n" + paragraph(f"Open {report} for the figures. Now try: fhat compare YOUR.csv --target COLUMN"))

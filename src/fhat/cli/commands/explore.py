@@ -24,9 +24,10 @@ def command(
 ) -> None:
     """Find the principal components and the clusters of a table with no target."""
     from fhat.present.progress import shown
-    from fhat.tables.writing.files import refuse_overwrite
+    from fhat.tables.writing import kinds
+    from fhat.tables.writing.files import check_output
 
-    refuse_overwrite(report, table)
+    check_output(report, kinds.PAGE)
     with shown("Exploring the table"):
         from fhat.api.exploring import explore
 

@@ -29,9 +29,10 @@ def command(
 ) -> None:
     """Fit one model, and describe it."""
     from fhat.present.progress import shown
-    from fhat.tables.writing.files import refuse_overwrite
+    from fhat.tables.writing import kinds
+    from fhat.tables.writing.files import check_output
 
-    refuse_overwrite(save, table)
+    check_output(save, kinds.MODEL)
     keywords |= {"formula": formula, "missing": missing}
     with shown() as progress:
         from fhat.routing import fit

@@ -49,7 +49,7 @@ def command(
     import secrets
 
     from fhat.practice import terminal
-    from fhat.practice.history import History, history_path
+    from fhat.practice.history import History
     from fhat.practice.memory import Memory
     from fhat.practice.own import course_with
     from fhat.practice.tutor import ROUND, Tutor
@@ -63,13 +63,14 @@ def command(
     course = course_with(questions, only_own).only(listed(topics))
 
     if export and out:
-        from fhat.tables.writing.files import refuse_overwrite, write
+        from fhat.tables.writing import kinds
+        from fhat.tables.writing.files import write
 
-        refuse_overwrite(out, questions, history_path(data_dir))
         if export is Export.history:
-            write(out, _as_json(History(data_dir)))
+            write(out, _as_json(History(data_dir)), kinds.HISTORY)
         else:
-            write(out, _for_teachers(export, course, count, variants, seed or 0))
+            kind = {Export.anki: kinds.ANKI, Export.moodle: kinds.MOODLE, Export.sheet: kinds.PAGE}[export]
+            write(out, _for_teachers(export, course, count, variants, seed or 0), kind)
         typer.echo(f"Wrote {out}.", err=True)
         return
 

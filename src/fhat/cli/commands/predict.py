@@ -1,5 +1,7 @@
+import os
 import sys
 from collections.abc import Iterator
+from glob import iglob
 from typing import TYPE_CHECKING, Annotated, Any
 
 from fhat.cli.keywords import READING, with_keywords
@@ -7,6 +9,7 @@ from fhat.cli.options import ModelFile, Scheduler, TableFile, listed, option
 from fhat.errors import InputError, counted
 from fhat.plain import printable
 from fhat.tables.options import ReadOptions
+from fhat.tables.paths import expanded
 
 if TYPE_CHECKING:
     import polars as pl
@@ -30,11 +33,11 @@ def command(
     """Predict for every row of a table, in order. Prints CSV: the prediction, then each class's probability."""
     from fhat.models.protocol.fitted import Cautions
     from fhat.store import archive
-    from fhat.tables.writing.files import refuse_overwrite
-    from fhat.tables.writing.sheets import write_csv, write_rows
+    from fhat.tables.writing.sheets import write_csv, write_predictions
 
     out = None if out == "-" else out
-    refuse_overwrite(out, model, table)
+    if out is not None and _is_input(out, table):
+        raise InputError(f"Writing {out} would overwrite the table that is being read. Choose another name.")
     fitted, options = archive.read(model), ReadOptions.of(reading)
     notes: dict[str, None] = {}
     if scheduler is None:
@@ -54,7 +57,7 @@ def command(
             yield _frame(fitted, part, kept)
 
     if out is not None:
-        write_rows(pieces(), out)
+        write_predictions(pieces(), out)
     elif sys.stdout.isatty():
         write_csv(map(_for_terminal, pieces()), sys.stdout.buffer)
     else:
@@ -67,6 +70,17 @@ def command(
         told.append(f"Wrote {counted(rows, 'prediction')} to {out or 'standard output'}.")
     for note in told:
         print(printable(note), file=sys.stderr)
+
+
+def _is_input(out: str, table: str) -> bool:
+    """Earlier predictions may be the input too: by name, in a folder or a pattern, or as standard input."""
+    if not (target := expanded(out)).is_file():
+        return False
+    if table == "-":
+        return os.path.samestat(target.stat(), os.fstat(0))
+    source = expanded(table)
+    matches = source.rglob("*") if source.is_dir() else iglob(str(source), recursive=True)  # noqa: PTH207
+    return any(os.path.exists(file) and target.samefile(file) for file in (source, *matches))  # noqa: PTH110
 
 
 def _answered(

@@ -28,10 +28,11 @@ def command(
 ) -> None:
     """Split test error into bias, variance and noise, in a world whose truth is known."""
     from fhat.present.worlds import text
-    from fhat.tables.writing.files import refuse_overwrite, write
+    from fhat.tables.writing import kinds
+    from fhat.tables.writing.files import check_output, write
     from fhat.worlds.simulation import simulate
 
-    refuse_overwrite(report)
+    check_output(report, kinds.PAGE)
     given = {
         "p": p,
         "noise": noise,
@@ -47,4 +48,4 @@ def command(
         if report is not None:
             from fhat.present.worlds.report import page
 
-            write(report, page(result).html())
+            write(report, page(result).html(), kinds.PAGE)

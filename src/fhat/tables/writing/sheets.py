@@ -1,18 +1,22 @@
 """Writing rows as they come, to CSV, Parquet or a workbook. Text stays text when a spreadsheet opens it."""
 
+import csv
+import io
 import re
 import tempfile
 from collections.abc import Iterable
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
+
+import polars as pl
 
 from fhat.errors import InputError
 from fhat.tables.columns.spellings import PLAIN
 from fhat.tables.paths import PathLike
 from fhat.tables.writing.files import atomic
-
-if TYPE_CHECKING:
-    import polars as pl
+from fhat.tables.writing.kinds import Kind
 
 MOST_SHEET_ROWS = 1_048_575
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?= *[=+\-@].)", re.DOTALL)
@@ -24,14 +28,17 @@ def inert(text: str) -> str:
     return text if PLAIN.fullmatch(text) else _FORMULA.sub(r"\1'", text)
 
 
-def write_rows(pieces: Iterable["pl.DataFrame"], path: PathLike) -> None:
+def write_predictions(pieces: Iterable[pl.DataFrame], path: PathLike) -> None:
     """Atomically, in the format that the name ends with, or else as CSV. There must be a first piece."""
     suffix = Path(path).suffix.lower()
     if suffix in _UNWRITTEN:
         raise InputError(
             f"fhat does not write rows to {suffix} files. End the name with .csv, .xlsx or .parquet."
         )
-    with atomic(path) as file:
+    first = next(pieces := iter(pieces))
+    pieces = chain([first], pieces)
+    kind = Kind("a file of predictions with these columns", partial(_holds_only, first.columns))
+    with atomic(path, kind) as file:
         if suffix in (".parquet", ".pq"):
             _write_parquet(pieces, file)
         elif suffix == ".xlsx":
@@ -40,9 +47,28 @@ def write_rows(pieces: Iterable["pl.DataFrame"], path: PathLike) -> None:
             write_csv(pieces, file, "\t" if suffix == ".tsv" else ",")
 
 
-def write_csv(pieces: Iterable["pl.DataFrame"], file: BinaryIO, separator: str = ",") -> None:
-    import polars as pl
+def _holds_only(columns: list[str], path: Path) -> bool:
+    """Whether the file holds predictions, with no other column that writing `columns` over it would lose."""
+    import fastexcel
 
+    suffix = path.suffix.lower()
+    try:
+        if suffix in (".parquet", ".pq"):
+            names = pl.scan_parquet(path, glob=False).collect_schema().names()
+        elif suffix == ".xlsx":
+            book = fastexcel.read_excel(path)
+            (sheet,) = book.sheet_names
+            names = [column.name for column in book.load_sheet(sheet).available_columns()]
+        else:
+            with path.open(encoding="utf-8", newline="") as file:
+                names = next(csv.reader(file, delimiter="\t" if suffix == ".tsv" else ","))
+    except (ValueError, csv.Error, pl.exceptions.PolarsError, fastexcel.FastExcelError):
+        return False
+    kept = {*columns, *map(inert, columns)}
+    return names[:1] == columns[:1] and all(name in kept or name.startswith("probability_") for name in names)
+
+
+def write_csv(pieces: Iterable[pl.DataFrame], file: BinaryIO, separator: str = ",") -> None:
     for position, piece in enumerate(pieces):
         columns = []
         for series in piece:
@@ -55,33 +81,41 @@ def write_csv(pieces: Iterable["pl.DataFrame"], file: BinaryIO, separator: str =
         file.write(pl.DataFrame(columns).write_csv(include_header=not position, separator=separator).encode())
 
 
-def _write_parquet(pieces: Iterable["pl.DataFrame"], file: BinaryIO) -> None:
+def _write_parquet(pieces: Iterable[pl.DataFrame], file: BinaryIO) -> None:
     """Polars cannot append to a Parquet file, so the pieces wait on the disk."""
-    import polars as pl
-
     with tempfile.TemporaryDirectory() as folder:
         parts = []
         for position, piece in enumerate(pieces):
             parts.append(Path(folder, f"{position}.parquet"))
-            piece.write_parquet(parts[-1], compression="uncompressed")
-        pl.scan_parquet(parts, glob=False).sink_parquet(file)
+            piece.write_parquet(packed := io.BytesIO(), compression="uncompressed")
+            parts[-1].write_bytes(packed.getbuffer())
+        try:
+            pl.scan_parquet(parts, glob=False).sink_parquet(file)
+        except pl.exceptions.ComputeError as error:  # how Polars reports a failed write
+            raise OSError(str(error)) from error
 
 
-def _write_workbook(pieces: Iterable["pl.DataFrame"], file: BinaryIO) -> None:
+def _write_workbook(pieces: Iterable[pl.DataFrame], file: BinaryIO) -> None:
     import xlsxwriter
 
-    with tempfile.TemporaryDirectory() as folder:
+    packed = io.BytesIO()
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         options = {"constant_memory": True, "nan_inf_to_errors": True, "tmpdir": folder}
-        with xlsxwriter.Workbook(file, options) as book:
-            sheet, row = book.add_worksheet(), 0
-            sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
-            for position, piece in enumerate(pieces):
-                if row + piece.height > MOST_SHEET_ROWS:
-                    raise InputError(
-                        f"A workbook holds only {MOST_SHEET_ROWS:,} rows. End the name with .csv or .parquet."
-                    )
-                if not position:
-                    sheet.write_row(0, 0, piece.columns)
-                for values in piece.iter_rows():
-                    row += 1
-                    sheet.write_row(row, 0, values)
+        book = xlsxwriter.Workbook(packed, options)
+        sheet, row = book.add_worksheet(), 0
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        for position, piece in enumerate(pieces):
+            if row + piece.height > MOST_SHEET_ROWS:
+                raise InputError(
+                    f"A workbook holds only {MOST_SHEET_ROWS:,} rows. End the name with .csv or .parquet."
+                )
+            if not position:
+                sheet.write_row(0, 0, piece.columns)
+            for values in piece.iter_rows():
+                row += 1
+                sheet.write_row(row, 0, values)
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:  # it wraps the system's own error
+            raise error.args[0] from None
+    file.write(packed.getbuffer())
