@@ -65,7 +65,7 @@ def test_a_late_refusal_leaves_the_old_output(monkeypatch):
 def test_no_input_is_overwritten(out):
     Path("new.csv").write_text("x,g\n1,01\n")
     Path("link.csv").symlink_to("new.csv")
-    with pytest.raises(fhat.InputError, match="would overwrite"):
+    with pytest.raises(fhat.InputError, match=r"would overwrite|does not write rows to \.fhat"):
         predict("line.fhat", "new.csv", "--out", out)
     assert Path("new.csv").read_text() == "x,g\n1,01\n"
 
