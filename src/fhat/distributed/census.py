@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 
 from fhat.design.problem import Request, offered, ordering
+from fhat.distributed.partitions import Piece, Reading
 from fhat.distributed.passes import Passes, merged
-from fhat.distributed.pieces import Piece, Reading
 from fhat.distributed.tallies import Tally, tally_of
 from fhat.errors import InputError, counted
 from fhat.tables.options import Habits

@@ -14,8 +14,8 @@ import numpy as np
 from fhat.design.problem import Problem
 from fhat.design.rows import Rows, joined
 from fhat.distributed.loading import Loader
+from fhat.distributed.partitions import Piece
 from fhat.distributed.passes import Passes
-from fhat.distributed.pieces import Piece
 from fhat.distributed.posing import Posed
 from fhat.distributed.rules import ByGroup, ByRecord, ByTime, Listed, Rule, drawn_rows, record_keys
 from fhat.errors import InputError

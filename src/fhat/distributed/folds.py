@@ -11,8 +11,8 @@ from fhat.design.rows import Rows, joined
 from fhat.design.sample import Held, Sample, Value
 from fhat.distributed import lockstep
 from fhat.distributed.dealing import Dealt, drawn_share
+from fhat.distributed.partitions import Piece
 from fhat.distributed.passes import Passes, Several
-from fhat.distributed.pieces import Piece
 from fhat.distributed.posing import Posed
 from fhat.distributed.questions import Cells, Sorter
 from fhat.distributed.samples import Partitioned, Store

@@ -10,8 +10,8 @@ from fhat.design import roles
 from fhat.design.problem import Request
 from fhat.distributed.dealing import drawn_share
 from fhat.distributed.loading import Loader
+from fhat.distributed.partitions import Piece, Reading
 from fhat.distributed.passes import Passes, Several
-from fhat.distributed.pieces import Piece, Reading
 from fhat.distributed.posing import Posed
 from fhat.distributed.rules import drawn_rows
 from fhat.distributed.sources import Source

@@ -9,7 +9,7 @@ from fhat.design.rows import Rows
 from fhat.design.schema import Schema
 from fhat.distributed import digests
 from fhat.distributed.census import used_rows
-from fhat.distributed.pieces import Piece, Reading
+from fhat.distributed.partitions import Piece, Reading
 from fhat.errors import InputError
 from fhat.tables.columns.levels import recode
 

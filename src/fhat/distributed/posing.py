@@ -12,9 +12,9 @@ from fhat.design.rows import Rows
 from fhat.design.schema import Feature, Schema, Target, refuse_tiny
 from fhat.design.target import MOST_CLASSES, learn_target
 from fhat.distributed.census import Census, count
+from fhat.distributed.column_types import settle
 from fhat.distributed.loading import Loader
 from fhat.distributed.passes import Passes
-from fhat.distributed.settling import settle
 from fhat.distributed.sources import Source
 from fhat.distributed.tallies import MOST_WORDS, Tally
 from fhat.errors import InputError

@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 from fhat.distributed import clients
+from fhat.distributed.partitions import Piece, Reading
 from fhat.distributed.passes import computed, tasks
-from fhat.distributed.pieces import Piece, Reading
 from fhat.distributed.sources import source_of
 from fhat.models.protocol.fitted import Answers, Fitted
 from fhat.tables.options import ReadOptions

@@ -9,8 +9,8 @@ import numpy as np
 
 from fhat.design.rows import Rows, joined
 from fhat.distributed.loading import Loader
+from fhat.distributed.partitions import Piece
 from fhat.distributed.passes import Several, merged
-from fhat.distributed.pieces import Piece
 from fhat.distributed.rules import Rule, lottery
 from fhat.numerics.threads import spans
 

@@ -12,7 +12,7 @@ import narwhals as nw
 
 from fhat.design.roles import named_as_identifier
 from fhat.distributed import is_dask, splitting
-from fhat.distributed.pieces import Piece, narrowed
+from fhat.distributed.partitions import Piece, narrowed
 from fhat.errors import InputError
 from fhat.numerics.threads import spans
 from fhat.tables.options import ReadOptions

@@ -87,7 +87,7 @@ def _value(word: str) -> Hashable:
 def level_key(word: str) -> str:
     """What the spellings of one level share. Full-width letters and a full stop after a word do not count."""
     key = folded(word if word.isascii() else word.translate(_FULL_WIDTH))
-    return key[:-1] if key.endswith(".") and key[-3:-1].isalpha() and len(key) > 2 else key
+    return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() and len(key) > 2 else key
 
 
 def recode(column: Column, levels: Sequence[str]) -> np.ndarray:

@@ -11,6 +11,10 @@ from fhat.tables.wording import cited
 NOUNS = {"number": "numbers", "date": "dates"}
 
 
+class ColumnError(InputError):
+    """A doubt about the values of one column, which more rows of the table might settle."""
+
+
 def first_marked(cells: Cells, name: str, written: Written, marked: np.ndarray) -> tuple[int, str]:
     row = int(np.append(marked, False)[written.codes].argmax())
     index = int(written.codes[row])
@@ -21,11 +25,11 @@ def first_marked(cells: Cells, name: str, written: Written, marked: np.ndarray) 
 def doubt(cells: Cells, name: str, written: Written, read: Readings) -> InputError:
     index, found = first_marked(cells, name, written, read.doubtful)
     if read.kind == "date":
-        return InputError(
+        return ColumnError(
             f"{found}, and nothing shows whether the day or the month comes first. Say which with "
             "--day-first or --month-first (in Python, day_first=True or False)."
         )
-    return InputError(
+    return ColumnError(
         f"{found}, which could be {read.first[index]:g} or {read.second[index]:g}. Give the decimal mark "
         'with --decimal . or --decimal , (in Python, decimal="." or ",").'
     )
@@ -40,8 +44,8 @@ def word_among(
     more = f" (and {counted(others, 'more such value')})" if others else ""
     remedy = f"Correct it, or say that it means a missing value with --missing-words {word}"
     if expected:
-        return InputError(f"{found}{more}, where the model needs {NOUNS[kind]}. {remedy} (missing_words=).")
-    return InputError(
+        return ColumnError(f"{found}{more}, where the model needs {NOUNS[kind]}. {remedy} (missing_words=).")
+    return ColumnError(
         f"{found}{more}, among {NOUNS[kind]}. {remedy}, or take the column as categories with --as-text "
         f"{cited(name)} (in Python, missing_words= or as_text=)."
     )

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fhat.errors import InputError
 from fhat.tables.cells import Cells, Written
-from fhat.tables.columns.refusals import first_marked
+from fhat.tables.columns.refusals import ColumnError, first_marked
 from fhat.tables.columns.spellings import number
 from fhat.tables.options import Habits
 from fhat.tables.table import Table
@@ -25,7 +24,7 @@ def _plain(unit: str) -> str:
 def check_unit(cells: Cells, name: str, written: Written, unit: str, expected: str) -> None:
     if _plain(unit) != _plain(expected):
         marked = np.array([number(word.strip())[2] == unit for word in written.words])
-        raise InputError(
+        raise ColumnError(
             f"{first_marked(cells, name, written, marked)[1]}, and the model needs {cited(expected)}. "
             f"Convert the column to {cited(expected)}."
         )
@@ -40,7 +39,7 @@ def check_signs(cells: Cells, name: str, written: Written, words: list[str], the
             return
         bare[index] = not unit and point != 0
     if bare.any():
-        raise InputError(
+        raise ColumnError(
             f"{first_marked(cells, name, written, bare)[1]}, without the % sign that other values have, so it "
             "could be a fraction or a percentage. Write every value with the sign, or take the column as "
             f"categories with --as-text {cited(name)} (in Python, as_text=)."
@@ -51,7 +50,7 @@ def check_percentages(table: Table, learned: Habits, names: Sequence[str], highs
     """Percentages where the model had bare numbers, which reached `highs`: too far to be surely fractions."""
     for name, unit in set(table.habits.units) - set(learned.units):
         if unit == "%" and name in names and (high := highs[names.index(name)]) > 1:
-            raise InputError(
+            raise ColumnError(
                 f"Column {cited(name)} of {table.source} has % signs, and the model was fitted on bare numbers up "
                 f"to {high:g}, so 14% could be 14 or 0.14. Write the values as they were in training."
             )
@@ -63,7 +62,7 @@ def check_fractions(cells: Cells, name: str, values: np.ndarray) -> None:
     doubtful = sizes > (1 if cells.separator is None else 0)
     if 2 * doubtful.sum() > (sizes > 0).sum():
         value = values[row := int(doubtful.argmax())]
-        raise InputError(
+        raise ColumnError(
             f"Column {cited(name)} has {value:g} in {cells.places.name(row)} of {cells.source}, and the model was "
             f"fitted on percentages, so it could be {value:g}% or {100 * value:g}%. Write the values with a % sign."
         )

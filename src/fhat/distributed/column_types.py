@@ -13,8 +13,8 @@ import numpy as np
 
 from fhat.design.problem import Request
 from fhat.distributed.census import Census, count
+from fhat.distributed.partitions import Reading
 from fhat.distributed.passes import Passes
-from fhat.distributed.pieces import Reading
 from fhat.distributed.sources import Source
 from fhat.errors import InputError
 from fhat.tables.cells import Written

@@ -91,14 +91,14 @@ class Reading:
             try:
                 return replace(_below_head(self._read(_text(origin)), origin), source=piece.name)
             except InputError as refusal:
-                raise InputError(origin.renumbered(str(refusal))) from None
+                raise type(refusal)(origin.renumbered(str(refusal))) from None
         if isinstance(origin, str):
             return replace(self._read(origin), source=piece.name)
         frame = self._parquet(origin) if isinstance(origin, RowRange) else origin
         try:
             table = self._read(frame)
         except InputError as refusal:
-            raise InputError(
+            raise type(refusal)(
                 re.sub(r"(?<=\b(?:of|in) )the table\b", lambda _: piece.name, str(refusal))
             ) from None
         first = origin.start + 1 if isinstance(origin, RowRange) else 1
