@@ -1,5 +1,7 @@
 import json
 import shlex
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -7,6 +9,7 @@ import pytest
 
 import fhat
 from fhat.api.reporting import call_of
+from fhat.present.repeat import option
 
 
 @pytest.fixture
@@ -46,3 +49,20 @@ def test_a_report_never_replaces_an_input(table, tmp_path, monkeypatch):
     for result, name in ((study, "train.csv"), (study, "test.csv"), (found, "test.csv")):
         with pytest.raises(fhat.InputError, match="overwrite"):
             result.report(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("word", "posix", "windows"),
+    [
+        ("a,b", "a,b", "a,b"),
+        ("it's 5% & more", '"it\'s 5% & more"', '"it\'s 5% & more"'),
+        (r"C:\My data\*.csv", r'"C:\My data\*.csv"', r'"C:\My data\*.csv"'),
+        ("it's $5", "'it'\"'\"'s $5'", "'it''s $5'"),
+    ],
+)
+def test_a_word_is_quoted_for_every_shell_or_else_for_this_machines(monkeypatch, word, posix, windows):
+    for platform, expected in (("linux", posix), ("win32", windows)):
+        with monkeypatch.context() as patch:
+            patch.setattr(sys, "platform", platform)
+            assert option("target", word) == f"--target {expected}"
+    assert subprocess.check_output(["sh", "-c", f"printf %s {posix}"], text=True) == word

@@ -1,6 +1,7 @@
 """The lab as a web application: every route, behind the guard."""
 
 import gc
+import mimetypes
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -46,6 +47,9 @@ def warm_up() -> None:
 
 def application(data_dir: Path | None = None, questions: Path | None = None) -> Starlette:
     """`data_dir` holds the practice history, and `questions` is a teacher's file of more."""
+    # Windows' registry may give these another type, and a browser then refuses the files.
+    for suffix, media in {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}.items():
+        mimetypes.add_type(media, suffix)
     desk = Desk()
     routes = [
         Route("/", lambda request: RedirectResponse("/knn")),

@@ -4,7 +4,9 @@ import csv
 import io
 import json
 import os
+import re
 import shlex
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -52,6 +54,18 @@ def _python(value: Any) -> str:
     return value.name if isinstance(value, _Variable) else repr(value)
 
 
+def _quoted(word: str) -> str:
+    """Double quotes mean the same to cmd, PowerShell and a POSIX shell, bar a few signs inside them.
+
+    A word with one of those is quoted for this machine's usual shell.
+    """
+    if re.fullmatch(r"[\w+=:,./-]+", word):
+        return word
+    if not re.search(r'["“”$`!\n]|%.*%|\\(\\|$)', word):
+        return f'"{word}"'
+    return "'" + re.sub("(['‘’])", r"\1\1", word) + "'" if sys.platform == "win32" else shlex.quote(word)
+
+
 def option(name: str, value: Any) -> str:
     flag = "--" + name.replace("_", "-")
     if isinstance(value, bool):
@@ -62,7 +76,7 @@ def option(name: str, value: Any) -> str:
         line = io.StringIO()
         csv.writer(line, lineterminator="").writerow(value)
         value = line.getvalue()
-    return flag + ("=" if str(value).startswith("-") else " ") + shlex.quote(str(value))
+    return flag + ("=" if str(value).startswith("-") else " ") + _quoted(str(value))
 
 
 @dataclass(frozen=True)
@@ -105,7 +119,7 @@ class Call:
             return None
         path = "./" + self.table if self.table.startswith("-") and self.table != "-" else self.table
         return " ".join(
-            ["fhat", self.function, shlex.quote(path), *(option(*pair) for pair in self.options.items())]
+            ["fhat", self.function, _quoted(path), *(option(*pair) for pair in self.options.items())]
         )
 
     def blocks(self) -> list[Block]:

@@ -1,11 +1,14 @@
+import multiprocessing
+import sys
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 import fhat
-from fhat.present.figures import fits
+from fhat.present.figures import drawing, fits
 
 NUMBER, TEXT, CLASS = 'a.b["c"]\\', "<t>", "y'\x07"
 
@@ -61,3 +64,31 @@ def test_a_region_with_a_hole_has_the_area_of_its_ring():
     for name, area in (("ring", 3 * np.pi), ("out", 36 - 3 * np.pi)):
         x, y = rows[rows["class"] == name][["x", "y"]].to_numpy().T
         assert abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2 == pytest.approx(area, rel=0.005)
+
+
+@pytest.mark.parametrize("name", ["constructor", "toString", "__proto__"])
+def test_a_name_that_javascript_also_uses_is_drawn(table, name):
+    named = pd.DataFrame({"z": table["z"], name: np.where(table[TEXT] == "p", name, "q"), "y": table["y"]})
+    study = fhat.compare(named[:200], "y", models=["linear"])
+    assert name in texts(study.plot("fit"))
+    assert name in texts(fits.fitted_curve(*np.ones((4, 2)), name, f"{name} {'y' * 39}"))
+
+
+def test_drawing_goes_on_after_a_bad_chart_and_after_its_process_is_lost():
+    chart = fits.fitted_curve(*np.ones((4, 2)), "x", "y")
+    with pytest.raises(ValueError, match="conversion failed"):
+        drawing.drawn("svg", {"mark": 3})
+    (renderer,) = (child for child in psutil.Process().children() if "renderer.py" in str(child.cmdline()))
+    renderer.kill()
+    renderer.wait()
+    assert "x" in texts(chart)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_can_draw_after_its_parent_has():
+    chart = fits.fitted_curve(*np.ones((4, 2)), "x", "y")
+    chart.svg()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(drawing.drawn, ("svg", chart.to_dict())).get(60).startswith("<svg")
+    assert "x" in texts(chart)

@@ -58,10 +58,14 @@ def _sharing(keys: Mapping[str, Hashable]) -> list[list[str]]:
 
 
 def title(text: str | None, room: int = TITLE) -> str | list[str] | None:
-    """On one line if it fits, and otherwise on two."""
+    """On one line if it fits, and otherwise on two.
+
+    Vega looks up each line of a title among its own objects' names, and fails on one such as "constructor".
+    A space at the end, which it does not draw, keeps any title from being a name.
+    """
     if text is None:
         return None
     if width_of(text := printable(text)) <= room:
-        return text
+        return f"{text} "
     first = textwrap.wrap(text, len(_start(text, room)), drop_whitespace=False)[0]
-    return [first.rstrip(), _cut(text[len(first) :].lstrip(), room)]
+    return [f"{first.rstrip()} ", f"{_cut(text[len(first) :].lstrip(), room)} "]

@@ -1,6 +1,8 @@
 """What all figures share: colours, type, size, named data, and the way to a static picture."""
 
+import io
 import json
+import os
 from collections.abc import Mapping, Sequence
 from itertools import cycle, islice
 from pathlib import Path
@@ -12,7 +14,10 @@ import numpy as np
 from fhat.errors import InputError
 from fhat.present.document.terminal import width_of
 from fhat.present.figures import naming
+from fhat.present.figures.drawing import drawn
 from fhat.present.gaps import Records
+from fhat.tables.writing import kinds
+from fhat.tables.writing.files import check_output, write
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, PINK, RED, SKY = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9"
@@ -53,18 +58,26 @@ class Chart(alt.LayerChart):
     """An Altair chart that a notebook shows as a picture, with no script and no network."""
 
     def svg(self) -> str:
-        import vl_convert
-
-        return vl_convert.vegalite_to_svg(self.to_dict(validate=False), allowed_base_urls=[])
+        return drawn("svg", self.to_dict(validate=False), allowed_base_urls=[])
 
     def _repr_mimebundle_(self, *args: Any, **options: Any) -> Any:
         return {"image/svg+xml": self.svg()}
 
-    def save(self, fp: Any, *args: Any, **options: Any) -> None:
-        named = isinstance(fp, str | Path) and not args and "format" not in options
-        if named and Path(fp).suffix not in (".svg", ".png", ".pdf", ".html", ".json"):
+    def save(self, fp: Any, format: Any = None, *args: Any, **options: Any) -> None:
+        """To a path, in the format that it ends with, or as Altair does to an open file."""
+        options = {"json_kwds": {"cls": _InScript, "sort_keys": True}, **options}
+        if not isinstance(fp, str | os.PathLike):
+            return super().save(fp, format, *args, **options)
+        form = format or Path(fp).suffix[1:].lower()
+        if form not in kinds.FIGURES:
             raise InputError(f"Cannot tell how to save {fp}. End its name with .svg, .png or .pdf.")
-        super().save(fp, *args, **{"json_kwds": {"cls": _InScript}, **options})
+        check_output(fp, kinds.FIGURES[form])
+        if form in ("html", "json"):
+            super().save(text := io.StringIO(), form, *args, **options)
+            return write(fp, text.getvalue(), kinds.FIGURES[form])
+        size = {"scale": options.get("scale_factor"), "ppi": options.get("ppi")} if form == "png" else {}
+        with alt.data_transformers.enable("default", max_rows=None):  # for layers that a user has added
+            return write(fp, drawn(form, self.to_dict(), **size), kinds.FIGURES[form])
 
     def to_html(self, *args: Any, **options: Any) -> str:
         return super().to_html(*args, **{"json_kwds": {"cls": _InScript}, **options})

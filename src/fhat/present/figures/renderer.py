@@ -1,0 +1,24 @@
+"""The program that `drawing` runs. It reads pickled orders for vl-convert, and answers each in turn."""
+
+import os
+import pickle
+import sys
+
+import vl_convert
+
+
+def main() -> None:
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever the library prints must not land among the replies
+    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+        form, specification, options = pickle.load(sys.stdin.buffer)
+        try:
+            reply = getattr(vl_convert, f"vegalite_to_{form}")(specification, **options)
+        except ValueError as error:
+            reply = error
+        pickle.dump(reply, replies)
+        replies.flush()
+
+
+if __name__ == "__main__":
+    main()
