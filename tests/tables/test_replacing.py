@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from typer.testing import CliRunner
+from typer.main import get_command
 
 import fhat
 from fhat.cli import application
@@ -16,12 +16,13 @@ from fhat.cli import application
 TABLE = pl.DataFrame({"x": range(30), "z": [row % 7 / 3 for row in range(30)]}).with_columns(
     x=pl.col("x") * 7 % 30 / 4, y=pl.col("z") * 2 + pl.col("x") % 3
 )
+FHAT = get_command(application())
 ROWS = (".csv", ".tsv", ".xlsx", ".parquet")
 PICTURES = (".svg", ".png", ".pdf", ".json")
 
 
 def command(*words):
-    CliRunner().invoke(application(), list(map(str, words)), catch_exceptions=False)
+    FHAT.main(list(map(str, words)), standalone_mode=False)
 
 
 def packed(write):

@@ -2,16 +2,15 @@
 
 import os
 import pickle
-import sys
 
 import vl_convert
 
 
 def main() -> None:
-    replies = os.fdopen(os.dup(1), "wb")
+    orders, replies = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever the library prints must not land among the replies
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
-        form, specification, options = pickle.load(sys.stdin.buffer)
+    while orders.peek(1):
+        form, specification, options = pickle.load(orders)
         try:
             reply = getattr(vl_convert, f"vegalite_to_{form}")(specification, **options)
         except ValueError as error:

@@ -68,7 +68,7 @@ class Chart(alt.LayerChart):
         options = {"json_kwds": {"cls": _InScript, "sort_keys": True}, **options}
         if not isinstance(fp, str | os.PathLike):
             return super().save(fp, format, *args, **options)
-        form = format or Path(fp).suffix[1:].lower()
+        form: Any = format or Path(fp).suffix[1:].lower()
         if form not in kinds.FIGURES:
             raise InputError(f"Cannot tell how to save {fp}. End its name with .svg, .png or .pdf.")
         check_output(fp, kinds.FIGURES[form])
