@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from fhat.errors import InputError
+from fhat.errors import InputError, PredictionWarning
 
 if TYPE_CHECKING:
     from fhat import worlds
@@ -15,7 +15,19 @@ if TYPE_CHECKING:
     from fhat.routing import compare, fit
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Model", "Study", "compare", "explore", "fit", "load", "nearest", "score", "worlds"]
+__all__ = [
+    "InputError",
+    "Model",
+    "PredictionWarning",
+    "Study",
+    "compare",
+    "explore",
+    "fit",
+    "load",
+    "nearest",
+    "score",
+    "worlds",
+]
 
 # Each name is imported on first use, so that `fhat --help` does not wait for NumPy, Polars and Numba.
 _HOMES = {

@@ -125,6 +125,10 @@ def note_from_json(stored: Any) -> str:
     raise ValueError("not a note")
 
 
+class PredictionWarning(UserWarning):
+    """Some rows had a gap, a new level or a number outside the training range. All were still predicted."""
+
+
 class InputError(ValueError):
     """Input that fhat cannot use. The message gives the cause, then the remedy."""
 

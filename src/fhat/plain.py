@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from fhat.errors import Note, quoted
 
@@ -26,6 +26,11 @@ def figure(value: float, digits: int = 5) -> str:
     if value != value:
         return "NA"
     return f"{value:.0f}" if 10**digits <= abs(value) < 1e15 else f"{value + 0.0:.{digits}g}"
+
+
+def figures(name: str, values: Iterable[float], digits: int = 5) -> list[str]:
+    """A named row of a table."""
+    return [name, *(figure(value, digits) for value in values)]
 
 
 def from_log(log: float, show: Callable[[float], str] = figure) -> str:

@@ -42,7 +42,12 @@ def test_each_rise_is_what_predicting_the_shuffled_table_gives(model):
         loss(table.assign(**{name: table[name].to_numpy()[order]})) - loss(table) for name in fitted.features
     ]
     found = rises(
-        fitted.fitted.path, fitted.fitted.schema.layout, int(classes), rows, rows[order], np.arange(4)
+        fitted.fitted.path,
+        fitted.fitted.schema.layout,
+        "brier" if classes else "mse",
+        rows,
+        rows[order],
+        np.arange(4),
     )
     np.testing.assert_allclose(found, expected, atol=1e-9)
 

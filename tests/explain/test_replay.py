@@ -2,14 +2,13 @@ import numpy as np
 import pytest
 
 import fhat
-from fhat.api.inspecting import inspection
 
 
 @pytest.mark.parametrize("options", [{"folds": 10}, {"folds": 3}, {"time": "day"}])
 def test_a_sample_of_held_out_rows_stays_inside_each_fold(options):
     random = np.random.default_rng(0)
     table = {"x": random.normal(size=1500), "day": random.normal(size=1500), "y": random.normal(size=1500)}
-    replay = inspection(fhat.compare(table, "y", models=["linear"], **options), "linear").replay
+    replay = fhat.compare(table, "y", models=["linear"], **options).inspect("linear").replay
     for most in range(20, 1600):
         tests = replay.held_out(most)
         for fold, rows in tests.items():

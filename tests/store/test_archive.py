@@ -39,7 +39,7 @@ def packed(path, document, members):
 
 
 def test_the_examples_cover_every_model():
-    assert {options.get("model", "linear") for options in examples.MODELS.values()} == set(registry.NAMES)
+    assert {options.get("model", "linear") for options in examples.MODELS.values()} == set(registry.names())
 
 
 @pytest.mark.parametrize("name", examples.MODELS)
@@ -108,10 +108,10 @@ def test_a_file_cut_anywhere_is_refused(tmp_path):
 @pytest.mark.parametrize(
     "change",
     [
-        lambda document: document.update(version=2),
-        lambda document: document["model"].update(name="forest"),
+        lambda document: document.update(version=archive.VERSION + 1),
+        lambda document: document["model"].update(name="transformer"),
         lambda document: document["model"].update(calibration=1),
-        lambda document: document["model"]["path"].update(kind="Forest"),
+        lambda document: document["model"]["path"].update(kind="Transformer"),
     ],
 )
 def test_a_newer_file_says_to_upgrade(change, tmp_path):
@@ -238,9 +238,6 @@ def test_a_new_kind_of_path_needs_no_change_to_the_store(tmp_path):
 
     base = fitted("baseline").fitted
     path = Weighted(base.path.values, base.path.df, np.array([1.0, 10.0]))
-    with pytest.raises(fhat.InputError, match="cannot be saved"):
-        archive.write(tmp_path / "m.fhat", replace(base, path=path))
-    Weighted.__module__ = "fhat.models.weighted"
     archive.write(tmp_path / "m.fhat", replace(base, path=path))
     assert fhat.load(tmp_path / "m.fhat").predict({"a": 1, "b": 2, "g": "west", "flag": True}) == [21]
 

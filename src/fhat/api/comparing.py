@@ -17,9 +17,10 @@ from fhat.errors import InputError, counted
 from fhat.tables.options import ReadOptions
 from fhat.tables.reading import read
 from fhat.tables.table import Table
-from fhat.validation.comparison import contest, ranking, scored_share
+from fhat.validation.comparison import contest, scored_share
 from fhat.validation.curves import Progress
 from fhat.validation.guards.giveaways import giveaways, grouping_note, shared_identifier
+from fhat.validation.losses import ranking
 from fhat.validation.splits import holdout as testing
 from fhat.validation.splits.folds import HeldFolds
 from fhat.validation.splits.order import Deck, deck_of
@@ -142,7 +143,9 @@ def compare_problem(
     problem: Problem, deck: Deck, setup: Setup, progress: Progress, trial: testing.Trial | None = None
 ) -> Study:
     schema = problem.schema
-    candidates, skipped = lineup.candidates(schema, setup.models, setup.settings, setup.components)
+    candidates, skipped = lineup.candidates(
+        schema, len(problem.rows), setup.models, setup.settings, setup.components
+    )
     train = problem if trial is None else trial.train
     dealt = plan(train, deck if train is problem else deck_of(train, setup.seed), setup.folds)
     folds = HeldFolds(train, dealt, scored_share(len(train.rows), schema.layout, candidates))
@@ -158,10 +161,10 @@ def compare_problem(
         progress=progress,
         in_time=problem.times is not None,
     )
-    winner = next(candidate for candidate in candidates if candidate.family.name == findings.best.model)
+    winner = findings.curve(findings.best).candidate
     value = [np.nan if findings.best.value is None else findings.best.value]
     progress("Fitting the winner", 0, 0)
-    path = winner.fit(folds.whole, value)
+    path = findings.curve(findings.best).fit(folds.whole, value)
     if trial is not None:
         findings = testing.tested(findings, trial, path, candidates[0].fit(folds.whole, [np.nan]))
     if train is not problem:
@@ -173,5 +176,5 @@ def compare_problem(
         skipped=skipped | findings.skipped,
         notes=(*problem.notes, *dealt.notes, *findings.notes),
     )
-    model = Model.of(problem, winner, path, setup.path, (WON,))
+    model = Model.of(problem, winner, path, (WON,))
     return Study(**vars(findings), model=model, setup=setup, winner=winner, problem=train, plan=dealt)

@@ -13,9 +13,10 @@ from fhat.models.protocol.candidate import Candidate
 from fhat.models.protocol.expanded import OnTerms
 from fhat.models.protocol.path import Path
 from fhat.tables.reading import read
-from fhat.validation.comparison import rank_loss, ranking, scored_share
+from fhat.validation.comparison import scored_share
 from fhat.validation.curves import Progress, cross_validate, first_best
 from fhat.validation.guards.extrapolation import within_reason
+from fhat.validation.losses import ranking
 from fhat.validation.splits.folds import Folds, HeldFolds
 
 
@@ -63,11 +64,11 @@ def fit(
                 read(table, reading, columns=written.columns(request)), written, request
             )
             formula = written.text
-        candidate = candidate_for(problem.schema, model, settings, components)
+        candidate = candidate_for(problem.schema, model, settings, components, seed)
         if design is not None:
             candidate = OnTerms.around(candidate, design, Held([problem.rows], problem.schema.layout))
         path, notes = fit_problem(problem, candidate, folds, rank_by, seed, told)
-        return Model.of(problem, candidate, path, table, notes, formula or "")
+        return Model.of(problem, candidate, path, notes, formula or "")
 
 
 def needs_folds(candidate: Candidate) -> bool:
@@ -80,10 +81,10 @@ def fit_once(sample: Sample, candidate: Candidate) -> Path:
 
 
 def fit_tuned(folds: Folds, candidate: Candidate, rank_by: str | None, progress: Progress) -> Path:
-    rank = rank_loss(ranking(rank_by, folds.whole.layout.classes))
-    (curve,) = cross_validate(folds, [candidate], rank, progress, training=False)
+    loss = ranking(rank_by, folds.whole.layout.classes)
+    (curve,) = cross_validate(folds, [replace(candidate, ranked_by=loss)], loss, progress, training=False)
     (curve,) = within_reason([curve], folds).curves
-    return candidate.fit(folds.whole, [curve.values[first_best(curve.cv[rank], curve.cv[rank, 0])]])
+    return curve.fit(folds.whole, [curve.values[first_best(curve.cv[loss], curve.cv[loss][0])]])
 
 
 def fit_problem(

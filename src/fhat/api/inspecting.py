@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fhat.api.keywords import names
-from fhat.errors import InputError, check_count, suggest
+from fhat.errors import InputError, check_count
 from fhat.explain.effects import effect
 from fhat.explain.importance import importances
 from fhat.explain.inspection import Inspection
 from fhat.explain.replay import Replay
-from fhat.validation.comparison import rank_loss, scored_share
+from fhat.validation.comparison import scored_share
+from fhat.validation.selection import Standing
 
 if TYPE_CHECKING:
     from fhat.api.study import Study
@@ -20,25 +21,21 @@ Columns = dict[str, Any]
 MOST_REPEATS = 1000
 
 
-def inspection(study: "Study", model: str) -> Inspection:
-    curves = {curve.candidate.family.name: curve for curve in study.paths}
-    if model not in curves:
-        raise InputError(f'The model "{model}" was not in this comparison. {suggest(str(model), curves)}')
+def inspection(study: "Study", standing: Standing) -> Inspection:
     if study.problem is None or study.plan is None:
         raise InputError(
             "This needs the rows in memory, and these are on a cluster. Compare a sample of them."
         )
-    value = next(standing.value for standing in study.standings if standing.model == model)
     candidates = [curve.candidate for curve in study.paths]
     replay = Replay(
         study.problem,
         study.plan,
         scored_share(len(study.problem.rows), study.problem.schema.layout, candidates),
-        curves[model],
-        np.nan if value is None else value,
-        rank_loss(study.ranked_by),
+        study.curve(standing),
+        np.nan if standing.value is None else standing.value,
+        study.ranked_by,
         study.setup.seed,
-        study.model.fitted.path if model == study.best.model else None,
+        study.model.fitted.path if standing is study.best else None,
     )
     return Inspection(replay)
 

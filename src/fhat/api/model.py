@@ -10,11 +10,14 @@ import numpy as np
 
 from fhat.design.problem import Problem
 from fhat.design.sample import Held
-from fhat.errors import InputError
+from fhat.document import Document
+from fhat.errors import InputError, Keyword, PredictionWarning, Remedy
 from fhat.models import registry
 from fhat.models.protocol.candidate import Candidate
+from fhat.models.protocol.core import Core
+from fhat.models.protocol.family import Task
 from fhat.models.protocol.fitted import Answers, Fitted
-from fhat.models.protocol.path import Path, Task
+from fhat.models.protocol.path import Path
 from fhat.models.protocol.record import Coefficients, Record
 from fhat.present import gaps
 from fhat.tables.frames import gappy_frame
@@ -34,25 +37,19 @@ class Model:
     fitted: Fitted
     training: Problem | None = None
     """The rows that it was fitted on. A loaded model does not have them."""
-    origin: str | None = None
-    """The file that those rows came from, which `save` must not overwrite."""
 
     @staticmethod
     def of(
         problem: Problem,
         candidate: Candidate,
         path: Path,
-        source: Any,
         notes: tuple[str, ...] = (),
         formula: str = "",
     ) -> "Model":
         """`notes` say how the model or its dial was chosen on these rows. There are none if nothing was."""
         fitted = Fitted(
             candidate.family.name,
-            tuple(
-                (key, value if isinstance(value, str) else bool(value))
-                for key, value in candidate.options.items()
-            ),
+            tuple((key, value) for key, value in candidate.options.items() if value is not None),
             problem.schema,
             path,
             len(problem.rows),
@@ -64,9 +61,7 @@ class Model:
             formula,
             bool(notes),
         )
-        return Model(
-            fitted, problem, os.path.realpath(source) if isinstance(source, str | os.PathLike) else None
-        )
+        return Model(fitted, problem)
 
     @property
     def name(self) -> str:
@@ -81,12 +76,12 @@ class Model:
     def value(self) -> float | None:
         """Where the dial is set."""
         dial = registry.family(self.name).dial
-        return None if dial is None else (int if dial.whole else float)(self.fitted.path.values[0])
+        return None if dial is None else dial.typed(self.fitted.path.values[0])
 
     @property
-    def df(self) -> float:
-        """Effective degrees of freedom, the intercept included."""
-        return float(self.fitted.path.df[0])
+    def df(self) -> float | None:
+        """Effective degrees of freedom, the intercept included. None if they cannot be counted."""
+        return None if self.fitted.path.df is None else float(self.fitted.path.df[0])
 
     @property
     def task(self) -> Task:
@@ -131,8 +126,8 @@ class Model:
 
     def _answer_aloud(self, rows: Any, reading: dict[str, Any]) -> Answers:
         answers = self.answer(rows, **reading)
-        for note in replace(answers.cautions, gaps=0, outside=0).notes():
-            warnings.warn(note, stacklevel=3)
+        for note in answers.cautions.notes():
+            warnings.warn(note, PredictionWarning, stacklevel=3)
         return answers
 
     def predict(self, rows: Any, **reading: Any) -> np.ndarray:
@@ -165,8 +160,9 @@ class Model:
     def _coefficients(self, errors: str | None = None) -> Coefficients:
         if (found := self.record.coefficients) is None:
             raise InputError(
-                f'The model "{self.name}" is not a sum of terms, so it has no coefficients. See its summary(), or '
-                'fit model="linear" or "logistic".'
+                f'The model "{self.name}" is not a sum of terms, so it has no coefficients. See its summary',
+                Remedy(", or fit ", Keyword("model", registry.default(self.task).name)),
+                ".",
             )
         errors = errors.lower() if isinstance(errors, str) else errors  # other software writes "HC3"
         return found if errors in (None, found.errors) else self._analysis.coefficients(errors)
@@ -192,9 +188,11 @@ class Model:
     def odds_ratios(self, level: float = 0.95) -> Any:
         """A frame: term, odds_ratio, low, high."""
         from fhat.inference import tables
+        from fhat.inference.terms import adds_log_odds
 
-        if self.name not in ("logistic", "lda"):
-            raise InputError(f'The model "{self.name}" does not add up log-odds. Fit model="logistic".')
+        if not adds_log_odds(Core.of(self.fitted)):
+            remedy = Remedy(" Fit ", Keyword("model", registry.default("classification").name), ".")
+            raise InputError(f'The model "{self.name}" does not add up log-odds.', remedy)
         return self._frame(tables.odds_ratios(self._coefficients_aloud(None), level))
 
     def with_errors(self, errors: str) -> "Model":
@@ -278,9 +276,11 @@ class Model:
         }
 
     def __repr__(self) -> str:
-        from fhat.present.model.summary import outline
+        """What can be said with no pass over the rows."""
+        from fhat.present.document import terminal
+        from fhat.present.model.summary import heading, notes
 
-        return repr(outline(self.fitted))
+        return terminal.text(Document([heading(self.fitted), notes(self.fitted)]))
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -62,10 +62,10 @@ class Study(Findings):
 
     def inspect(self, model: str | None = None) -> Inspection:
         """What the methods below draw on. Its answers are kept, so that each is worked out once."""
-        name = self.best.model if model is None else model
-        if name not in self._inspections:
-            self._inspections[name] = inspecting.inspection(self, name)
-        return self._inspections[name]
+        standing = self.standing(model)
+        if standing.key not in self._inspections:
+            self._inspections[standing.key] = inspecting.inspection(self, standing)
+        return self._inspections[standing.key]
 
     def _frame(self, columns: Mapping[str, Any]) -> Any:
         return frame(columns, self.model.backend)

@@ -36,7 +36,8 @@ def application() -> typer.Typer:
     )
     app.callback()(_root)
     for module in pkgutil.iter_modules(commands.__path__):
-        app.command(module.name)(import_module(f"{commands.__name__}.{module.name}").command)
+        found = import_module(f"{commands.__name__}.{module.name}")
+        app.command(module.name, cls=getattr(found, "KIND", None))(found.command)
     return app
 
 

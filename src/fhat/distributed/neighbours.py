@@ -13,7 +13,7 @@ from fhat.design.recipe import Recipe
 from fhat.design.rows import Rows
 from fhat.design.summary import summary_of
 from fhat.distributed.samples import Partitioned
-from fhat.models import knn
+from fhat.models.neighbours import knn
 from fhat.models.protocol.path import Prediction
 from fhat.numerics.compiled import kernel
 from fhat.numerics.neighbours.candidates import ROUNDING, Candidates

@@ -26,10 +26,11 @@ from fhat.errors import InputError
 from fhat.inference.analysis import Analysis
 from fhat.models.protocol.candidate import Candidate
 from fhat.models.protocol.path import Path
-from fhat.validation.comparison import contest, ranking, silent
+from fhat.validation.comparison import contest, silent
 from fhat.validation.curves import Progress
 from fhat.validation.guards.extrapolation import UNCHECKED
 from fhat.validation.guards.giveaways import giveaways
+from fhat.validation.losses import ranking
 
 _INSTEAD = {
     "test": "Leave it out: cross-validation gives the error. To score other rows, use the model's predictions",
@@ -82,12 +83,12 @@ def _model(
     stays = _stays(candidate, whole)
     candidate = candidate if value is None else replace(candidate, values=(value,))
     path: Path = fit_once(whole, _on_cluster(candidate) if stays else candidate)
-    model = Model.of(posed.outline, candidate, path, table, tuple(notes))
+    model = Model.of(posed.outline, candidate, path, tuple(notes))
     fitted = replace(model.fitted, rows=posed.size, notes=(*model.fitted.notes, *[SCATTERED] * stays))
     dependent = posed.loader.group is not None or posed.loader.time is not None
     fitted = replace(fitted, record=Analysis(fitted, whole, dependent=dependent).record())
     whole.store.release()
-    return ClusterModel(fitted, None, model.origin, posed.source.backend)
+    return ClusterModel(fitted, None, posed.source.backend)
 
 
 def fit(given: Mapping[str, Any], scheduler: Any) -> Model:
@@ -98,7 +99,7 @@ def fit(given: Mapping[str, Any], scheduler: Any) -> Model:
         passes = Passes(progress)
         posed = pose(passes, source_of(given["table"], options, request.columns), options, request)
         schema = posed.loader.schema
-        candidate = lineup.candidate_for(schema, given["model"], settings, given["components"])
+        candidate = lineup.candidate_for(schema, given["model"], settings, given["components"], given["seed"])
         if not needs_folds(candidate) or candidate.family.dial is None:
             store = Store(passes, posed, Sorter(posed.loader))
             whole = Partitioned(store, store.cells, schema.layout, posed.size)
@@ -117,7 +118,9 @@ def fit(given: Mapping[str, Any], scheduler: Any) -> Model:
 
 def _compare(passes: Passes, posed: Posed, setup: Setup) -> tuple[Study, Dealt]:
     schema = posed.loader.schema
-    candidates, skipped = lineup.candidates(schema, setup.models, setup.settings, setup.components)
+    candidates, skipped = lineup.candidates(
+        schema, posed.size, setup.models, setup.settings, setup.components
+    )
     ranked_by = ranking(setup.rank_by, schema.layout.classes)
     dealt = deal(passes, posed, setup.folds, setup.seed)
     folds = PartitionedFolds(passes, posed, dealt, any(own.family.keeps_rows for own in candidates))
@@ -133,7 +136,7 @@ def _compare(passes: Passes, posed: Posed, setup: Setup) -> tuple[Study, Dealt]:
         progress=silent,
         in_time=posed.loader.time is not None,
     )
-    winner = next(candidate for candidate in candidates if candidate.family.name == findings.best.model)
+    winner = findings.curve(findings.best).candidate
     model = _model(posed, folds.whole, winner, findings.best.value, setup.path, (WON,))
     scattered = [SCATTERED] * (SCATTERED in model.notes)
     findings = replace(

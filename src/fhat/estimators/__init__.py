@@ -1,34 +1,12 @@
 """fhat's models as scikit-learn estimators."""
 
+from fhat.estimators import models
+from fhat.estimators.base import Classifier, Regressor, Single  # noqa: F401  (to build one on a model of your own)
 from fhat.estimators.best import BestClassifier, BestRegressor
-from fhat.estimators.classifiers import (
-    LDA,
-    QDA,
-    KNNClassifier,
-    LinearClassifier,
-    LogisticRegression,
-    NaiveBayes,
-)
-from fhat.estimators.regressors import (
-    KNNRegressor,
-    LinearRegression,
-    PolynomialRegression,
-    Ridge,
-    StepRegression,
-)
+from fhat.estimators.models import *  # noqa: F403
 
 __all__ = [
-    "LDA",
-    "QDA",
     "BestClassifier",
     "BestRegressor",
-    "KNNClassifier",
-    "KNNRegressor",
-    "LinearClassifier",
-    "LinearRegression",
-    "LogisticRegression",
-    "NaiveBayes",
-    "PolynomialRegression",
-    "Ridge",
-    "StepRegression",
+    *(name for name, own in vars(models).items() if getattr(own, "__module__", "") == models.__name__),
 ]

@@ -2,8 +2,7 @@
 
 import warnings
 from dataclasses import replace
-from functools import cache
-from inspect import signature
+from inspect import Parameter, Signature
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,6 +15,7 @@ from fhat.design.problem import Problem, Request, pose
 from fhat.design.rows import Rows
 from fhat.design.sample import Held
 from fhat.design.schema import Feature, Schema, Target
+from fhat.errors import PredictionWarning
 from fhat.estimators import inputs
 from fhat.models import registry
 from fhat.models.protocol.fitted import Cautions, new_level, pick, predict
@@ -45,7 +45,7 @@ class Estimator(BaseEstimator):
             self.classes_ = classes
         with serial_blas():
             self._learn(table, target)
-        self.df_ = float(self._path.df[0])
+        self.df_ = float(self._path.degrees[0])
         return self
 
     def _rows(self, given: Any) -> Rows:
@@ -58,7 +58,7 @@ class Estimator(BaseEstimator):
         rows = schema.rows(typed)
         count = int((rows.codes == NEW).any(axis=0).sum())
         for note in Cautions(new_levels=count, example=new_level(typed, rows, schema)).notes():
-            warnings.warn(note, stacklevel=4)
+            warnings.warn(note, PredictionWarning, stacklevel=4)
         return rows
 
     def _answers(self, given: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -110,19 +110,41 @@ class Single(Estimator):
     """One model. Its parameters are the model's dial and options, and those that steer cross-validation."""
 
     _model: ClassVar[str]
+    _parameters: ClassVar[tuple[str, ...]]
 
-    @classmethod
-    @cache
-    def _parameters(cls) -> tuple[str, ...]:
-        """`get_params` reads the signature on every call, which is a twentieth of a small fit."""
-        return tuple(signature(cls).parameters)
+    def __init_subclass__(cls, model: str | None = None, **keywords: Any) -> None:
+        """`class Ridge(Regressor, Single, model="ridge")` takes its constructor from that model's family."""
+        super().__init_subclass__(**keywords)
+        if model is None:
+            return
+        family = registry.family(model)
+        defaults: dict[str, Any] = family.defaults | ({"seed": 0} if "seed" in family.takes else {})
+        first = [Parameter("self", Parameter.POSITIONAL_OR_KEYWORD)]
+        if family.dial:
+            first.append(first[0].replace(name=family.dial.name, default=family.dial.default))
+            defaults |= {
+                "folds": None,
+                **({"rank_by": None} if issubclass(cls, Classifier) else {}),
+                "seed": 0,
+            }
+        rest = [Parameter(name, Parameter.KEYWORD_ONLY, default=value) for name, value in defaults.items()]
+        signature = Signature(first + rest)
+
+        def construct(self: Single, *given: Any, **named: Any) -> None:
+            bound = signature.bind(self, *given, **named)
+            bound.apply_defaults()
+            self.__dict__.update([*bound.arguments.items()][1:])
+
+        vars(construct)["__signature__"] = signature
+        cls.__init__ = construct  # type: ignore[method-assign, assignment]
+        cls._model, cls._parameters = model, tuple(signature.parameters)[1:]
 
     def _learn(self, table: Any, target: np.ndarray) -> None:
         count = len(self.classes_) if is_classifier(self) else 0
         answer = Target("y", "whole", tuple(map(str, range(count)))) if count else Target("y")
-        settings = {name: getattr(self, name) for name in self._parameters()}
+        settings = {name: getattr(self, name) for name in self._parameters}
         folds, rank_by, seed = (settings.pop(name, None) for name in ("folds", "rank_by", "seed"))
-        candidate = candidate_for(Schema((), answer), self._model, settings, None)
+        candidate = candidate_for(Schema((), answer), self._model, settings, None, seed or 0)
         if inputs.is_plain(table) and not needs_folds(candidate):
             schema, habits = self._numeric(answer), Habits()
             path = fit_once(Held([Rows.of(table.T, target)], schema.layout), candidate)
@@ -132,7 +154,7 @@ class Single(Estimator):
             path, _ = fit_problem(problem, candidate, folds, rank_by, seed, silent)
         self._schema, self._habits, self._path = schema, habits, path
         if dial := registry.family(self._model).dial:
-            setattr(self, f"{dial.name}_", (int if dial.whole else float)(path.values[0]))
+            setattr(self, f"{dial.name}_", dial.typed(path.values[0]))
 
     def _numeric(self, answer: Target) -> Schema:
         return Schema(tuple(Feature(name, "number") for name in inputs.names_of(self)), answer)

@@ -52,7 +52,11 @@ class _Best(Estimator):
 
 def _without_rows(study: Any) -> Any:
     without = study.without and _without_rows(study.without)
-    return replace(study, model=replace(study.model, training=None), problem=None, plan=None, without=without)
+    paths, model = (
+        tuple(replace(curve, held_out=None, fits=()) for curve in study.paths),
+        replace(study.model, training=None),
+    )
+    return replace(study, model=model, paths=paths, problem=None, plan=None, without=without)
 
 
 class BestRegressor(Regressor, _Best):

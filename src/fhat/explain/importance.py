@@ -78,9 +78,9 @@ def _by_adding(path: Affine, rows: Rows, donors: Rows) -> Shuffler:
     return shuffled
 
 
-def rises(path: Path, layout: Layout, rank: int, rows: Rows, donors: Rows, inputs: np.ndarray) -> np.ndarray:
+def rises(path: Path, layout: Layout, loss: str, rows: Rows, donors: Rows, inputs: np.ndarray) -> np.ndarray:
     """(inputs, rows): the rise in each row's loss when that input takes the value in the donor's row."""
-    before = losses(path.predict(rows), rows.target, layout.classes)[rank, 0]
+    before = losses(path.predict(rows), rows.target, layout.classes)[loss][0]
     shuffled = (
         _by_adding(path, rows, donors) if isinstance(path, Affine) else _by_predicting(path, rows, donors)
     )
@@ -88,7 +88,7 @@ def rises(path: Path, layout: Layout, rank: int, rows: Rows, donors: Rows, input
 
     def batch(span: slice) -> np.ndarray:
         target = np.tile(rows.target, len(inputs[span]))
-        return losses(shuffled(inputs[span]), target, layout.classes)[rank].reshape(-1, len(rows)) - before
+        return losses(shuffled(inputs[span]), target, layout.classes)[loss].reshape(-1, len(rows)) - before
 
     return np.concatenate(threads.run(batch, threads.spans(len(inputs), at_once)))
 
@@ -122,7 +122,7 @@ def importances(replay: Replay, features: Sequence[str], repeats: int | None = N
         own = np.repeat(np.arange(starts[turn], starts[turn + 1]), repeats)
         given = donors[:, starts[turn] : starts[turn + 1]].T.ravel()
         for span in threads.spans(len(own), layout.chunk):
-            each = rises(path, layout, replay.rank, pool[own[span]], pool[given[span]], inputs)
+            each = rises(path, layout, replay.loss, pool[own[span]], pool[given[span]], inputs)
             labels = blocks[own[span]]
             firsts = np.flatnonzero(np.diff(labels, prepend=-1))
             sums[:, labels[firsts]] += np.add.reduceat(each, firsts, axis=1)

@@ -14,7 +14,7 @@ from fhat.explain.replay import OutOfFold, Replay
 from fhat.tables.table import find
 from fhat.validation import confusion as classes
 from fhat.validation.intervals import wilson
-from fhat.validation.losses import BRIER
+from fhat.validation.losses import TITLES
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +28,7 @@ class Inspection:
     @property
     def loss_name(self) -> str:
         """Of the loss that importance and the learning curve are measured in."""
-        if not self.replay.schema.layout.classes:
-            return "mean squared error"
-        return "Brier score" if self.replay.rank == BRIER else "error rate"
+        return TITLES[self.replay.loss]
 
     def feature(self, name: str) -> str:
         if (found := find(name, self.features)) is None:

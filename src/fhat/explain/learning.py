@@ -83,10 +83,12 @@ def _losses(
         )
         step = -(-sum(map(len, pieces)) // most_seen)
         seen = Held([joined([piece[::step] for piece in pieces])], layout)
-        train = seen.scan(lambda rows: total_loss(path, layout.classes, rows))[replay.rank] / seen.size
+        train = (
+            seen.scan(lambda rows: total_loss(path, layout.classes, rows)).sums[replay.loss][:, 0] / seen.size
+        )
         part = Held([test], layout).scan(lambda rows: block_loss(path, layout.classes, rows))
         sums = np.zeros((len(values), replay.plan.blocks.max() + 1))
-        sums[:, part.span] = part.sums[replay.rank]
+        sums[:, part.span] = part.sums[replay.loss]
         return train, sums
 
     with threads.serial_blas():
@@ -101,7 +103,7 @@ def learning_curve(replay: Replay) -> Learning:
     replay = replay.coarse
     most, size = np.clip(BUDGET / (len(SHARES) * replay.cost), 2000, 50_000), len(replay.plan.order)
     if replay.iterates:  # where each fit is dear, as few as three folds in ten
-        most = min(most, size * max(FIT_BUDGET / (size * replay.curve.df[replay.place] ** 2), 0.3))
+        most = min(most, size * np.fmax(FIT_BUDGET / (size * replay.curve.df[replay.place] ** 2), 0.3))
     tests = replay.held_out(int(most))
     sizes = np.bincount(np.concatenate([np.asarray(test.blocks) for test in tests.values()]))
     used = np.flatnonzero(sizes)

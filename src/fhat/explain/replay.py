@@ -1,6 +1,6 @@
 """One model at one setting, fitted again fold by fold, to see what it does with rows that it has not met.
 
-A comparison keeps only sums of losses, so all of this is worked out on demand.
+What the comparison kept is used as it is, and the rest is worked out on demand.
 """
 
 from dataclasses import dataclass, replace
@@ -45,8 +45,8 @@ class Replay:
     curve: Curve
     value: float
     """The dial's value; NaN for a model with no dial."""
-    rank: int
-    """Which loss the comparison ranked by."""
+    loss: str
+    """The name of the loss that the comparison ranked by."""
     seed: int
     final: Path | None = None
     """The fit to all rows, if there is one already."""
@@ -62,13 +62,17 @@ class Replay:
     @cached_property
     def path(self) -> Path:
         with threads.serial_blas():
-            return self.final or self.curve.candidate.fit(self.folds.whole, [self.value])
+            return self.final or self.curve.fit(self.folds.whole, [self.value])
 
     @cached_property
     def coarse(self) -> "Replay":
         if len(self.plan.splits) <= MOST_FOLDS:
             return self
-        return replace(self, plan=plan(self.problem, deck_of(self.problem, self.seed), 10))
+        return replace(
+            self,
+            plan=plan(self.problem, deck_of(self.problem, self.seed), 10),
+            curve=replace(self.curve, held_out=None, fits=()),
+        )
 
     @property
     def iterates(self) -> bool:
@@ -76,12 +80,12 @@ class Replay:
 
     def prime(self, values: np.ndarray | list[float], fits: int) -> None:
         """Before several fits at these values, fit all rows: that leaves behind a start for each of them."""
-        if fits > 3 and self.iterates:
+        if fits > 3 and self.iterates and not self.curve.fits:
             key = (Replay, np.array(values, float).tobytes())
             self.folds.whole.remember(key, lambda: self.curve.candidate.fit(self.folds.whole, values))
 
     def fit(self, fold: int) -> Path:
-        return self.curve.candidate.fit(self.folds.split(fold)[0], [self.value])
+        return self.curve.fit(self.folds.split(fold)[0], [self.value], fold)
 
     def held_out(self, most: int) -> dict[int, Rows]:
         """About `most` held-out rows, by fold, from as few folds as will do: the last, and so the latest.
@@ -116,9 +120,15 @@ class Replay:
         def answer(fold: int) -> tuple[np.ndarray, np.ndarray]:
             return predict(self.fit(fold), folds.rows[tests[fold]], self.schema)
 
-        with threads.serial_blas():
-            self.prime([self.value], folds.count)
-            values, choices = zip(*threads.each(answer, range(folds.count), folds.side_by_side), strict=True)
+        if (kept := self.curve.held_out) is not None and np.array_equal(
+            kept.value, self.value, equal_nan=True
+        ):
+            answers = [(kept.values, kept.choice)]
+        else:
+            with threads.serial_blas():
+                self.prime([self.value], folds.count)
+                answers = threads.run(answer, range(folds.count), folds.side_by_side)
+        values, choices = zip(*answers, strict=True)
         scored = np.concatenate([self.plan.order[test] for test in tests])
         positions = scored if self.problem.positions is None else self.problem.positions[scored]
         return OutOfFold(
@@ -128,11 +138,7 @@ class Replay:
     @cached_property
     def cost(self) -> float:
         """Roughly the nanoseconds that one prediction takes. Sample sizes follow this, not a clock."""
-        layout, candidate = self.schema.layout, self.curve.candidate
-        if candidate.family.keeps_rows:
-            search = len(self.problem.rows) * (candidate.components or layout.width) / 20
-            return 1000 + 10 * layout.width + 60 * self.value + (search if layout.width > 4 else 0)
-        return 50 + 4 * layout.width * max(layout.classes, 1) + float(self.curve.df[self.place])
+        return self.path.cost(self.schema.layout)
 
     @property
     def place(self) -> int:

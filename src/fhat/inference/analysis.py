@@ -9,13 +9,15 @@ from fhat.design.formula.terms import Design
 from fhat.design.rows import Rows
 from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
-from fhat.errors import InputError, counted, quoted
+from fhat.errors import InputError, Keyword, counted, quoted
 from fhat.inference import least_squares, sandwich
-from fhat.inference.anatomy import Anatomy
 from fhat.inference.basis import as_powers
-from fhat.inference.profile import profile
 from fhat.inference.solution import Solution
+from fhat.inference.terms import adds_log_odds, design_of, log_odds, own_estimates
+from fhat.models import registry
 from fhat.models.linear.affine import Affine
+from fhat.models.protocol.core import Core
+from fhat.models.protocol.family import Family
 from fhat.models.protocol.fitted import Fitted
 from fhat.models.protocol.record import Band, Coefficients, Record
 from fhat.numerics.threads import serial_blas
@@ -45,29 +47,30 @@ class Analysis:
     """Where each row stands in its table."""
 
     @cached_property
-    def anatomy(self) -> Anatomy:
-        return Anatomy.of(self.fitted)
+    def core(self) -> Core:
+        return Core.of(self.fitted)
+
+    @cached_property
+    def family(self) -> Family:
+        return registry.family(self.fitted.name)
 
     @cached_property
     def design(self) -> Design | None:
-        return self.anatomy.design(self.sample)
+        """None unless the terms' coefficients can be had, from the path itself or by solving for them."""
+        known = self.family.solved_by or isinstance(self.core.path, Affine)
+        return design_of(self.core, self.sample) if known else None
 
     @cached_property
     def objection(self) -> str:
         """Why the model's own estimates are all there is to report. Empty if it is solved for tests."""
-        name, classes, design = self.fitted.name, self.sample.layout.classes, self.design
+        classes, design = self.sample.layout.classes, self.design
         if design is None:
             return "This model is not a sum of terms, so it has no coefficients."
-        if self.anatomy.projection is not None:
+        if self.core.projection is not None:
             return "Fitting on principal components biases the estimates, so the usual tests do not hold."
-        if name in ("ridge", "logistic") and self.fitted.path.values[0] > 0:
-            return (
-                "A penalty pulls the estimates toward 0 on purpose, so the usual tests and intervals do not "
-                "hold. Fit with penalty 0 to get them."
-            )
-        if name == "lda" or (name == "linear" and classes > 2):
-            return "This model has no standard tests for its coefficients. Logistic regression does."
-        if isinstance(self.anatomy.core, Affine):
+        if why := self.family.no_tests(self.fitted.path.values[0], classes):
+            return why
+        if isinstance(self.core.path, Affine):
             if design.width > self.sample.size:
                 return (
                     f"With {counted(design.width, 'term')} and only {counted(self.sample.size, 'row')}, many "
@@ -82,16 +85,20 @@ class Analysis:
         if self.objection or self.design is None:
             raise InputError(f"That needs a model with tests. {self.objection}")
         with serial_blas():
-            if self.fitted.name != "logistic":
+            if self.family.solved_by == "least squares":
                 return least_squares.solve(self.design, self.sample)
             from fhat.inference import likelihood
 
-            return likelihood.solve(self.design, self.sample, self.anatomy.log_odds)
+            return likelihood.solve(self.design, self.sample, partial(log_odds, self.core))
 
     def record(self) -> Record:
         with serial_blas():
-            found = None if self.design is None else self.coefficients()
-            return profile(self.anatomy, self.sample, self.places, found)
+            core, sample = self.core, self.sample
+            record = Record(None if self.design is None else self.coefficients(), summary_of(sample).counts)
+            if self.family.profile is None:
+                return record
+            met = sample if core.path is self.fitted.path else sample.map(core.inputs, core.schema.layout)
+            return self.family.profile(core, met, self.places, record)
 
     def coefficients(self, errors: str | None = None) -> Coefficients:
         """`errors` is "classical" or "hc3". None chooses those that suit the rows."""
@@ -99,17 +106,17 @@ class Analysis:
             raise InputError(f'errors cannot be {errors!r}. Use "classical" or "hc3", or leave it out.')
         if errors and self.dependent:
             raise InputError(
-                f'errors="{errors}" takes the rows to be independent, and this model was fitted with group= or '
-                "time=. Leave it out."
+                Keyword("errors", errors),
+                " takes the rows to be independent, and these are in groups or in time order. Leave it out.",
             )
         with serial_blas():
             return self._untested() if self.objection else self._tested(errors)
 
     def _untested(self) -> Coefficients:
         assert self.design is not None
-        estimates = as_powers(self.design, self.anatomy.slopes(self.design).T).T
+        estimates = as_powers(self.design, own_estimates(self.core, self.design).T).T
         classes = self.fitted.schema.target.levels
-        if classes and self.fitted.name != "linear":
+        if adds_log_odds(self.core):
             estimates, classes = estimates[1:] - estimates[0], classes[1:]
         elif len(classes) == 2:
             estimates, classes = estimates[1:], classes[1:]
@@ -147,7 +154,7 @@ class Analysis:
         df = 0 if solution.logistic else int(solution.statistics["df_residual"])
         if errors == "hc3" or (errors is None and sample.layout.classes and not solution.logistic):
             if len(solution.points) > 1:
-                raise InputError('errors="hc3" is for a number or two classes. Leave it out.')
+                raise InputError(Keyword("errors", "hc3"), " is for a number or two classes. Leave it out.")
             why = "The standard errors are HC3, which lets the scatter differ from row to row."
             return "hc3", sandwich.hc3(solution, sample), df, why
         return "classical", solution.root * np.sqrt(solution.dispersion), df, ""
@@ -160,7 +167,7 @@ class Analysis:
             cautions.append(
                 "Some powers' coefficients are too large to write down. Give those columns in other units."
             )
-        hidden = _TESTS + _LIKELIHOODS * self.dependent
+        hidden = _TESTS + _LIKELIHOODS if self.dependent else _TESTS
         bare = Coefficients(
             basis.design,
             self.fitted.schema.target.levels[1:],
@@ -178,7 +185,11 @@ class Analysis:
         except sandwich.Unsupported as reason:
             return replace(bare, withheld=str(reason))
         roots = basis.whiten @ root.reshape(*solution.points.shape, len(root))
-        cautions += [why, CHOSEN * self.fitted.chosen, FILLED * summary_of(self.sample).gappy]
+        cautions += [
+            why,
+            CHOSEN if self.fitted.chosen else "",
+            FILLED if summary_of(self.sample).gappy else "",
+        ]
         return replace(
             bare,
             std_errors=np.array([np.hypot.reduce(basis.raw(own), axis=1, initial=0.0) for own in roots]),

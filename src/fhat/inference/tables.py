@@ -7,6 +7,8 @@ import numpy as np
 
 from fhat.design.rows import Rows
 from fhat.errors import InputError
+from fhat.inference.terms import adds_log_odds
+from fhat.models.protocol.core import Core
 from fhat.models.protocol.fitted import Fitted, predict
 from fhat.models.protocol.record import Band, Coefficients
 from fhat.numerics import threads
@@ -83,7 +85,7 @@ def intervals(fitted: Fitted, found: Coefficients, rows: Rows, level: float = 0.
     layout = fitted.schema.layout
     if found.withheld:
         raise InputError(f"This model gives no intervals. {found.withheld}")
-    if found.band is None or (layout.classes and fitted.name != "logistic"):
+    if found.band is None or (layout.classes and not adds_log_odds(Core.of(fitted))):
         raise InputError("Intervals are for a number, or for logistic regression on two classes.")
     times, errors = reach(found.df, level), _std_errors(found, found.band, rows, layout.chunk)
     values = predict(fitted.path, rows, fitted.schema)[0]

@@ -1,7 +1,7 @@
 """Any model on plain arrays, for simulations and other callers that have no table."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,8 @@ class ArrayPath:
 
     @property
     def df(self) -> np.ndarray:
-        return self.path.df
+        """NaN for a model that has none."""
+        return self.path.degrees
 
     def predict(self, inputs: np.ndarray) -> Prediction:
         with serial_blas():
@@ -42,6 +43,7 @@ def fit_path(
     target: np.ndarray,
     values: Iterable[float] | None = None,
     classes: int = 0,
+    seed: int = 0,
     **options: Any,
 ) -> ArrayPath:
     """`inputs` is (rows, columns) with no gaps. `target` holds numbers, or codes below `classes`.
@@ -53,6 +55,7 @@ def fit_path(
         raise InputError(f'The model "{name}" does not do {task}. Choose another.')
     asked = None if values is None or chosen.dial is None else list(values)
     candidate = Candidate.of(chosen, {**options, chosen.dial.name: asked} if chosen.dial else options)
+    candidate = replace(candidate, seed=seed)
     rows = Rows.of(_columns(inputs), np.asarray(target, np.int32 if classes else np.float64))
     layout = Layout(len(rows.numbers), (), classes)
     ladder = candidate.ladder(len(rows), layout)

@@ -1,9 +1,10 @@
-"""The one list of models, simplest first."""
+"""The one list of models."""
 
+import copyreg
 from importlib import import_module
 
 from fhat.errors import InputError, suggest
-from fhat.models.protocol.path import Family, Task
+from fhat.models.protocol.family import Family, Task
 
 _MODULES = {
     "baseline": "baseline",
@@ -15,17 +16,49 @@ _MODULES = {
     "polynomial": "additive.polynomial",
     "step": "additive.step",
     "qda": "discriminant.qda",
-    "knn": "knn",
+    "knn": "neighbours.knn",
 }
-NAMES = tuple(_MODULES)
+_registered: dict[str, Family] = {}
+
+
+def register(new: Family) -> Family:
+    """Add a model from outside fhat. It then works wherever fhat's own do, in this process."""
+    if new.name in _MODULES:
+        raise InputError(f'fhat has a model "{new.name}" already. Give yours another name.')
+    _registered[new.name] = new
+    return new
+
+
+def unregister(name: str) -> None:
+    del _registered[name]
+
+
+def names() -> list[str]:
+    return [*_MODULES, *_registered]
 
 
 def family(name: str) -> Family:
     """Each model is imported when first asked for, so that least squares does not wait for Numba."""
-    if name not in NAMES:
-        raise InputError(f'There is no model "{name}". {suggest(str(name), NAMES)}')
-    return import_module(f"fhat.models.{_MODULES[name]}").FAMILY
+    if name not in names():
+        raise InputError(f'There is no model "{name}". {suggest(str(name), names())}')
+    return _registered.get(name) or import_module(f"fhat.models.{_MODULES[name]}").FAMILY
 
 
 def families(task: Task | None = None) -> list[Family]:
-    return [found for found in map(family, NAMES) if task is None or task in found.tasks]
+    """The most readable first."""
+    found = (own for own in map(family, names()) if task is None or task in own.tasks)
+    return sorted(found, key=lambda own: own.readability)
+
+
+def baseline() -> Family:
+    return family("baseline")
+
+
+def default(task: Task) -> Family:
+    """What `fit` uses when no model is named."""
+    return family("logistic" if task == "classification" else "linear")
+
+
+copyreg.pickle(
+    Family, lambda own: (family, (own.name,))
+)  # a family holds functions, so it is pickled by name

@@ -4,7 +4,6 @@ import json
 import math
 import zipfile
 import zlib
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -12,19 +11,24 @@ import numpy as np
 from fhat import __version__
 from fhat.errors import InputError
 from fhat.models import registry
+from fhat.models.protocol.checks import DamageError
 from fhat.models.protocol.fitted import Fitted
 from fhat.store.checks import check
-from fhat.store.records import DamageError, NewerError, built, plain
+from fhat.store.records import NewerError, built, plain
 from fhat.tables.paths import PathLike, existing
 from fhat.tables.writing import kinds
 from fhat.tables.writing.files import atomic
 
-FORMAT, VERSION = "fhat model", 1
+FORMAT, VERSION = "fhat model", 2
+"""Format 2 only adds to format 1, so one reader opens both."""
 DOCUMENT = "model.json"
 MOST_BYTES = 5_000_000_000
 """Unpacked. The largest kNN model that fhat will fit takes 4 GB."""
 MOST_DOCUMENT_BYTES = 100_000_000
-_TYPES = {"float64": "<f8", "int64": "<i8", "int32": "<i4"}
+_TYPES = {
+    name: np.dtype(name).newbyteorder("<")
+    for name in ("float64", "float32", "int64", "int32", "int16", "uint64", "uint32", "uint16", "uint8")
+}
 _PIECE = 1 << 24
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError, OverflowError)
 
@@ -109,14 +113,15 @@ def _fitted(document: dict[str, Any], arrays: "_Arrays") -> Fitted:
     version, model = document.get("version"), document.get("model")
     if type(version) is int and version > VERSION:
         raise NewerError(f"format {version}")
-    if version != VERSION or not isinstance(model, dict) or type(model.get("name")) is not str:
+    if (
+        version not in range(1, VERSION + 1)
+        or not isinstance(model, dict)
+        or type(model.get("name")) is not str
+    ):
         raise DamageError("it has no version, or no model")
-    if model["name"] not in registry.NAMES:
+    if model["name"] not in registry.names():
         raise NewerError(f'the model "{model["name"][:40]}"')
-    # A kind of path is known once its module is imported. Only this model's is, since kNN's brings Numba.
-    registry.family(model["name"])
-    import_module("fhat.models.protocol.components")
-    import_module("fhat.models.protocol.expanded")
+    registry.family(model["name"])  # importing this model alone is usually enough to know its parts
     fitted = built(model, Fitted, arrays.take, "model")
     check(fitted)
     return fitted

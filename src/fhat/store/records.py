@@ -14,14 +14,11 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from fhat.errors import InputError
+from fhat.errors import InputError, note_from_json, note_to_json
+from fhat.models import registry
+from fhat.models.protocol.checks import DamageError
 
-_HOMES = ("fhat.models.", "fhat.design.")
 _NOT_FINITE = ("nan", "inf", "-inf")
-
-
-class DamageError(Exception):
-    """What is wrong with a model file, as a clause."""
 
 
 class NewerError(Exception):
@@ -39,15 +36,24 @@ def _declared(record: type) -> dict[str, tuple[Any, bool]]:
 
 
 def kinds(base: type[Any]) -> dict[str, type]:
-    """The records of fhat's own that can stand for an abstract one, such as each model's path."""
-    found = {base.__name__: base} if not isabstract(base) and base.__module__.startswith(_HOMES) else {}
+    """The records that can stand for an abstract one, such as each model's path, by name.
+
+    One from outside fhat goes by its module's name too, so that it cannot be mistaken for another.
+    """
+    found = {} if isabstract(base) or hasattr(base, "unsaved") else {_kind(base): base}
     for child in base.__subclasses__():
         found |= kinds(child)
     return found
 
 
+def _kind(record: type) -> str:
+    return (
+        record.__name__ if record.__module__.startswith("fhat.") else f"{record.__module__}.{record.__name__}"
+    )
+
+
 def _choice(declared: Any, value: Any) -> Any:
-    """Of a union's members, the one for this value. Only text, booleans and None need telling apart."""
+    """Of a union's members, the one for this value. Only plain values need telling apart."""
     members = get_args(declared)
     return type(value) if type(value) in members else next(one for one in members if one is not NoneType)
 
@@ -68,14 +74,16 @@ def plain(value: Any, declared: Any, put: Callable[[np.ndarray], Any]) -> Any:
         return put(value)
     if declared is float:
         return float(value) if math.isfinite(value) else str(float(value))
-    if declared in (int, bool, str):
+    if declared is str:
+        return note_to_json(value)
+    if declared in (int, bool):
         return declared(value)
     if declared is NoneType or origin is Literal:
         return value
     record, entry = declared, {}
     if isabstract(declared):
-        record, entry = type(value), {"kind": type(value).__name__}
-        if kinds(declared).get(record.__name__) is not record:
+        record, entry = type(value), {"kind": _kind(type(value))}
+        if kinds(declared).get(entry["kind"]) is not record:
             raise InputError(getattr(value, "unsaved", None) or f"A {record.__name__} cannot be saved.")
     return entry | {
         name: plain(getattr(value, name), own, put) for name, (own, _) in _declared(record).items()
@@ -101,6 +109,8 @@ def built(entry: Any, declared: Any, get: Callable[[Any], np.ndarray], where: st
     elif is_dataclass(declared):
         if type(entry) is dict:
             return _record(entry, declared, get, where)  # type: ignore[arg-type]
+    elif declared is str and type(entry) is dict:
+        return note_from_json(entry)
     elif type(entry) is declared and (declared is not int or abs(entry) < 2**63):
         return entry
     raise DamageError(f"{where} is of the wrong type")
@@ -111,6 +121,8 @@ def _record(entry: dict[str, Any], record: type, get: Callable[[Any], np.ndarray
         entry = dict(entry)
         if type(kind := entry.pop("kind", None)) is not str:
             raise DamageError(f"{where} has no kind")
+        if kind not in kinds(record):  # a kind is known once its model's module is imported
+            registry.families()
         if kind not in (known := kinds(record)):
             raise NewerError(f'a part called "{kind[:40]}"')
         record = known[kind]

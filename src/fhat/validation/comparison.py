@@ -8,12 +8,11 @@ import numpy as np
 
 from fhat.design.rows import Layout
 from fhat.design.schema import Schema
-from fhat.errors import InputError
 from fhat.models.protocol.candidate import Candidate
 from fhat.validation.curves import Curve, Progress, cross_validate
 from fhat.validation.findings import Findings
 from fhat.validation.guards.extrapolation import within_reason
-from fhat.validation.losses import BRIER, REPORTED, block_loss
+from fhat.validation.losses import block_loss, reported
 from fhat.validation.selection import Standing, select
 from fhat.validation.splits.folds import Folds
 
@@ -24,21 +23,6 @@ SEARCH_BUDGET = 2e12
 
 def silent(doing: str, done: int, steps: int) -> None:
     """Progress that nobody is watching."""
-
-
-def ranking(rank_by: str | None, classes: int) -> str:
-    choices = ("brier", "error") if classes else ("mse",)
-    if rank_by not in (None, *choices):
-        task = "classes" if classes else "a number"
-        listed = " or ".join(f'"{choice}"' for choice in choices)
-        raise InputError(
-            f'rank_by cannot be "{rank_by}" when predicting {task}. Use {listed}, or leave it out.'
-        )
-    return rank_by or choices[0]
-
-
-def rank_loss(ranked_by: str) -> int:
-    return BRIER if ranked_by == "brier" else REPORTED
 
 
 def scored_share(rows: int, layout: Layout, candidates: Sequence[Candidate]) -> float:
@@ -56,25 +40,25 @@ def _steady_guess(folds: Folds, baseline: Curve) -> np.ndarray | None:
     be wrong every time, which says nothing about new rows.
     """
     classes = folds.whole.layout.classes
-    if not classes or baseline.cv[REPORTED, 0] <= baseline.train[REPORTED, 0] + 1e-9:
+    if not classes or baseline.cv["error"][0] <= baseline.train["error"][0] + 1e-9:
         return None
     path, sums = baseline.candidate.fit(folds.whole, baseline.values), np.zeros(len(folds.block_sizes))
     loss = partial(block_loss, path, classes)
     for part in folds.each(lambda fold: folds.split(fold)[1].scan(loss), range(folds.count), parallel=False):
-        sums[part.span] += part.sums[REPORTED, 0]
+        sums[part.span] += part.sums["error"][0]
     return sums
 
 
 def _range_notes(curves: Sequence[Curve], standings: Sequence[Standing]) -> list[str]:
     """For each model whose best value is at an edge, why its range went no further."""
-    by_model, notes = {curve.candidate.family.name: curve for curve in curves}, []
+    by_model, notes = {curve.candidate.key: curve for curve in curves}, []
     for standing in standings:
-        if by_model[standing.model].at_cap:
+        if by_model[standing.key].at_cap:
             notes.append(
                 f"For {standing.title}, {standing.dial} = {standing.value:,g} was best, and is as far as the default "
                 "search goes on a table of this size. Give other values in models= to look further."
             )
-        elif by_model[standing.model].outrun:
+        elif by_model[standing.key].outrun:
             notes.append(
                 f"Stopped {standing.title} at {standing.dial} = {standing.value:,g}. More may score better but cannot "
                 "win: even their training error is above the winner's CV error. Give values in models= to see them."
@@ -100,17 +84,18 @@ def contest(
     for candidate in candidates:
         shape = candidate.shape(folds.smallest, schema.layout)
         if candidate.values is None and (why := candidate.family.objection(shape)):
-            skipped[candidate.family.name] = why
+            skipped[candidate.key] = why
         else:
-            running.append(candidate)
-    rank, classes = rank_loss(ranked_by), schema.layout.classes
-    curves = cross_validate(folds, running, rank, progress, in_time=in_time)
+            running.append(replace(candidate, seed=seed, ranked_by=ranked_by))
+    classes = schema.layout.classes
+    curves = cross_validate(folds, running, ranked_by, progress, in_time=in_time)
     safe = within_reason(curves, folds)
     curves, notes = safe.curves, [safe.note] if safe.note else []
     steady = None if in_time else _steady_guess(folds, curves[0])
-    selection = select(curves, folds.block_sizes, rank, classes, grouped, seed, steady)
-    baseline = curves[0].cv[REPORTED, 0] if steady is None else steady.sum() / curves[0].rows
-    if curves[0].cv[REPORTED, 0] > baseline + 0.02:
+    selection = select(curves, folds.block_sizes, ranked_by, classes, grouped, seed, steady)
+    guessing = curves[0].cv[reported(classes)][0]
+    baseline = guessing if steady is None else steady.sum() / curves[0].rows
+    if guessing > baseline + 0.02:
         notes.append(
             "The classes are so evenly matched that leaving rows out tips a guess against them, which inflates "
             "guessing's CV error. The baseline and the error on new rows allow for that."

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from fhat.models.protocol.path import Task
+from fhat.errors import InputError, suggest
+from fhat.models.protocol.family import Task
 from fhat.validation.curves import Curve
 from fhat.validation.intervals import Estimate
-from fhat.validation.losses import BRIER, REPORTED
+from fhat.validation.losses import reported
 from fhat.validation.selection import Standing, dial_value
 
 
@@ -55,31 +56,49 @@ class Findings:
         return self.standings[0]
 
     @property
+    def guessing(self) -> Standing:
+        return self.standing(self.paths[0].candidate.key)
+
+    def standing(self, model: str | None = None) -> Standing:
+        """The winner, or the contender with this key, or else the best one of the model with this name."""
+        named = [own for own in self.standings if model in (None, own.key)]
+        if not (named := named or [own for own in self.standings if own.model == model]):
+            keys = [own.key for own in self.standings]
+            raise InputError(f'The model "{model}" was not in this comparison. {suggest(str(model), keys)}')
+        return named[0]
+
+    def curve(self, standing: Standing) -> Curve:
+        return next(curve for curve in self.paths if curve.candidate.key == standing.key)
+
+    @property
     def too_close(self) -> tuple[str, ...]:
         """The other models that are not clearly worse than the winner."""
-        return tuple(standing.model for standing in self.standings[1:] if standing.close)
+        return tuple(standing.key for standing in self.standings[1:] if standing.close)
 
     def points(self) -> list[dict[str, Any]]:
         """One record for each model at each value of its dial."""
         records = []
         for curve in self.paths:
-            family, cv = curve.candidate.family, curve.cv
+            family, cv, loss = curve.candidate.family, curve.cv, reported(len(self.classes))
             for place, df in enumerate(curve.df.tolist()):
                 value = dial_value(curve, place)
                 record = {
                     "model": family.name,
+                    "key": curve.candidate.key,
                     "dial": family.dial.name if family.dial else None,
                     "value": value,
-                    "df": df,
-                    "train": float(curve.train[REPORTED, place]),
-                    "cv": float(cv[REPORTED, place]),
+                    "df": None if df != df else df,
+                    "train": float(curve.train[loss][place]),
+                    "cv": float(cv[loss][place]),
                 }
                 if self.classes:
                     record |= {
-                        "train_brier": float(curve.train[BRIER, place]),
-                        "cv_brier": float(cv[BRIER, place]),
+                        "train_brier": float(curve.train["brier"][place]),
+                        "cv_brier": float(cv["brier"][place]),
                     }
-                records.append(record | {"best": (family.name, value) == (self.best.model, self.best.value)})
+                records.append(
+                    record | {"best": (curve.candidate.key, value) == (self.best.key, self.best.value)}
+                )
         return records
 
     def to_dict(self) -> dict[str, Any]:

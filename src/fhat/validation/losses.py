@@ -5,57 +5,85 @@ from dataclasses import dataclass
 import numpy as np
 
 from fhat.design.rows import Rows
+from fhat.errors import InputError, Keyword
 from fhat.models.protocol.path import Path, Prediction
 
-REPORTED, BRIER = 0, 1
-"""Positions among the losses. The reported one is squared error, or for classes whether the pick is wrong."""
+TITLES = {"mse": "mean squared error", "brier": "Brier score", "error": "error rate"}
+"""The losses, by name. The Brier score is the squared error of the probabilities, summed over the classes."""
+
+Losses = dict[str, np.ndarray]
+"""An array for each loss that suits the task, by name."""
 
 
-def losses(prediction: Prediction, target: np.ndarray, classes: int) -> np.ndarray:
-    """(losses, dial values, rows). The Brier score is the squared error of the probabilities, over all classes."""
+def reported(classes: int) -> str:
+    """The loss that the answer is given in."""
+    return "error" if classes else "mse"
+
+
+def ranking(rank_by: str | None, classes: int) -> str:
+    """The loss that chooses the winner."""
+    choices = ("brier", "error") if classes else ("mse",)
+    if rank_by not in (None, *choices):
+        task = "classes" if classes else "a number"
+        listed = " or ".join(f'"{choice}"' for choice in choices)
+        raise InputError(
+            Keyword("rank_by", rank_by), f" cannot be used to predict {task}. Use {listed}, or leave it out."
+        )
+    return rank_by or choices[0]
+
+
+def losses(prediction: Prediction, target: np.ndarray, classes: int) -> Losses:
+    """Each is (dial values, rows)."""
     values = prediction.values.T
     if not classes:
-        errors = values - target
+        errors = values[0] - target
         errors *= errors
-        return errors
-    result = np.zeros((2, *values.shape[1:]))
-    result[REPORTED] = target != prediction.choice.T
+        return {"mse": errors}
+    brier = np.zeros(values.shape[1:])
     for label, chances in enumerate(values):
         errors = chances - (target == label)
         errors *= errors
-        result[BRIER] += errors
-    return result
+        brier += errors
+    return {"error": (target != prediction.choice.T) * 1.0, "brier": brier}
 
 
 @dataclass(frozen=True, eq=False)
 class BlockSums:
     first: int
-    sums: np.ndarray
-    """(losses, dial values, blocks), for the blocks from `first` on."""
+    sums: Losses
+    """Each is (dial values, blocks), for the blocks from `first` on."""
+    kept: tuple[tuple[Prediction, Rows], ...] = ()
+    """If asked for, the predictions themselves, each beside its rows' targets and blocks."""
 
     @property
     def span(self) -> slice:
-        return slice(self.first, self.first + self.sums.shape[2])
+        return slice(self.first, self.first + next(iter(self.sums.values())).shape[1])
 
     def __add__(self, other: "BlockSums") -> "BlockSums":
         first, stop = min(self.first, other.first), max(self.span.stop, other.span.stop)
-        sums = np.zeros((*self.sums.shape[:2], stop - first))
+        sums = {name: np.zeros((len(own), stop - first)) for name, own in self.sums.items()}
         for part in (self, other):
-            sums[:, :, part.first - first : part.span.stop - first] += part.sums
-        return BlockSums(first, sums)
+            for name, own in part.sums.items():
+                sums[name][:, part.first - first : part.span.stop - first] += own
+        return BlockSums(first, sums, self.kept + other.kept)
 
 
-def total_loss(path: Path, classes: int, rows: Rows) -> np.ndarray:
-    return losses(path.predict(rows), rows.target, classes).sum(axis=2)
-
-
-def block_loss(path: Path, classes: int, rows: Rows) -> BlockSums:
-    assert rows.blocks is not None
+def total_loss(path: Path, classes: int, rows: Rows) -> BlockSums:
+    """With all of the rows in one block."""
     each = losses(path.predict(rows), rows.target, classes)
+    return BlockSums(0, {name: own.sum(axis=1, keepdims=True) for name, own in each.items()})
+
+
+def block_loss(path: Path, classes: int, rows: Rows, keep: bool = False) -> BlockSums:
+    assert rows.blocks is not None
+    prediction = path.predict(rows)
+    each = losses(prediction, rows.target, classes)
+    kept = ((prediction, Rows(rows.numbers[:0], rows.codes[:0], rows.target, False, rows.blocks)),) * keep
     first, count = int(rows.blocks[0]), int(rows.blocks[-1] - rows.blocks[0]) + 1
     starts = np.flatnonzero(np.append(True, rows.blocks[1:] != rows.blocks[:-1]))
     if count == len(starts) == len(rows):
-        return BlockSums(first, each)
-    sums = np.zeros((*each.shape[:2], count))
-    sums[:, :, rows.blocks[starts] - first] = np.add.reduceat(each, starts, axis=2)
-    return BlockSums(first, sums)
+        return BlockSums(first, each, kept)
+    sums = {name: np.zeros((len(own), count)) for name, own in each.items()}
+    for name, own in each.items():
+        sums[name][:, rows.blocks[starts] - first] = np.add.reduceat(own, starts, axis=1)
+    return BlockSums(first, sums, kept)

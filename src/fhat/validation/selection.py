@@ -12,9 +12,10 @@ from functools import cached_property
 import numpy as np
 
 from fhat.errors import InputError
+from fhat.models.protocol.family import Setting
 from fhat.validation.curves import Curve, first_best
 from fhat.validation.intervals import Estimate, mean_interval, rate_interval
-from fhat.validation.losses import REPORTED
+from fhat.validation.losses import reported as reported_loss
 
 DRAWS = 1000
 SURE = 0.975
@@ -28,10 +29,13 @@ class Standing:
     """One model at its own best setting."""
 
     model: str
+    key: str
+    """The model's name, and its setting where several of one model were compared."""
     title: str
+    options: dict[str, Setting]
     dial: str | None
     value: float | None
-    df: float
+    df: float | None
     train: float
     cv: Estimate
     """The plain cross-validated error, with no allowance for the choice of setting."""
@@ -56,7 +60,7 @@ class Selection:
 
 def dial_value(curve: Curve, place: int) -> float | None:
     dial = curve.candidate.family.dial
-    return None if dial is None else (int if dial.whole else float)(curve.values[place])
+    return None if dial is None else dial.typed(curve.values[place])
 
 
 def _draws(blocks: int, seed: int) -> np.ndarray:
@@ -69,7 +73,7 @@ def _draws(blocks: int, seed: int) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class _Field:
-    """Every setting of every model, simplest first, so that the baseline leads and the simpler wins a tie."""
+    """Every setting of every model, with the baseline first and then by df, so that the simpler wins a tie."""
 
     owner: np.ndarray
     place: np.ndarray
@@ -124,11 +128,13 @@ def _standing(field: _Field, number: int, curve: Curve, drawn: np.ndarray, chose
     family, place = curve.candidate.family, field.place[best]
     return Standing(
         family.name,
-        family.title,
+        curve.candidate.key,
+        curve.candidate.title,
+        dict(curve.candidate.options),
         family.dial.name if family.dial else None,
         dial_value(curve, place),
-        float(curve.df[place]),
-        float(curve.train[REPORTED, place]),
+        None if np.isnan(curve.df[place]) else float(curve.df[place]),
+        float(curve.train[reported_loss(field.is_rate)][place]),
         field.interval(field.reported[best]),
         float(totals[best] / field.sizes.sum()),
         float(np.mean(field.owner[chosen] == number)),
@@ -139,7 +145,7 @@ def _standing(field: _Field, number: int, curve: Curve, drawn: np.ndarray, chose
 def select(
     curves: Sequence[Curve],
     sizes: np.ndarray,
-    rank: int,
+    ranked_by: str,
     classes: int,
     grouped: bool,
     seed: int,
@@ -154,12 +160,15 @@ def select(
     df = np.concatenate([curve.df for curve in curves])
     wild = np.concatenate([np.isin(np.arange(len(curve.values)), curve.wild) for curve in curves])
     order, filled = np.lexsort((place, owner, np.where(owner == 0, -1.0, df.round(6)))), sizes > 0
-    sums = np.concatenate([curve.sums for curve in curves], axis=1)[:, order].compress(filled, axis=2)
+    sums = {
+        name: np.concatenate([curve.sums[name] for curve in curves])[order].compress(filled, axis=1)
+        for name in curves[0].sums
+    }
     field = _Field(
         owner[order],
         place[order],
-        sums[REPORTED],
-        sums[rank],
+        sums[reported_loss(classes)],
+        sums[ranked_by],
         sizes[filled] * 1.0,
         wild[order],
         bool(classes),
@@ -181,5 +190,7 @@ def select(
         (first, *sorted(standings, key=lambda standing: float(f"{standing.score:.9g}"))),
         _error(field, reported, left, chosen),
         beats,
-        beats if rank == REPORTED else field.winner > 0 and _beats_guessing(field.ranking, left, chosen),
+        beats
+        if ranked_by == reported_loss(classes)
+        else field.winner > 0 and _beats_guessing(field.ranking, left, chosen),
     )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fhat.errors import InputError
-from fhat.models.protocol.candidate import Candidate, settings_in
+from fhat.models.protocol.candidate import Candidate, contenders, settings_in
 from fhat.models.registry import families, family
 from fhat.worlds.checks import places, whole
 from fhat.worlds.classification import Mixture
@@ -102,7 +102,7 @@ def _candidates(world: World, models: Any, options: Mapping[str, Any]) -> list[C
         settings = {
             name: value for name, value in options.items() if name in each.options or name not in known
         }
-        candidates.append(Candidate.of(each, settings | settings_in(each, asked)))
+        candidates += contenders(each, [settings | own for own in settings_in(each, asked)])
     return candidates
 
 
@@ -143,7 +143,7 @@ def decompose(
         parts = split(world, where, experiment.fits(kind.name, candidate.values, where, **candidate.options))
         dial = pl.Series([kind.dial and kind.dial.name] * len(parts.df), dtype=pl.String)
         value = pl.Series(parts.values, nan_to_null=True)
-        frame = pl.DataFrame({"model": kind.name, "dial": dial, "value": value, **averaged(parts)})
+        frame = pl.DataFrame({"model": candidate.key, "dial": dial, "value": value, **averaged(parts)})
         frames.append(frame.sort("value"))
     frame = pl.concat(frames).with_columns(pl.col("noise") + luck)
     return frame.with_columns(test=pl.col("bias2") + pl.col("variance") + pl.col("noise"))

@@ -1,8 +1,11 @@
 from typing import Annotated, Any
 
 from fhat.cli.keywords import FITTING, READING, with_keywords
+from fhat.cli.models import FittingCommand
 from fhat.cli.options import Json, Report, Save, TableFile, listed, option
 from fhat.cli.output import then_show
+
+KIND = FittingCommand
 
 
 @with_keywords(FITTING | READING)

@@ -1,8 +1,11 @@
 from typing import Annotated, Any
 
 from fhat.cli.keywords import FITTING, READING, with_keywords
+from fhat.cli.models import FittingCommand
 from fhat.cli.options import Json, Save, TableFile, option
 from fhat.cli.output import then_show
+
+KIND = FittingCommand
 
 
 @with_keywords(FITTING | READING)
@@ -11,7 +14,10 @@ def command(
     target: Annotated[str | None, option("The column to predict.", "COL")] = None,
     model: Annotated[
         str | None,
-        option("baseline, knn, linear, polynomial, step, ridge, logistic, lda, qda or naive-bayes.", "NAME"),
+        option(
+            "One of those listed below. The default is least squares, or logistic regression for classes.",
+            "NAME",
+        ),
     ] = None,
     formula: Annotated[
         str | None, option('The target and the terms as in R, such as "mpg ~ weight * year".', "FORMULA")

@@ -3,7 +3,7 @@
 A formula describes one, and so do the linear, polynomial, step and logistic models on plain columns.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import accumulate, pairwise
@@ -18,6 +18,7 @@ from fhat.design.recipe import recipe_of
 from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
 from fhat.design.schema import Feature, Schema, Target
+from fhat.design.summary import summary_of
 
 INTERCEPT = "(Intercept)"
 
@@ -164,3 +165,18 @@ def plain_variables(schema: Schema) -> dict[str, Variable]:
             levels = tuple(level.upper() if level in feature.levels else level for level in levels)
         variables[feature.name] = Levels(feature.name, levels, np.zeros(0), place)
     return {feature.name: variables[feature.name] for feature in schema.features}
+
+
+def plain_design(
+    schema: Schema, sample: Sample, curves: Mapping[str, Variable], intercept: bool = True
+) -> Design:
+    """One term for each feature: as it stands, unless `curves` has another form of it."""
+    variables = plain_variables(schema)
+    for feature, counts in zip(schema.texts, summary_of(sample).levels, strict=True):
+        levels = variables[feature.name]
+        assert isinstance(levels, Levels)
+        variables[feature.name] = replace(levels, shares=counts.sum(axis=0) / sample.size)
+    design = Design.of(
+        [*(variables | dict(curves)).values()], [[place] for place in range(len(variables))], intercept
+    )
+    return replace(design, fill=recipe_of(sample).mean[: schema.layout.numbers])

@@ -1,6 +1,6 @@
 """What polynomials and steps share: how many terms a table has room for, when each number gets several."""
 
-from fhat.models.protocol.path import Shape
+from fhat.models.protocol.family import Shape
 
 SEARCHED_TERMS = 1000
 """A default search stops here. Values that the user gives may go up to MOST_TERMS."""

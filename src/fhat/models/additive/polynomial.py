@@ -4,18 +4,26 @@ The columns are made orthogonal on the training rows, lowest degree first. Each 
 fit of the one before, so one pass serves them all.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from fhat.design.axes import scatter_with_target
+from fhat.design.formula.arithmetic import column
+from fhat.design.formula.terms import Design, plain_design
+from fhat.design.formula.variables import Poly
 from fhat.design.powers import Powers, powers_of
 from fhat.design.recipe import Recipe, recipe_of
-from fhat.design.rows import Rows
+from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
+from fhat.design.schema import Schema
 from fhat.models.additive.curves import MOST_TERMS, SEARCHED_TERMS, additive_objection, terms_allowed
-from fhat.models.protocol.path import Dial, Family, Ladder, Path, Prediction, Shape
+from fhat.models.protocol.checks import require, shaped
+from fhat.models.protocol.family import Dial, Family, Ladder, Shape, linear_cost
+from fhat.models.protocol.path import Path, Prediction
 from fhat.numerics.moments import Scatter
 
 NULL = 1e-12
@@ -40,6 +48,20 @@ class Polynomial(Path):
     def predict(self, rows: Rows) -> Prediction:
         fitted = self.slopes @ _basis(self.recipe, self.powers, rows) + self.offsets[:, None]
         return Prediction(fitted.T[:, :, None])
+
+    def check(self, layout: Layout) -> None:
+        degree, _ = shaped("nodes", self.powers.nodes, None, layout.numbers)
+        require(degree >= 1 and not layout.classes, "powers")
+        shaped("scales", self.powers.scales, degree, layout.numbers)
+        shaped("slopes", self.slopes, 1, layout.width + (degree - 1) * layout.numbers)
+        shaped("offsets", self.offsets, 1)
+
+    def terms(self, schema: Schema, train: Sample, options: Mapping[str, Any]) -> Design:
+        nodes, scales, curves = self.powers.nodes, self.powers.scales, {}
+        for place, name in enumerate(schema.number_names):
+            recurrence = np.column_stack([nodes[:, place], np.zeros(len(nodes)), scales[:, place]])
+            curves[name] = Poly(name, column(place), recurrence, "powers")
+        return plain_design(schema, train, curves)
 
 
 def _scatter(recipe: Recipe, powers: Powers, rows: Rows) -> Scatter:
@@ -98,6 +120,7 @@ FAMILY = Family(
     fit,
     Dial(
         "degree",
+        "degree is the highest power of each column",
         _ladder,
         least=1,
         most=lambda shape: max(1, min(terms_allowed(shape, MOST_TERMS), 30)),
@@ -105,6 +128,11 @@ FAMILY = Family(
         whole=True,
         bound=f"fhat allows 30 powers of a column and {MOST_TERMS:,} terms in all",
     ),
+    readability=80,
     objection=additive_objection,
+    cost=lambda shape: 10 * linear_cost(shape),
+    colour="#009E73",
     swings=True,
+    bends=True,
+    solved_by="least squares",
 )

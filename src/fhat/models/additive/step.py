@@ -4,18 +4,26 @@ Bins are closed on the right. Their edges are training quantiles, or split the t
 Effects average 0 over the training rows, and an empty bin or a new level has effect 0.
 """
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
+from fhat.design.formula.arithmetic import column
+from fhat.design.formula.terms import Design, plain_design
+from fhat.design.formula.variables import Bins, bin_labels, equal_breaks
 from fhat.design.recipe import Recipe, recipe_of
-from fhat.design.rows import Rows
+from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
+from fhat.design.schema import Schema
 from fhat.design.summary import summary_of
 from fhat.models.additive.curves import MOST_TERMS, SEARCHED_TERMS, additive_objection, terms_allowed
-from fhat.models.protocol.path import Dial, Family, Ladder, Path, Prediction, Shape
+from fhat.models.protocol.checks import require, shaped
+from fhat.models.protocol.family import Dial, Family, Ladder, Option, Shape, linear_cost
+from fhat.models.protocol.path import Path, Prediction
 from fhat.numerics.tallies import locate, tally
 
 NULL = 1e-11
@@ -52,6 +60,46 @@ class Steps(Path):
             for edges, effects in zip(self.edges, self.effects, strict=True)
         ]
         return Prediction((np.array(fitted) + self.mean).T[:, :, None])
+
+    def check(self, layout: Layout) -> None:
+        require(len(self.edges) == len(self.effects) == 1 and not layout.classes, "bins")
+        _, edges = shaped("edges", self.edges[0], layout.numbers, None)
+        shaped("effects", self.effects[0], layout.numbers * (edges + 1) + sum(layout.levels) + 1)
+
+    def terms(self, schema: Schema, train: Sample, options: Mapping[str, Any]) -> Design:
+        summary, found = summary_of(train), {}
+        for place, name in enumerate(schema.number_names):
+            edges, low, high = self.edges[0][place], summary.low[place], summary.high[place]
+            if options.get("edges") == "width":
+                title, labels = (
+                    f"cut({name}, {len(edges) + 1})",
+                    bin_labels(equal_breaks(low, high, len(edges) + 1)),
+                )
+            else:
+                title, edges = name, np.unique(edges)
+                labels = _quantile_labels(edges, low, high, summary.rounding[place])
+            found[name] = Bins.at(title, column(place), edges, labels)
+        counts = train.scan(partial(_counts, plain_design(schema, train, {}), [*found.values()]))
+        occupied = {name: bins.occupied(own) for (name, bins), own in zip(found.items(), counts, strict=True)}
+        return plain_design(schema, train, occupied)
+
+
+def _counts(filling: Design, every: list[Bins], rows: Rows) -> np.ndarray:
+    rows, counts = filling.filled(rows), np.empty(len(every), object)  # so that + merges each
+    for place, bins in enumerate(every):
+        counts[place] = bins.counts(rows)
+    return counts
+
+
+def _quantile_labels(edges: np.ndarray, low: float, high: float, rounding: float) -> list[str]:
+    breaks = np.array([low, *edges, high])
+    breaks[np.abs(breaks) <= 2 * rounding] = 0.0
+    words = [f"{value:.{6 if high - low > 1e-3 * abs(high) else 12}g}" for value in breaks]
+    # The largest value may have a bin to itself, and the bin before is then open on the right.
+    apart = [False, *(high - 2 * rounding <= edge < high for edge in edges), False]
+    opens = [f"{'[' if own or not place else '('}{words[place]}" for place, own in enumerate(apart[:-1])]
+    closes = [f"{word}{')' if own else ']'}" for word, own in zip(words[1:], apart[1:], strict=True)]
+    return [f"{left},{right}" for left, right in zip(opens, closes, strict=True)]
 
 
 def _edges(train: Sample, values: np.ndarray, kind: str) -> list[np.ndarray]:
@@ -103,7 +151,7 @@ def _smallest_solution(products: np.ndarray, right: np.ndarray) -> tuple[np.ndar
     return turn[:, kept] @ (right @ turn[:, kept] / spectrum[kept]), int(kept.sum())
 
 
-def fit(train: Sample, values: np.ndarray, edges: str = "quantile") -> Steps:
+def fit(train: Sample, values: np.ndarray, edges: str) -> Steps:
     recipe, mean = recipe_of(train), summary_of(train).target_mean
     every = _edges(train, values, edges)
     tables = train.scan(partial(_tallies, recipe, mean, every))
@@ -130,6 +178,7 @@ FAMILY = Family(
     fit,
     Dial(
         "bins",
+        "bins is how many ranges each column is cut into",
         _ladder,
         least=1,
         most=lambda shape: max(1, terms_allowed(shape, MOST_TERMS)),
@@ -137,6 +186,17 @@ FAMILY = Family(
         whole=True,
         bound=f"fhat allows {MOST_TERMS:,} bins and levels in all",
     ),
-    options={"edges": ("quantile", "width")},
+    options={
+        "edges": Option(
+            "whether bins hold equal shares of the rows, or have equal widths",
+            "quantile",
+            ("quantile", "width"),
+        )
+    },
+    readability=90,
     objection=additive_objection,
+    cost=lambda shape: 10 * linear_cost(shape),
+    colour="#CC79A7",
+    bends=True,
+    solved_by="least squares",
 )

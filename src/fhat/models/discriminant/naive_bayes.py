@@ -5,14 +5,23 @@ level or a column that never varied is left out of the product.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from fhat.design.rows import Rows
+from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
+from fhat.document import Grid
+from fhat.models.discriminant.working import LOG_ROOT_TWO_PI, by_bayes_rule
 from fhat.models.protocol.bayes import log_priors, posterior
-from fhat.models.protocol.path import Family, Path, Prediction
+from fhat.models.protocol.checks import require, shaped
+from fhat.models.protocol.classes import class_means, class_table
+from fhat.models.protocol.core import MOST_LINES, Core, Work
+from fhat.models.protocol.family import Family
+from fhat.models.protocol.path import Path, Prediction
+from fhat.models.protocol.record import Record
+from fhat.plain import from_log
 
 FLOOR = 1e-9
 """The least variance that a class may have in a column, as a share of that column's variance."""
@@ -23,9 +32,8 @@ class Independent(Path):
     counts: np.ndarray
     means: np.ndarray  # (classes, numeric columns)
     precisions: np.ndarray  # 1 / variance; 0 for a column that is left out
-    log_chances: tuple[
-        np.ndarray, ...
-    ]  # for each text column, (classes, levels + 1); the last is a new level
+    log_chances: tuple[np.ndarray, ...]
+    """For each text column, (classes, levels + 1). The last is for a new level."""
 
     def predict(self, rows: Rows) -> Prediction:
         scores = np.empty((len(self.counts), 1, len(rows)))
@@ -39,6 +47,13 @@ class Independent(Path):
         for table, codes in zip(self.log_chances, rows.codes, strict=True):
             scores[:, 0] += table.take(np.maximum(codes, -1), axis=1)
         return posterior(scores, self.counts)
+
+    def check(self, layout: Layout) -> None:
+        require(layout.classes and len(self.log_chances) == len(layout.levels), "tables")
+        shaped("means", self.means, layout.classes, layout.numbers)
+        shaped("precisions", self.precisions, layout.classes, layout.numbers)
+        for table, levels in zip(self.log_chances, layout.levels, strict=True):
+            shaped("tables", table, layout.classes, levels + 1)
 
 
 def fit(train: Sample, values: np.ndarray) -> Independent:
@@ -64,4 +79,37 @@ def fit(train: Sample, values: np.ndarray) -> Independent:
     return Independent(values, df, summary.counts, means, precisions, tuple(tables))
 
 
-FAMILY = Family("naive-bayes", "naive Bayes", ("classification",), fit)
+def _working(core: Core[Independent], record: Record, row: Rows, chances: np.ndarray) -> Work:
+    path, schema = core.path, core.schema
+    precisions = np.where(path.precisions > 0, path.precisions, np.nan)
+    squares = (row.numbers[:, 0] - path.means) ** 2 * precisions
+    levels = [
+        table[:, code] if code >= 0 else np.full(len(table), np.nan)
+        for table, code in zip(path.log_chances, row.codes[:, 0], strict=True)
+    ]
+    factors = np.vstack([((np.log(precisions) - squares) / 2 - LOG_ROOT_TWO_PI).T, *levels])
+    how = (
+        "for a number, the height of the class's normal curve; for a level, (its count in the class + 1) / "
+        "(rows in the class + levels). Multiply these together."
+    )
+    if np.isnan(factors).any():
+        how += " NA marks a column that is left out."
+    each = zip((*schema.numbers, *schema.texts), factors, strict=True)
+    table = Grid(
+        ["", *schema.target.levels], [[feature.name, *map(from_log, logs)] for feature, logs in each]
+    )
+    lines = table.shortened(MOST_LINES, "more columns").rows
+    return by_bayes_rule(core, chances, np.nansum(factors, axis=0), how, lines)
+
+
+FAMILY = Family(
+    "naive-bayes",
+    "naive Bayes",
+    ("classification",),
+    fit,
+    readability=70,
+    colour="#56B4E9",
+    profile=class_means,
+    summary=partial(class_table, spreads=True),
+    working=_working,
+)

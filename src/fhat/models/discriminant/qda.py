@@ -11,11 +11,17 @@ import numpy as np
 
 from fhat.design.axes import Axes, axes_of
 from fhat.design.recipe import Recipe
-from fhat.design.rows import Rows
+from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
 from fhat.models.discriminant import shrinkage
+from fhat.models.discriminant.working import by_normal_curves
 from fhat.models.protocol.bayes import log_priors, posterior
-from fhat.models.protocol.path import Family, Path, Prediction, Shape
+from fhat.models.protocol.checks import require, shaped
+from fhat.models.protocol.classes import class_means, class_table
+from fhat.models.protocol.core import Core, Work
+from fhat.models.protocol.family import Family, Shape
+from fhat.models.protocol.path import Path, Prediction
+from fhat.models.protocol.record import Record
 
 MOST_WORK = 2e9
 
@@ -42,6 +48,14 @@ class Quadratic(Path):
 
     def predict(self, rows: Rows) -> Prediction:
         return posterior(self.scores(rows), self.counts)
+
+    def check(self, layout: Layout) -> None:
+        require(layout.classes, "classes")
+        _, axes = shaped("axes", self.whiten, layout.width, None)
+        shaped("means", self.means, layout.classes, axes)
+        *_, directions = shaped("directions", self.turns, layout.classes, axes, None)
+        shaped("weights", self.weights, layout.classes, 1, directions)
+        shaped("offsets", self.offsets, layout.classes, 1)
 
 
 def _class_scatters(axes: Axes, rows: Rows) -> np.ndarray:
@@ -72,6 +86,24 @@ def _objection(shape: Shape) -> str | None:
     return None
 
 
+def _working(core: Core[Quadratic], record: Record, row: Rows, chances: np.ndarray) -> Work:
+    path, spread = core.path, None
+    scores = path.scores(row)[:, 0, 0]
+    if path.whiten.shape[0] == path.whiten.shape[1]:
+        spread = path.whiten @ path.turns * np.sqrt(path.weights[:, :1]), 2 * (path.offsets[:, 0] - scores)
+    return by_normal_curves(core, chances, scores, "its own covariance", spread)
+
+
 FAMILY = Family(
-    "qda", "quadratic discriminant analysis", ("classification",), fit, shrinkage.DIAL, objection=_objection
+    "qda",
+    "quadratic discriminant analysis",
+    ("classification",),
+    fit,
+    shrinkage.DIAL,
+    readability=300,
+    objection=_objection,
+    colour="#CC79A7",
+    profile=class_means,
+    summary=partial(class_table, spreads=True),
+    working=_working,
 )

@@ -7,7 +7,7 @@ both models pick the nearest class mean, allowing for the priors.
 import numpy as np
 
 from fhat.design.axes import Axes
-from fhat.models.protocol.path import Dial, Ladder, Shape
+from fhat.models.protocol.family import Dial, Ladder, Shape
 
 FLOOR = 1e-10
 """The least variance that a class may have in any direction, as a share of all rows' variance in it."""
@@ -55,4 +55,12 @@ def _ladder(shape: Shape) -> Ladder:
     return Ladder((1.0, 0.9, 0.7, 0.5, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01, 0.001, 0.0), slice(None))
 
 
-DIAL = Dial("shrinkage", _ladder, least=0, most=lambda shape: 1, larger_is_stiffer=True, default=0.0)
+DIAL = Dial(
+    "shrinkage",
+    "more shrinkage makes the classes' shapes rounder and more alike",
+    _ladder,
+    least=0,
+    most=lambda shape: 1,
+    larger_is_stiffer=True,
+    default=0.0,
+)

@@ -1,19 +1,26 @@
 """The path of every model whose scores are a weighted sum of the columns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
+from fhat.design.formula.terms import Design, plain_design
 from fhat.design.recipe import Recipe
-from fhat.design.rows import Rows
+from fhat.design.rows import Layout, Rows
+from fhat.design.sample import Sample
+from fhat.design.schema import Schema
 from fhat.models.protocol.bayes import posterior
-from fhat.models.protocol.path import Path, Prediction, Shape
+from fhat.models.protocol.checks import require, shaped
+from fhat.models.protocol.family import Shape
+from fhat.models.protocol.path import Path, Prediction
 
 Link = Literal["identity", "clip", "softmax"]
 
 MOST_AXES = 3000
+ONLY_LOGISTIC = "This model has no standard tests for its coefficients. Logistic regression does."
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +60,15 @@ class Affine(Path):
 
     def pick(self, rows: Rows) -> np.ndarray:
         return Prediction(self.scores(rows).T, self.counts).choice  # the link keeps the scores' order
+
+    def check(self, layout: Layout) -> None:
+        targets = max(layout.classes, 1)
+        shaped("slopes", self.slopes, targets, 1, layout.width)
+        shaped("offsets", self.offsets, targets, 1)
+        require((self.link == "identity") == (layout.classes == 0), "link and classes")
+
+    def terms(self, schema: Schema, train: Sample, options: Mapping[str, Any]) -> Design:
+        return plain_design(schema, train, {}, bool(options.get("intercept", True)))
 
 
 def too_many_axes(shape: Shape) -> str | None:

@@ -12,8 +12,8 @@ from fhat.design.axes import axes_of
 from fhat.design.recipe import recipe_of
 from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
-from fhat.models.linear.affine import Affine, too_many_axes
-from fhat.models.protocol.path import Family
+from fhat.models.linear.affine import ONLY_LOGISTIC, Affine, too_many_axes
+from fhat.models.protocol.family import Family, Option
 
 
 def shrunk(train: Sample, penalties: np.ndarray, intercept: bool = True) -> Affine:
@@ -29,7 +29,7 @@ def shrunk(train: Sample, penalties: np.ndarray, intercept: bool = True) -> Affi
     return Affine(penalties, df, recipe, slopes, offsets, summary.counts, "clip" if classes else "identity")
 
 
-def fit(train: Sample, values: np.ndarray, intercept: bool = True) -> Affine:
+def fit(train: Sample, values: np.ndarray, intercept: bool) -> Affine:
     """A text column's levels add up to a constant, so with one there is an intercept anyway, as in R."""
     return replace(shrunk(train, np.zeros(1), intercept or bool(train.layout.levels)), values=values)
 
@@ -39,6 +39,10 @@ FAMILY = Family(
     "least squares",
     ("regression", "classification"),
     fit,
-    options={"intercept": (True, False)},
+    options={"intercept": Option("whether there is an intercept", True, (True, False))},
+    readability=10,
     objection=too_many_axes,
+    colour="#E69F00",
+    solved_by="least squares",
+    untested=lambda value, classes: ONLY_LOGISTIC if classes > 2 else "",
 )

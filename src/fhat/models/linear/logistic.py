@@ -14,8 +14,8 @@ from fhat.design.rows import Layout, Rows, joined
 from fhat.design.sample import Held, Sample
 from fhat.design.summary import summary_of
 from fhat.models.linear.affine import Affine, too_many_axes
-from fhat.models.linear.ridge import penalty_ladder
-from fhat.models.protocol.path import Dial, Family, Ladder, Shape
+from fhat.models.linear.ridge import PENALTY, penalty_ladder, shrinks
+from fhat.models.protocol.family import Family, Ladder, Shape, linear_cost
 from fhat.numerics.multinomial import Multinomial, Scan
 from fhat.numerics.newton import minimise
 
@@ -153,7 +153,12 @@ FAMILY = Family(
     "logistic regression",
     ("classification",),
     fit,
-    Dial("penalty", _ladder, least=0, most=lambda shape: 1e100, larger_is_stiffer=True, default=0.0),
+    replace(PENALTY, ladder=_ladder, default=0.0),
+    readability=45,
     objection=too_many_axes,
+    cost=lambda shape: 30 * (shape.layout.classes - 1) * linear_cost(shape),
+    colour="#D55E00",
     iterates=True,
+    solved_by="likelihood",
+    untested=shrinks,
 )

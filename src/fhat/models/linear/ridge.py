@@ -4,7 +4,7 @@ import math
 
 from fhat.models.linear.affine import too_many_axes
 from fhat.models.linear.least_squares import shrunk
-from fhat.models.protocol.path import Dial, Family, Ladder, Shape
+from fhat.models.protocol.family import Dial, Family, Ladder, Shape
 
 
 def penalty_ladder(shape: Shape, steps: tuple[int, ...], least: float) -> Ladder:
@@ -27,11 +27,33 @@ def _ladder(shape: Shape) -> Ladder:
     return Ladder(rungs, slice(3, None), reach=3)  # one more penalty costs next to nothing
 
 
+def shrinks(penalty: float, classes: int) -> str:
+    """Why a penalised model has no tests."""
+    if penalty == 0:
+        return ""
+    return (
+        "A penalty pulls the estimates toward 0 on purpose, so the usual tests and intervals do not "
+        "hold. Fit with penalty 0 to get them."
+    )
+
+
+PENALTY = Dial(
+    "penalty",
+    "a larger penalty pulls the slopes further toward 0",
+    _ladder,
+    least=0,
+    most=lambda shape: 1e100,
+    larger_is_stiffer=True,
+)
 FAMILY = Family(
     "ridge",
     "ridge regression",
     ("regression",),
     shrunk,
-    Dial("penalty", _ladder, least=0, most=lambda shape: 1e100, larger_is_stiffer=True),
+    PENALTY,
+    readability=40,
     objection=too_many_axes,
+    colour="#D55E00",
+    solved_by="least squares",
+    untested=shrinks,
 )

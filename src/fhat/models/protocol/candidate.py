@@ -1,9 +1,8 @@
 """A model as the user asked for it: which one, at which dial values, with which options."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,19 +10,22 @@ import numpy as np
 from fhat.design.rows import Layout
 from fhat.design.sample import Sample
 from fhat.errors import InputError, suggest
-from fhat.models.protocol.components import fit_on_components
-from fhat.models.protocol.path import Dial, Family, Ladder, Path, Shape
+from fhat.models.protocol.components import Reduced, reduced
+from fhat.models.protocol.family import Dial, Family, Ladder, Setting, Shape, as_number
+from fhat.models.protocol.path import Path
 
 MOST_VALUES = 2000
 
 
-def settings_in(family: Family, given: Any) -> dict[str, Any]:
-    """What stands beside a model's name in `models=`: None, its dial's values, or its own keywords."""
+def settings_in(family: Family, given: Any) -> list[dict[str, Any]]:
+    """What stands beside a model's name in `models=`: None, its dial's values, its keywords, or a list of those."""
     if given is None or isinstance(given, Mapping):
-        return dict(given or {})
+        return [dict(given or {})]
+    if isinstance(given, list | tuple) and given and all(isinstance(own, Mapping) for own in given):
+        return [dict(own) for own in given]
     if family.dial is None:
         raise InputError(f'The model "{family.name}" has no dial, so it takes no values. Give it None.')
-    return {family.dial.name: given}
+    return [{family.dial.name: given}]
 
 
 @dataclass(frozen=True)
@@ -31,23 +33,24 @@ class Candidate:
     family: Family
     values: tuple[float, ...] | None = None
     """Stiffest first. None leaves the range to the data."""
-    options: Mapping[str, Any] = field(default_factory=dict)
+    options: Mapping[str, Setting] = field(default_factory=dict)
+    """Those that were set. The rest are at their defaults."""
     components: int | None = None
+    seed: int = 0
+    ranked_by: str | None = None
+    """The name of the loss that it will be judged by. None for the task's usual one."""
+    variant: str = ""
+    """What tells it from other contenders of its family, such as "depth=3". Empty if there are none."""
 
     @staticmethod
     def of(family: Family, settings: Mapping[str, Any], components: int | None = None) -> "Candidate":
         """`settings` holds options, and under the dial's name a value, several values, or "cv"."""
-        options = dict(settings)
-        dial = family.dial
-        asked = options.pop(dial.name, None) if dial else None
-        for name, choice in options.items():
-            if name not in family.options:
-                known = [*([dial.name] if dial else []), *family.options]
-                remedy = suggest(name, known) if known else "It has none: leave that out."
-                raise InputError(f'The model "{family.name}" has no option "{name}". {remedy}')
-            if not isinstance(choice, str | int | np.bool_) or choice not in family.options[name]:
-                choices = " or ".join(map(repr, family.options[name]))
-                raise InputError(f"{name} cannot be {choice!r}. Use {choices}.")
+        given, dial = {name: value for name, value in settings.items() if value is not None}, family.dial
+        asked = given.pop(dial.name, None) if dial else None
+        for name in given.keys() - family.options.keys():
+            remedy = suggest(name, family.keywords) if family.keywords else "It has none: leave that out."
+            raise InputError(f'The model "{family.name}" has no option "{name}". {remedy}')
+        options = {name: family.options[name].checked(name, value) for name, value in given.items()}
         whole = isinstance(components, int | np.integer) and not isinstance(components, bool)
         if components is not None and not (whole and components >= 1):
             raise InputError(f"components cannot be {components!r}. Give a whole number from 1 up.")
@@ -55,6 +58,15 @@ class Candidate:
         return Candidate(
             family, None if dial is None or by_cv else _checked(dial, asked), options, components
         )
+
+    @property
+    def key(self) -> str:
+        """Its name among the contenders of one comparison."""
+        return f"{self.family.name} ({self.variant})" if self.variant else self.family.name
+
+    @property
+    def title(self) -> str:
+        return f"{self.family.title} ({self.variant})" if self.variant else self.family.title
 
     def shape(self, rows: int, layout: Layout) -> Shape:
         """The table as the model meets it, after any components are taken."""
@@ -82,18 +94,33 @@ class Candidate:
         return Ladder(self.values, slice(None))
 
     def fit(self, train: Sample, values: Iterable[float]) -> Path:
-        array = np.array(list(values), dtype=np.float64)
+        family, array = self.family, np.array(list(values), dtype=np.float64)
+        run = {"seed": self.seed, "ranked_by": self.ranked_by or ("brier" if train.layout.classes else "mse")}
+        options = {**family.defaults, **self.options, **{name: run[name] for name in family.takes}}
         if self.components is None:
-            return self.family.fit(train, array, **self.options)
-        return fit_on_components(self.family, self.components, train, array, dict(self.options))
+            return family.fit(train, array, **options)
+        projection, scores = reduced(train, self.components)
+        if "scale" in options:  # rescaling would make the last component count as much as the first
+            options["scale"] = False
+        inner = family.fit(scores, array, **options)
+        return Reduced(inner.values, inner.df, projection, inner)
 
 
-def _number(value: Any) -> float:
-    """NaN for what is not a number, or is too large for a float."""
-    try:
-        return float(value) if isinstance(value, Real) and not isinstance(value, bool) else np.nan
-    except OverflowError:
-        return np.nan
+def contenders(
+    family: Family, settings: list[dict[str, Any]], components: int | None = None
+) -> list[Candidate]:
+    """Several settings of one model are named by the options in which they differ."""
+    found = [Candidate.of(family, own, None if family.guesses else components) for own in settings]
+    every = [family.defaults | dict(own.options) for own in found]
+    differing = [name for name in family.options if len({own[name] for own in every}) > 1]
+    variants = [
+        ", ".join(f"{name} {own[name]}" for name in differing if own[name] is not None) for own in every
+    ]
+    if len(set(variants)) < len(found):
+        raise InputError(
+            f'Two settings of "{family.name}" have the same options. Give all their values in one.'
+        )
+    return [replace(own, variant=variant) for own, variant in zip(found, variants, strict=True)]
 
 
 def _checked(dial: Dial, asked: Any) -> tuple[float, ...]:
@@ -105,7 +132,7 @@ def _checked(dial: Dial, asked: Any) -> tuple[float, ...]:
             f'Give from 1 to {MOST_VALUES:,} values of {dial.name}, or "cv" to let the data choose.'
         )
     for value in values:
-        if not dial.least <= _number(value) < np.inf or (dial.whole and value % 1):
+        if not dial.least <= as_number(value) < np.inf or (dial.whole and value % 1):
             kind = "a whole number" if dial.whole else "a number"
             shown = f'"{value}"' if isinstance(value, str) else value
             raise InputError(f'{dial.name} cannot be {shown}. Give {kind} from {dial.least:g} up, or "cv".')

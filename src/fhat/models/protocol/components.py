@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,8 @@ from fhat.design.axes import Axes, axes_of
 from fhat.design.recipe import Recipe
 from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
-from fhat.models.protocol.path import Family, Path, Prediction
+from fhat.models.protocol.checks import check_path, check_recipe, require, shaped
+from fhat.models.protocol.path import Path, Prediction
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,15 @@ class Reduced(Path):
     def predict(self, rows: Rows) -> Prediction:
         return self.inner.predict(self.projection(rows))
 
+    def check(self, layout: Layout) -> None:
+        check_recipe(self.projection.recipe, layout)
+        _, components = shaped("components", self.projection.loadings, layout.width, None)
+        require(np.isfinite(self.projection.loadings).all(), "components")
+        check_path(self.inner, Layout(components, (), layout.classes))
+
+    def cost(self, layout: Layout) -> float:
+        return self.inner.cost(layout)
+
 
 def _cubes(projection: Projection, rows: Rows) -> np.ndarray:
     return (projection(rows).numbers ** 3).sum(axis=1)
@@ -44,11 +53,6 @@ def _reduce(train: Sample, axes: Axes, count: int) -> tuple[Projection, Sample]:
     return projection, train.map(projection, Layout(count, (), train.layout.classes))
 
 
-def fit_on_components(
-    family: Family, count: int, train: Sample, values: np.ndarray, options: dict[str, Any]
-) -> Reduced:
-    projection, scores = train.remember((Reduced, count), lambda: _reduce(train, axes_of(train), count))
-    if "scale" in family.options:  # rescaling would make the last component count as much as the first
-        options = {**options, "scale": False}
-    inner = family.fit(scores, values, **options)
-    return Reduced(inner.values, inner.df, projection, inner)
+def reduced(train: Sample, count: int) -> tuple[Projection, Sample]:
+    """The way to the first few components, and the training rows on them."""
+    return train.remember((Reduced, count), lambda: _reduce(train, axes_of(train), count))

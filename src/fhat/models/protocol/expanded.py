@@ -9,7 +9,9 @@ from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
 from fhat.errors import InputError
 from fhat.models.protocol.candidate import Candidate
-from fhat.models.protocol.path import Path, Prediction, Shape
+from fhat.models.protocol.checks import check_design, check_path
+from fhat.models.protocol.family import Shape
+from fhat.models.protocol.path import Path, Prediction
 
 MOST_COLUMNS = 10_000
 MOST_CELLS = 5e8
@@ -23,6 +25,13 @@ class Expanded(Path):
     def predict(self, rows: Rows) -> Prediction:
         return self.inner.predict(self.design.expand(rows))
 
+    def check(self, layout: Layout) -> None:
+        check_design(self.design, layout)
+        check_path(self.inner, self.design.layout(layout.classes))
+
+    def cost(self, layout: Layout) -> float:
+        return self.inner.cost(self.design.layout(layout.classes))
+
 
 @dataclass(frozen=True)
 class OnTerms(Candidate):
@@ -33,8 +42,8 @@ class OnTerms(Candidate):
 
     @staticmethod
     def around(candidate: Candidate, design: Design, sample: Sample) -> "OnTerms":
-        name, options = candidate.family.name, candidate.options
-        if name in ("polynomial", "step"):
+        family, name, options = candidate.family, candidate.family.name, candidate.options
+        if family.bends:
             raise InputError(
                 f'The model "{name}" bends plain columns, and this formula makes its own terms. Leave out model, '
                 "and write poly() or cut() in the formula."
@@ -43,8 +52,8 @@ class OnTerms(Candidate):
         constant = design.intercept or any(
             isinstance(design.alone(term), Factor | Cut) for term in design.terms
         )
-        unpenalised = name == "linear" or (name == "logistic" and candidate.values == (0.0,))
-        if not constant and (name != "linear" or candidate.components):
+        unpenalised = family.solved_by is not None and (family.dial is None or candidate.values == (0.0,))
+        if not constant and ("intercept" not in family.options or candidate.components):
             raise InputError(f'Here the model "{name}" needs its intercept. Take "- 1" out of the formula.')
         design = replace(design, steady=unpenalised and candidate.components is None)
         learned = design.learned(sample)
@@ -55,9 +64,7 @@ class OnTerms(Candidate):
             )
         options = options if constant else {**options, "intercept": False}
         layout = learned.layout(sample.layout.classes)
-        return OnTerms(
-            candidate.family, candidate.values, options, candidate.components, design=design, layout=layout
-        )
+        return OnTerms(**vars(replace(candidate, options=options)), design=design, layout=layout)
 
     def shape(self, rows: int, layout: Layout) -> Shape:
         return super().shape(rows, self.layout)

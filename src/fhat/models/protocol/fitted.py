@@ -37,7 +37,8 @@ class Cautions:
             self.example or other.example,
         )
 
-    def notes(self) -> list[str]:
+    def notes(self, rows: str = "") -> list[str]:
+        """`rows` names them, in place of a count."""
         told = (
             (self.gaps, "a gap, which was filled in from the training rows"),
             (
@@ -46,7 +47,7 @@ class Cautions:
             ),
             (self.outside, "a number outside the training range, where predictions are less sure"),
         )
-        return [f"{counted(count, 'row')} had {what}." for count, what in told if count]
+        return [f"{rows or counted(count, 'row')} had {what}." for count, what in told if count]
 
 
 def new_level(table: Table, rows: Rows, schema: Schema) -> str:
@@ -70,7 +71,7 @@ class Answers:
 @dataclass(frozen=True, eq=False)
 class Fitted:
     name: str
-    options: tuple[tuple[str, str | bool], ...]
+    options: tuple[tuple[str, str | bool | int | float], ...]
     schema: Schema
     path: Path
     """With one value on its dial."""

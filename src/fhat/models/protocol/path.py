@@ -1,16 +1,20 @@
 """The path protocol: a model fitted once that predicts at every value of its flexibility dial."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from fhat.design.rows import Layout, Rows
+from fhat.design.sample import Sample
+from fhat.design.schema import Schema
+from fhat.models.protocol.checks import require
 
-Task = Literal["regression", "classification"]
+if TYPE_CHECKING:
+    from fhat.design.formula.terms import Design
 
 TIE = 1e-12
 """Probabilities closer than this are equal to within rounding."""
@@ -42,10 +46,12 @@ class Prediction:
 
 @dataclass(frozen=True, eq=False)
 class Path(ABC):
+    """A subclass is a frozen dataclass. Its fields are what a model file stores, by their annotations."""
+
     values: np.ndarray
     """The dial's values. A model with no dial has one, NaN."""
-    df: np.ndarray
-    """Effective degrees of freedom at each value, the intercept included."""
+    df: np.ndarray | None
+    """Effective degrees of freedom at each value, the intercept included. None if they cannot be counted."""
 
     @abstractmethod
     def predict(self, rows: Rows) -> Prediction:
@@ -55,68 +61,42 @@ class Path(ABC):
         """`predict(rows).choice`, where the probabilities are not wanted."""
         return self.predict(rows).choice
 
+    @property
+    def degrees(self) -> np.ndarray:
+        """`df`, with NaN where there is none."""
+        return np.full(len(self.values), np.nan) if self.df is None else self.df
 
-@dataclass(frozen=True)
-class Shape:
-    """What a default range or a refusal may depend on. `rows` is the size of the smallest training set."""
+    def check(self, layout: Layout) -> None:
+        """Refuse a loaded path, with one dial value, whose arrays do not fit each other or the table.
 
-    rows: int
-    layout: Layout
+        A trial prediction is enough for NumPy, which checks shapes as it goes. Compiled kernels check no
+        bounds, so a path that calls one must replace this.
+        """
+        rows = Rows(np.zeros((layout.numbers, 2)), np.zeros((len(layout.levels), 2), np.int32), np.zeros(2))
+        try:
+            with np.errstate(all="ignore"):
+                shape = self.predict(rows).values.shape
+        except (ValueError, IndexError, TypeError):
+            shape = ()
+        require(shape == (2, 1, max(layout.classes, 1)), "arrays")
 
+    def cost(self, layout: Layout) -> float:
+        """Roughly the nanoseconds that one row's prediction takes. Sample sizes follow this, not a clock."""
+        return 50 + 4 * layout.width * max(layout.classes, 1) + float(np.nan_to_num(self.degrees[0]))
 
-@dataclass(frozen=True)
-class Ladder:
-    """Every value that a default search may reach, stiffest first, and the stretch that it starts with."""
-
-    rungs: tuple[float, ...]
-    start: slice
-    reach: int = 4
-    """How many more rungs to try when the best one is at an edge."""
-    margin: int = 1
-    """How many rungs count as the flexible edge."""
-    capped: tuple[bool, bool] = (False, False)
-    """For the stiff and the flexible end, whether it is cost that stops the ladder there."""
-    screened: bool = False
-    """Whether to rule out the flexible rungs by their training error, before they are cross-validated.
-
-    It is for least squares, where the training error is a floor under the CV error.
-    """
-
-
-@dataclass(frozen=True)
-class Dial:
-    name: str
-    ladder: Callable[[Shape], Ladder]
-    least: float
-    most: Callable[[Shape], float]
-    larger_is_stiffer: bool
-    whole: bool = False
-    default: float | Literal["cv"] = "cv"
-    """What `fit` uses when the dial is left out."""
-    bound: str = ""
-    """Why there is a most."""
+    def terms(self, schema: Schema, train: Sample, options: Mapping[str, Any]) -> "Design | None":
+        """The terms whose weighted sum this model is, for its coefficient table. None if it is no such sum."""
+        return None
 
 
-@dataclass(frozen=True)
-class Family:
-    name: str
-    title: str
-    tasks: tuple[Task, ...]
-    fit: Callable[..., Path]
-    """fit(train: Sample, values: ndarray, **options)."""
-    dial: Dial | None = None
-    options: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
-    """Each option's choices, the default first."""
-    objection: Callable[[Shape], str | None] = lambda shape: None
-    """Why a comparison should skip this model on such a table."""
-    keeps_rows: bool = False
-    """The fitted model is its training rows, so each prediction costs a search of them."""
-    iterates: bool = False
-    """A fit takes many passes over the rows, not one or two."""
-    swings: bool = False
-    """Beyond the training range its predictions can grow faster than a line."""
+@dataclass(frozen=True, eq=False)
+class Growing(Path):
+    """A path that reaches other values of its dial without starting again, as boosting adds more trees."""
 
-    def __reduce__(self) -> tuple[Callable[[str], "Family"], tuple[str]]:
-        from fhat.models.registry import family
+    @abstractmethod
+    def grown(self, train: Sample, values: np.ndarray) -> Self:
+        """What a fresh fit at `values` would give. `train` holds the rows that this path was fitted on.
 
-        return family, (self.name,)
+        Cross-validation keeps each fold's path. It calls this with more flexible values to widen its search,
+        and with one earlier value to look at the chosen model.
+        """

@@ -1,6 +1,6 @@
 """What a fitted model keeps of its training rows in order to account for itself. It holds none of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -44,10 +44,10 @@ class Record:
     coefficients: Coefficients | None
     counts: np.ndarray
     """Training rows in each class. Regression has one class."""
-    means: np.ndarray
+    means: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))
     """(classes, width): of the columns that the model itself met, after any formula or components.
     Empty for a model whose summary does not show them."""
-    deviations: np.ndarray
+    deviations: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))
     """(classes, numeric columns): their standard deviations, with divisor n - 1."""
     precision: np.ndarray | None = None
     """For LDA on a few columns, (width, width): root root' is the inverse of the shared covariance."""

@@ -1,5 +1,7 @@
 """How a terminal, a notebook and a page lay out a document."""
 
+from dataclasses import dataclass
+
 from fhat.document import Document
 from fhat.present.document import html, terminal
 
@@ -15,3 +17,13 @@ class Presented:
 
     def _repr_html_(self) -> str:
         return html.fragment(self.document())
+
+
+@dataclass(frozen=True, repr=False)
+class Shown(Presented):
+    """A result whose document is already built."""
+
+    built: Document
+
+    def document(self) -> Document:
+        return self.built

@@ -15,21 +15,30 @@ TRAINING, HELD_OUT = "training", "cross-validation"
 
 
 def _datasets(rows: Sequence[Row], best: Row) -> dict[str, Records]:
-    models, df = [row["model"] for row in rows], [max(row["df"], 1.0) for row in rows]
+    counted = [row for row in rows if row["df"] is not None]
+    models, df = [row["key"] for row in counted], [max(row["df"], 1.0) for row in counted]
     train, held_out = (
-        records(model=models, df=df, error=[row[field] for row in rows], rows=[name] * len(rows))
+        records(model=models, df=df, error=[row[field] for row in counted], rows=[name] * len(counted))
         for field, name in (("train", TRAINING), ("cv", HELD_OUT))
     )
+    levels: dict[str, float] = {}
+    for row in rows:
+        if row["df"] is None:
+            levels[row["key"]] = min(row["cv"], levels.get(row["key"], row["cv"]))
     return {
         "curves": train + held_out,
         "singles": [point for point in held_out if models.count(point["model"]) == 1],
-        "best": [{"df": max(best["df"], 1.0), "error": best["cv"]}],
+        "levels": records(model=list(levels), error=list(levels.values())),
+        "best": [{"df": max(best["df"] or max(df, default=1.0), 1.0), "error": best["cv"]}],
     }
 
 
 def error_curves(rows: Sequence[Row], best: Row, error: str, span: tuple[float, float], share: bool) -> Chart:
-    """One line a model, with `best` ringed. Each row has model, df, train and cv. `span` fixes the error axis."""
-    models = list(dict.fromkeys(row["model"] for row in rows))
+    """One line a model, with `best` ringed. A model with no df is a level line at its lowest error.
+
+    Each row has key, model, df, train and cv. `span` fixes the error axis.
+    """
+    models = {row["key"]: row["model"] for row in rows}
     x = alt.X(
         "df:Q",
         title="flexibility (degrees of freedom)",
@@ -39,7 +48,7 @@ def error_curves(rows: Sequence[Row], best: Row, error: str, span: tuple[float, 
     y = measure(alt.Y, "error", error, share, domain=list(span), nice=False)
     colour = alt.Color(
         "model:N",
-        scale=alt.Scale(domain=models, range=[theme.model_colour(model) for model in models]),
+        scale=alt.Scale(domain=list(models), range=[*map(theme.model_colour, models.values())]),
         legend=alt.Legend(title=None, columns=5 if len(models) <= 5 else 4, symbolType="circle"),
     )
     lines = source("curves").mark_line(clip=True, strokeJoin="round")
@@ -56,6 +65,7 @@ def error_curves(rows: Sequence[Row], best: Row, error: str, span: tuple[float, 
             strokeWidth=alt.when(alt.datum.rows == TRAINING).then(alt.value(1.1)).otherwise(alt.value(2.2)),
         ),
         source("singles").mark_circle(size=70, opacity=1, clip=True).encode(x=x, y=y, color=colour),
+        source("levels").mark_rule(strokeWidth=2.2, clip=True).encode(y=y, color=colour),
         theme.ring("best").encode(x=x, y=y),
     ]
     return theme.finish(layers, _datasets(rows, best), height=360)

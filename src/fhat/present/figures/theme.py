@@ -7,11 +7,13 @@ from collections.abc import Mapping, Sequence
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import altair as alt
 import numpy as np
 
 from fhat.errors import InputError
+from fhat.models import registry
 from fhat.present.document.terminal import width_of
 from fhat.present.figures import naming
 from fhat.present.figures.drawing import drawn
@@ -31,20 +33,6 @@ WIDTH, HEIGHT = 440, 320
 """The whole picture, axes included: narrow enough that its text is still readable on a phone."""
 MOST_POINTS = 1500
 """A scatter plot draws an even sample of this many rows."""
-
-# A regression model may share its colour with a classifier, because the two never meet.
-_MODEL_COLOURS = {
-    "baseline": GREY,
-    "knn": BLUE,
-    "linear": ORANGE,
-    "polynomial": GREEN,
-    "step": PINK,
-    "ridge": RED,
-    "logistic": RED,
-    "lda": GREEN,
-    "qda": PINK,
-    "naive-bayes": SKY,
-}
 
 
 class _InScript(json.JSONEncoder):
@@ -127,7 +115,7 @@ def config(dark: bool = False) -> dict[str, Any]:
 
 
 def model_colour(model: str) -> str:
-    return _MODEL_COLOURS.get(model, PALETTE[-1])
+    return registry.family(model).colour or PALETTE[crc32(model.encode()) % len(PALETTE)]
 
 
 def by_class(classes: Sequence[str], title: str | None = None) -> dict[str, Any]:

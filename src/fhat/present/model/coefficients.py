@@ -13,6 +13,8 @@ from fhat.design.formula.variables import Bins, Factor, Number, Poly, Variable
 from fhat.design.schema import Schema
 from fhat.errors import listing
 from fhat.inference.tables import coefficient_table
+from fhat.inference.terms import adds_log_odds
+from fhat.models.protocol.core import Core
 from fhat.models.protocol.fitted import Fitted
 from fhat.models.protocol.record import Coefficients
 from fhat.plain import from_log, number
@@ -139,7 +141,7 @@ class _Reader:
 def readings(fitted: Fitted, found: Coefficients) -> list[str]:
     """In the order of the coefficient table's rows."""
     design, target, table = found.design, fitted.schema.target, coefficient_table(found)
-    odds, sentences = bool(found.classes) and fitted.name != "linear", []
+    odds, sentences = adds_log_odds(Core.of(fitted)), []
     for label, estimates in zip(found.classes or ("",), found.estimates, strict=True):
         outcome = f'the fitted share of "{label}"' if label else f'the average "{target.name}"'
         if odds:

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from fhat.document import Block, Document, Grid
 from fhat.inference import diagnostics
 from fhat.inference.analysis import Analysis
 from fhat.plain import figure
-from fhat.present.document.sheet import Block, Sheet, shortened
+from fhat.present.document import Shown
 from fhat.present.gaps import records
 
 MOST_ROWS = 5
@@ -16,7 +17,7 @@ MOST_TERMS = 20
 
 
 @dataclass(frozen=True, repr=False)
-class Checkup(Sheet):
+class Checkup(Shown):
     vif: list[dict[str, Any]]
     influential: list[dict[str, Any]]
 
@@ -33,7 +34,7 @@ def _overlap(found: dict[str, Any], products: bool) -> Block:
         said += " An interaction overlaps with its own columns by design, and a high VIF there is no fault."
     order = np.argsort(-(found["vif"] ** (1 / np.maximum(found["df"], 1))), kind="stable")
     lines = ([found["term"][at], figure(found["vif"][at], 3), str(found["df"][at])] for at in order)
-    return Block([said], shortened([["term", "VIF", "df"], *lines], MOST_TERMS, "more terms"))
+    return said, Grid(["term", "VIF", "df"], list(lines)).shortened(MOST_TERMS, "more terms")
 
 
 def checkup(analysis: Analysis) -> Checkup:
@@ -47,13 +48,11 @@ def checkup(analysis: Analysis) -> Checkup:
         "distance near 1 or above is large."
     )
     keys = ("leverage", "standardised", "cooks_distance")
-    table = [["row", "leverage", "standardised residual", "Cook's distance"]]
-    table += [[str(rows["row"][at]), *(figure(rows[key][at], 3) for key in keys)] for at in top]
+    lines = [[str(rows["row"][at]), *(figure(rows[key][at], 3) for key in keys)] for at in top]
+    table = Grid(["row", "leverage", "standardised residual", "Cook's distance"], lines)
+    overlap = _overlap(vif, any(len(term) > 1 for term in design.terms)) if vif else ""
     return Checkup(
-        (
-            _overlap(vif, any(len(term) > 1 for term in design.terms)) if vif else Block(),
-            Block([said], table),
-        ),
+        Document([overlap, (said, table)]),
         records(**vif),
         records(**{key: values[top] for key, values in rows.items()}),
     )

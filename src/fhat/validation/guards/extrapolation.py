@@ -12,7 +12,7 @@ import numpy as np
 from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Held
 from fhat.validation.curves import Curve, first_best
-from fhat.validation.losses import REPORTED, losses
+from fhat.validation.losses import losses, reported
 from fhat.validation.splits.folds import Folds
 
 OUTERMOST = 8
@@ -46,28 +46,20 @@ def _risks(curve: Curve, rows: Rows, layout: Layout) -> np.ndarray:
         return np.zeros(len(curve.values))
     path = curve.candidate.fit(Held([rows[np.flatnonzero(~outer)]], layout), curve.values)
     beyond = rows[np.flatnonzero(outer)]
-    excess = losses(path.predict(beyond), beyond.target, 0)[REPORTED].mean(axis=1) - curve.cv[REPORTED]
+    excess = losses(path.predict(beyond), beyond.target, 0)["mse"].mean(axis=1) - curve.cv["mse"]
     return FURTHER * np.maximum(excess, 0.0) * len(beyond) / (count * len(rows))
 
 
 def _cut(curve: Curve, count: int, wild: np.ndarray) -> Curve:
-    kept = slice(count)
-    return replace(
-        curve,
-        values=curve.values[kept],
-        df=curve.df[kept],
-        train=curve.train[:, kept],
-        sums=curve.sums[:, kept],
-        at_cap=curve.at_cap and count == len(curve.values),
-        wild=tuple(np.flatnonzero(wild[kept]).tolist()),
-    )
+    return replace(curve.first(count), wild=tuple(np.flatnonzero(wild[:count]).tolist()))
 
 
 def within_reason(curves: list[Curve], folds: Folds) -> Tamed:
     """Stop a default range short of any setting that would win only because this risk goes unseen."""
-    result, layout, scale = Tamed(curves), folds.whole.layout, curves[0].cv[REPORTED, 0]
+    loss = reported(folds.whole.layout.classes)
+    result, layout, scale = Tamed(curves), folds.whole.layout, curves[0].cv[loss][0]
     for place, curve in enumerate(curves):
-        family, cv = curve.candidate.family, curve.cv[REPORTED]
+        family, cv = curve.candidate.family, curve.cv[loss]
         if (
             not family.swings
             or family.dial is None
@@ -76,7 +68,7 @@ def within_reason(curves: list[Curve], folds: Folds) -> Tamed:
         ):
             continue
         before, after = result.curves[:place], result.curves[place + 1 :]
-        rival = min((np.fmin.reduce(other.cv[REPORTED]) for other in (*before, *after)), default=np.inf)
+        rival = min((np.fmin.reduce(other.cv[loss]) for other in (*before, *after)), default=np.inf)
         if (rows := folds.at_hand()) is None:
             if np.fmin.reduce(cv) < rival:
                 result = replace(result, note=UNCHECKED)

@@ -3,16 +3,22 @@
 Rows tied at the k-th distance share the remaining weight, and a tied vote goes to the nearer class.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Lock
 
 import numpy as np
 
 from fhat.design.recipe import Recipe, recipe_of
-from fhat.design.rows import Rows
+from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
-from fhat.models.protocol.path import Dial, Family, Ladder, Path, Prediction, Shape
+from fhat.models.neighbours.working import summary, working
+from fhat.models.protocol.checks import require, shaped
+from fhat.models.protocol.classes import class_means
+from fhat.models.protocol.core import Core
+from fhat.models.protocol.family import Dial, Family, Ladder, Option, Shape
+from fhat.models.protocol.path import Path, Prediction
+from fhat.models.protocol.record import Record
 from fhat.numerics import threads
 from fhat.numerics.neighbours import METRICS, WEIGHTS, LocalAverage
 
@@ -49,6 +55,24 @@ class Neighbours(Path):
         values, choice = self.index.predict(points_of(self.recipe, rows), self.values.astype(np.int64))
         return Prediction(values, settled=choice)
 
+    def check(self, layout: Layout) -> None:
+        rows, _ = shaped("rows", self.points, None, layout.width)
+        shaped("targets", self.targets, rows, dtype=np.integer if layout.classes else np.float64)
+        require(1 <= self.values[0] <= rows and self.values[0] % 1 == 0, "neighbours")
+        require(np.isfinite([self.points.min(initial=0), self.points.max(initial=0)]).all(), "rows")
+        classes, targets = layout.classes, self.targets
+        require(((targets >= 0) & (targets < classes) if classes else np.isfinite(targets)).all(), "targets")
+        require(self.metric in METRICS and self.weights in WEIGHTS, "options")
+        require(0 <= self.noise < np.inf, "distances")
+
+    def cost(self, layout: Layout) -> float:
+        return _search_cost(len(self.points), self.points.shape[1], self.values[0])
+
+
+def _search_cost(rows: int, width: int, k: float) -> float:
+    """For one query. With up to four columns, a tree rules out nearly all of the rows."""
+    return 1000 + 10 * width + 60 * k + (rows * width / 20 if width > 4 else 0)
+
 
 def points_of(recipe: Recipe, rows: Rows) -> np.ndarray:
     """(rows, width): where the rows lie in the space that distances are measured in."""
@@ -77,13 +101,28 @@ def ruler(train: Sample, metric: str, scale: bool) -> tuple[Recipe, float]:
     return Recipe(layout, recipe.mean, weight), noise
 
 
-def fit(
-    train: Sample, values: np.ndarray, metric: str = "euclidean", weights: str = "uniform", scale: bool = True
-) -> Neighbours:
+def fit(train: Sample, values: np.ndarray, metric: str, weights: str, scale: bool) -> Neighbours:
     recipe, noise = ruler(train, metric, scale)
     rows = train.rows()
     points = points_of(recipe, rows)
     return Neighbours(values, train.size / values, recipe, points, rows.target.copy(), metric, weights, noise)
+
+
+def _profile(core: Core[Neighbours], sample: Sample, places: np.ndarray | None, record: Record) -> Record:
+    """Cross-validation may have rearranged the rows that the model keeps, so they are matched by their values."""
+    record = class_means(core, sample, places, record)
+    if places is None:
+        return record
+    path, rows = core.path, sample.rows()
+    spans = np.maximum(np.ptp(path.points, axis=0), 1e-300)
+    mixture = np.random.default_rng(0).uniform(1, 2, len(spans)) / spans
+    own, given = (
+        np.argsort(np.vecdot(points, mixture) + targets / np.abs(targets).max() / np.pi, kind="stable")
+        for points, targets in ((path.points, path.targets), (points_of(path.recipe, rows), rows.target))
+    )
+    found = np.empty(len(rows), np.int64)
+    found[own] = places[given]
+    return replace(record, places=found)
 
 
 def _ladder(shape: Shape) -> Ladder:
@@ -107,6 +146,7 @@ FAMILY = Family(
     fit,
     Dial(
         "k",
+        "k is how many similar rows each prediction draws on",
         _ladder,
         least=1,
         most=lambda shape: shape.rows,
@@ -114,7 +154,17 @@ FAMILY = Family(
         whole=True,
         bound="that is how many training rows there are to be neighbours",
     ),
-    options={"metric": METRICS, "weights": WEIGHTS, "scale": (True, False)},
+    options={
+        "metric": Option("how distance is measured", "euclidean", METRICS),
+        "weights": Option("how much each neighbour counts", "uniform", WEIGHTS),
+        "scale": Option("whether the columns are standardised first", True, (True, False)),
+    },
+    readability=400,
+    cost=lambda shape: shape.rows * _search_cost(shape.rows, shape.layout.width, 50) / 9,
+    colour="#0072B2",
     objection=_objection,
     keeps_rows=True,
+    profile=_profile,
+    summary=summary,
+    working=working,
 )

@@ -1,0 +1,52 @@
+"""Each of fhat's models as an estimator. Its parameters are its family's dial and options.
+
+A dial takes a value, several values to choose among, or "cv". `folds`, `seed` and, for classes, `rank_by` steer
+that choice, and the value used is left in an attribute such as `k_` or `penalty_`.
+"""
+
+from fhat.estimators.base import Classifier, Regressor, Single
+from fhat.estimators.weighted import LogOdds, Weighted
+
+
+class KNNRegressor(Regressor, Single, model="knn"):
+    """The mean target of the k nearest training rows, on standardised columns. Ties share their weight."""
+
+
+class KNNClassifier(Classifier, Single, model="knn"):
+    """The vote of the k nearest training rows, on standardised columns. A tie goes to the nearer class."""
+
+
+class LinearRegression(Regressor, Weighted, model="linear"):
+    """Least squares. Columns that repeat others share their slope, whatever their order or units."""
+
+
+class LinearClassifier(Classifier, Weighted, model="linear"):
+    """Least squares on each class's 0/1 indicator. The largest fit wins."""
+
+
+class Ridge(Regressor, Weighted, model="ridge"):
+    """Minimises RSS + penalty * |b|^2 on standardised columns. `coef_` is in the columns' own units."""
+
+
+class LogisticRegression(Classifier, LogOdds, model="logistic"):
+    """Minimises deviance + penalty * |b|^2 on standardised columns. By default there is no penalty."""
+
+
+class PolynomialRegression(Regressor, Single, model="polynomial"):
+    """Least squares on a polynomial in each numeric column, with no interactions."""
+
+
+class StepRegression(Regressor, Single, model="step"):
+    """Least squares on the bins of each numeric column, with edges at quantiles or at equal widths."""
+
+
+class LDA(Classifier, LogOdds, model="lda"):
+    """Linear discriminant analysis: Gaussian classes that share one covariance, with divisor n - K."""
+
+
+class QDA(Classifier, Single, model="qda"):
+    """Quadratic discriminant analysis: Gaussian classes, each with its own covariance."""
+
+
+class NaiveBayes(Classifier, Single, model="naive-bayes"):
+    """Independent columns within each class: Gaussian for numbers, and smoothed counts for text."""
