@@ -1,10 +1,13 @@
 import os
+import pickle
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import fhat
+from fhat.numerics.compiled import kernel
+from fhat.numerics.hashing import mix
 
 MODULES = {
     "outer.py": "from fhat.numerics.compiled import kernel\nfrom fhat.numerics.middle import (\n    step,\n)\n"
@@ -14,6 +17,11 @@ MODULES = {
     "far.py": "STEP = 1\n",
 }
 PROGRAM = "from fhat.numerics.outer import twice; print(twice(0), sum(twice.stats.cache_hits.values()))"
+
+
+def test_a_function_that_is_also_compiled_can_still_be_sent_to_a_worker():
+    kernel(mix)
+    assert pickle.loads(pickle.dumps(mix)) is mix
 
 
 def test_an_upgrade_runs_new_code_and_compiles_only_what_changed(tmp_path):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -58,12 +59,17 @@ def kernel(function: Function) -> Function:
     Numba's cache watches only the kernel's own file, yet holds the functions and constants that it takes from
     other files too. The cache goes by the kernel's name, so a stamp of all those files goes into the name.
     """
-    function.__qualname__ += f"_{_stamp(function.__module__)}"
+    named = FunctionType(
+        function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
+    )
+    named.__qualname__ += (
+        f"_{_stamp(function.__module__)}"  # on a copy, since pickle finds a function by name
+    )
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
     try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
+        return cast(Function, numba.njit(cache=True, **options)(named))
     except RuntimeError:  # no folder is writable, so each process compiles afresh
-        return cast(Function, numba.njit(**options)(function))
+        return cast(Function, numba.njit(**options)(named))
 
 
 def inner(function: Function) -> Function:
