@@ -12,6 +12,7 @@ The table is written to a temporary folder, and removed afterwards. Peak memory 
 
 import argparse
 import logging
+import os
 import tempfile
 import time
 import warnings
@@ -197,6 +198,8 @@ def passes(client, folder, rows):
 
 
 if __name__ == "__main__":
+    # As docs/dask.md advises, for fhat and its peers alike. With Dask's default, glibc returns each freed array.
+    os.environ |= {"MALLOC_TRIM_THRESHOLD_": "16777216", "MALLOC_MMAP_THRESHOLD_": "8388608"}
     parser = argparse.ArgumentParser()
     parser.add_argument("--rows", type=float, default=FILES * FILE_ROWS, help="rounded to a whole million")
     parser.add_argument("parts", nargs="*", default=["scale", "peers"])
