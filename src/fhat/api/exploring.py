@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fhat.api.keywords import names
-from fhat.errors import InputError, check_count, suggest
+from fhat.errors import check_count, no_such
 from fhat.present.repeat import Call
-from fhat.present.survey import text as survey_text
+from fhat.document import Document
+from fhat.present.document import Presented, report
+from fhat.present.survey.document import answer, document, notes
 from fhat.tables.frames import frame
 from fhat.tables.options import ReadOptions
 from fhat.tables.paths import PathLike
@@ -26,7 +28,7 @@ LISTED_COMPONENTS = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Exploration:
+class Exploration(Presented):
     survey: Survey
     call: Call
     backend: Backend
@@ -91,21 +93,19 @@ class Exploration:
 
     @property
     def notes(self) -> list[str]:
-        return survey_text.notes(self.survey)
+        return notes(self.survey)
 
     def plot(self, figure: str = "scores") -> "Chart":
         """An Altair chart: "scores", "variance", "loadings", "evidence", "clusters", "rows" or "columns"."""
-        from fhat.present.survey.report import FIGURES
+        from fhat.present.survey.figures import FIGURES
 
         if figure not in FIGURES:
-            raise InputError(f'There is no figure "{figure}". {suggest(str(figure), FIGURES)}')
+            raise no_such("figure", figure, FIGURES)
         return FIGURES[figure](self.survey)
 
     def report(self, path: PathLike | None = None) -> str | None:
         """Write one offline HTML file. With no path, return its text."""
-        from fhat.present.survey.report import page
-
-        return self.call.deliver(lambda: page(self.survey, self.call), path)
+        return report(self.document(), path)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON."""
@@ -116,7 +116,7 @@ class Exploration:
             "columns": list(inputs.names),
             "excluded": dict(inputs.excluded),
             "notes": self.notes,
-            "summary": survey_text.answer(found),
+            "summary": answer(found),
             "means": inputs.means.tolist(),
             "scales": inputs.scales.tolist(),
             "variance": {name: values.tolist() for name, values in self._variance().items()},
@@ -134,13 +134,8 @@ class Exploration:
             "column_tree": found.columns and _tree(found.columns),
         }
 
-    def __repr__(self) -> str:
-        return survey_text.text(self.survey)
-
-    def _repr_html_(self) -> str:
-        from fhat.present.survey.report import page
-
-        return page(self.survey).fragment()
+    def document(self) -> Document:
+        return document(self.survey, self.call.blocks())
 
 
 def _named(matrix: np.ndarray, prefix: str = "PC") -> dict[str, np.ndarray]:
@@ -173,7 +168,7 @@ def explore(
         check_count("k", k, 1, MOST_K)
     check_count("seed", seed, 0)
     if linkage not in LINKAGES:
-        raise InputError(f'There is no linkage "{linkage}". {suggest(str(linkage), LINKAGES)}')
+        raise no_such("linkage", linkage, LINKAGES)
     features, drop = None if features is None else names(features), names(drop)
     source = read(table, ReadOptions.of({"skip": drop, **reading}), columns=features)
     options = {"features": features, "drop": drop, "k": k, "linkage": linkage, "scale": scale, "seed": seed}

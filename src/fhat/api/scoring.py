@@ -7,21 +7,23 @@ from typing import Any, Literal
 import numpy as np
 
 from fhat.errors import InputError
-from fhat.present import score_text
+from fhat.document import Document
+from fhat.present.document import Presented
+from fhat.present.score import document
 from fhat.tables.options import ReadOptions
 from fhat.tables.reading import read
 from fhat.validation.score import Scored, score_columns
 
 
 @dataclass(frozen=True, repr=False)
-class Score(Scored):
+class Score(Presented, Scored):
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON."""
         keys = ("metric", "estimate", "low", "high", "rows", "rmse", "accuracy")
         return {key: getattr(self, key) for key in keys} | {"notes": list(self.notes)}
 
-    def __repr__(self) -> str:
-        return score_text.text(self)
+    def document(self) -> Document:
+        return document(self)
 
 
 def _listed(values: Any, what: str) -> Any:

@@ -1,11 +1,14 @@
-"""The opening of a comparison's report: the answer, in no stronger words than the intervals allow."""
+"""The opening of a comparison: the answer, in no stronger words than the intervals allow."""
 
-from fhat.document import Fact
-from fhat.errors import quoted
+from collections.abc import Callable, Iterator, Sized
+
+from fhat.document import Block, Caution, Fact, Facts
+from fhat.errors import counted, listing, quoted
 from fhat.explain.inspection import Inspection
-from fhat.plain import number, percent, setting
-from fhat.present.study import verdict
+from fhat.models.registry import family
+from fhat.plain import number, percent, setting, with_setting
 from fhat.validation.findings import Findings
+from fhat.validation.intervals import Estimate
 
 WORTHWHILE = 0.03
 """A doubling of the rows that removes less than this share of the error is not worth collecting."""
@@ -16,35 +19,63 @@ def found_something(findings: Findings) -> bool:
     return findings.beats_baseline or findings.outranks_baseline
 
 
+def guessing_won(findings: Findings) -> bool:
+    return findings.best.model == "baseline"
+
+
 def nearly_exact(findings: Findings) -> bool:
     """What is left of the error is rounding, which has no pattern worth drawing."""
     return not findings.classes and findings.error.high < 1e-10 * findings.baseline
+
+
+def them(names: Sized) -> str:
+    return "it" if len(names) == 1 else "them"
+
+
+def winner(findings: Findings, explained: bool = False) -> str:
+    best, dial = findings.best, family(findings.best.model).dial
+    meaning = f" ({dial.name} is {dial.meaning})" if explained and dial else ""
+    return with_setting(best.title, best.dial, best.value) + meaning
+
+
+def _interval(error: Estimate, show: Callable[[float], str] = number) -> str:
+    return f"95% interval {show(error.low)} to {show(error.high)}"
 
 
 def _shown(findings: Findings) -> tuple[str, str, str]:
     """The error, its interval and guessing's error: as rates, or as RMSE."""
     error, show = (findings.error, percent) if findings.classes else (findings.error.root(), number)
     guess = findings.baseline if findings.classes else findings.baseline**0.5
-    return show(error.estimate), verdict.interval(error, show), show(guess)
+    return show(error.estimate), _interval(error, show), show(guess)
 
 
-def result(findings: Findings) -> str:
-    error, interval, guess = _shown(findings)
-    if findings.classes:
-        does, guessing = f"picks the wrong class {error} of the time", "picking the commonest class"
-        guess = f"Always {guessing} is wrong {guess} of the time."
-    else:
-        does = f'is typically off by {error}, in the units of "{findings.target}"'
-        guessing = "predicting the average"
-        guess = f"Always {guessing} is off by {guess}."
-    doubt, named = verdict.against_guessing(findings), verdict.named(findings.best)
-    if findings.best.model == "baseline":
-        return f"{doubt} On new rows, always {guessing} {does} ({interval})."
-    if doubt:
-        return f"{doubt} First came {named}, and on new rows it {does} ({interval}). {guess}"
-    if findings.error.high >= findings.baseline:
-        guess += " That lies inside the interval, but row for row the winner still did clearly better."
-    return f"The best model is {named}. On new rows it {does} ({interval}). {guess}"
+def _against_guessing(findings: Findings) -> str:
+    """Empty when the winner clearly beats guessing."""
+    if findings.beats_baseline or len(findings.standings) == 1:
+        return ""
+    if findings.ranked_by == "brier" and findings.outranks_baseline:
+        return (
+            "Nothing clearly beats guessing at picking the class. The winner's probabilities are better than "
+            "guessing's, though, so it can still say which rows are more likely to be which."
+        )
+    if guessing_won(findings):
+        return f'Nothing beats guessing: the models tried found no pattern that predicts "{findings.target}".'
+    return "Nothing clearly beats guessing: any lead is small enough to be luck."
+
+
+def too_close(findings: Findings) -> str:
+    if close := [standing.title for standing in findings.standings[1:] if standing.close]:
+        return f"Too close to call: {listing(close)} might do as well as the winner on other rows."
+    worse = "gave clearly worse probabilities" if findings.ranked_by == "brier" else "did clearly worse"
+    return f"Every other model {worse}." if len(findings.standings) > 2 and findings.beats_baseline else ""
+
+
+def _giveaway(findings: Findings, consequence: str) -> str:
+    names = findings.giveaways
+    return (
+        f"{quoted(names)} all but {'gives' if len(names) == 1 else 'each give'} the answer away. If you will not "
+        f"know {them(names)} when you predict, {consequence}."
+    )
 
 
 def what_matters(looked: Inspection) -> str:
@@ -77,35 +108,77 @@ def more_rows(looked: Inspection) -> tuple[str, str]:
     return "It is not clear whether more rows would help.", evidence
 
 
-def caution(findings: Findings) -> str:
-    return verdict.giveaway(findings, f"go by the result without {verdict.them(findings.giveaways)}")
+def _error(findings: Findings) -> str:
+    error, interval, _ = _shown(findings)
+    if findings.classes:
+        return f"picks the wrong class {error} ({interval}) of the time"
+    return (
+        f'typically off by {error} ({interval}), in the units of "{findings.target}". That is the RMSE; '
+        f"its square, the MSE, is {number(findings.error.estimate)} ({_interval(findings.error)})"
+    )
 
 
-def answer(findings: Findings, looked: Inspection | None) -> list[str]:
-    if findings.without is not None:
-        names = quoted(findings.giveaways, 3)
-        return [f"Without {names}: {result(findings.without)}", f"With {names}: {result(findings)}"]
-    if not found_something(findings):
-        return [result(findings)]
-    rest = [verdict.too_close(findings)]
-    if looked is not None and len(findings.features) > 1 and looked.importances_are_quick:
-        rest.append(what_matters(looked))
-    if looked is not None and not nearly_exact(findings):
-        rest.append(more_rows(looked)[0])
-    return list(filter(None, [result(findings), " ".join(rest).strip()]))
+def in_lines(findings: Findings) -> Iterator[Block]:
+    """The answer as labelled lines, which a terminal's reader can scan."""
+    features, guess = findings.features, _shown(findings)[2]
+    inputs = quoted(features) if len(features) <= 4 else counted(len(features), "column")
+    kind = f"one of {len(findings.classes)} classes" if findings.classes else "a number"
+    yield f'Predicting "{findings.target}" ({kind}) from {inputs}, with {findings.rows:,} rows of {findings.source}.'
+    guessing = (
+        f"always picking the commonest class is wrong {guess} of the time."
+        if findings.classes
+        else f"always predicting the average is typically off by {guess} (MSE {number(findings.baseline)})."
+    )
+    best = Fact("Best model", f"{winner(findings, explained=True)}.")
+    yield Facts([best, Fact("On new rows", f"{_error(findings)}."), Fact("Baseline", guessing)])
+    if (without := findings.without) is not None:
+        yield Caution(
+            f"{_giveaway(findings, 'the error above is far too good')} "
+            f"Without {them(findings.giveaways)}, the best model is {winner(without)}, "
+            f"which {'' if without.classes else 'is '}{_error(without)}. {_against_guessing(without)}"
+        )
+    yield from (_against_guessing(findings), too_close(findings))
 
 
-def facts(findings: Findings) -> tuple[Fact, ...]:
+def _result(findings: Findings) -> str:
+    error, interval, guess = _shown(findings)
+    if findings.classes:
+        does, guessing = f"picks the wrong class {error} of the time", "picking the commonest class"
+        guess = f"Always {guessing} is wrong {guess} of the time."
+    else:
+        does = f'is typically off by {error}, in the units of "{findings.target}"'
+        guessing = "predicting the average"
+        guess = f"Always {guessing} is off by {guess}."
+    doubt, named = _against_guessing(findings), winner(findings)
+    if guessing_won(findings):
+        return f"{doubt} On new rows, always {guessing} {does} ({interval})."
+    if doubt:
+        return f"{doubt} First came {named}, and on new rows it {does} ({interval}). {guess}"
+    if findings.error.high >= findings.baseline:
+        guess += " That lies inside the interval, but row for row the winner still did clearly better."
+    return f"The best model is {named}. On new rows it {does} ({interval}). {guess}"
+
+
+def in_prose(findings: Findings, looked: Inspection | None = None) -> Iterator[Block]:
+    """The answer as a few sentences, over its headline figures."""
     what, best = "Error rate" if findings.classes else "Typical error (RMSE)", findings.best
     error, interval, guess = _shown(findings)
-    guessing = Fact(
-        "Guessing", guess, "always the commonest class" if findings.classes else "always the average"
-    )
+    always = "always the commonest class" if findings.classes else "always the average"
     if findings.without is not None:
+        yield Caution(_giveaway(findings, f"go by the result without {them(findings.giveaways)}"))
+        yield f"Without {quoted(findings.giveaways, 3)}: {_result(findings.without)}"
+        yield f"With {quoted(findings.giveaways, 3)}: {_result(findings)}"
         names = quoted(findings.giveaways, 2)
-        without = Fact(f"{what} without {names}", *_shown(findings.without)[:2])
-        return without, Fact(f"{what} with {names}", error, interval), guessing
-    winner = Fact("Best model", best.model, setting(best.dial, best.value) or best.title)
-    if not found_something(findings):
-        winner = Fact("Clearly better than guessing", "no model")
-    return winner, Fact(f"{what} on new rows", error, interval), guessing
+        first, where = Fact(f"{what} without {names}", *_shown(findings.without)[:2]), f"with {names}"
+    else:
+        yield _result(findings)
+        first, where = Fact("Clearly better than guessing", "no model"), "on new rows"
+        if found_something(findings):
+            rest = [too_close(findings)]
+            if looked is not None and len(findings.features) > 1 and looked.importances_are_quick:
+                rest.append(what_matters(looked))
+            if looked is not None and not nearly_exact(findings):
+                rest.append(more_rows(looked)[0])
+            yield " ".join(rest).strip()
+            first = Fact("Best model", best.model, setting(best.dial, best.value) or best.title)
+    yield Facts([first, Fact(f"{what} {where}", error, interval), Fact("Guessing", guess, always)])

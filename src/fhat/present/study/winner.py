@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from fhat.document import Block, Bullets, Figure, Grid, Panels, Section
+from fhat.errors import joined
 from fhat.explain.inspection import Inspection
 from fhat.plain import percent
 from fhat.present.figures import outcomes, theme
 from fhat.present.model.summary import Summary
 from fhat.present.study import answer, figures, rule_figure
-from fhat.present.study.answer import found_something
 from fhat.validation.findings import Findings
 from fhat.validation.selection import Standing
 
@@ -75,14 +75,14 @@ def _coefficients(summary: Summary, best: Standing) -> list[Block]:
         "means that an estimate so far from 0 would be rare if the term had no effect."
     )
     if len(rows) > MOST_TERMS:
-        caption = f"The first {MOST_TERMS} of {len(rows):,}; model.coefficients() has them all. {caption}"
-    table = Grid(header, rows[:MOST_TERMS], " ".join([caption, *summary.cautions]), header.index("term") + 1)
+        caption = f"The first {MOST_TERMS} of {len(rows):,}; model.coefficients() has them all. " + caption
+    table = Grid(header, rows[:MOST_TERMS], joined([caption, *summary.cautions]), header.index("term") + 1)
     if best.dial == "degree" and best.value != 1:
         return ["An input's powers make one curve together, so no power means much by itself.", table]
     readings = list(dict.fromkeys(filter(None, summary.sentences)))
     if len(readings) > MOST_READINGS:
         readings[3:] = ["model.summary() reads the rest in the same way."]
-    return [table, *[Bullets(readings)] * bool(readings)]
+    return [table, Bullets(readings)]
 
 
 def _share(part: float, whole: float) -> str:
@@ -153,7 +153,7 @@ def _mistakes(findings: Findings, looked: Inspection) -> Iterator[Block]:
     )
     if (name := _focus(looked)) is None:
         yield _by_class(looked)
-    elif found_something(findings) and looked.has_both(position := looked.positive(name)):
+    elif answer.found_something(findings) and looked.has_both(position := looked.positive(name)):
         area = looked.roc(position).area
         yield (
             Figure(
@@ -181,18 +181,16 @@ def _more_rows(looked: Inspection) -> Iterator[Block]:
         )
 
 
-def sections(findings: Findings, looked: Inspection | None, fitted: Summary) -> Iterator[Section]:
-    """`looked` is None where the rows are not in memory."""
-    if not found_something(findings):
+def sections(findings: Findings, looked: Inspection | None, fitted: Summary) -> Iterator[tuple[str, list[Block]]]:
+    """Each title with its blocks. `looked` is None where the rows are not in memory."""
+    if not answer.found_something(findings):
         why = "No model is clearly better than guessing, so whatever one relies on may be noise."
-        yield Section("Which inputs matter", [why])
+        yield "Which inputs matter", [why]
     else:
-        if looked is not None:
-            yield Section("Which inputs matter", list(inputs(looked)))
-        if fitted.table:
-            yield Section("The winner's coefficients", _coefficients(fitted, findings.best))
-    if looked is None or findings.best.model == "baseline" or answer.nearly_exact(findings):
+        yield "Which inputs matter", list(inputs(looked)) if looked else []
+        yield "The winner's coefficients", _coefficients(fitted, findings.best) if fitted.table else []
+    if looked is None or answer.guessing_won(findings) or answer.nearly_exact(findings):
         return
-    yield Section("Where the winner goes wrong", list(_mistakes(findings, looked)))
-    if found_something(findings):
-        yield Section("Would more rows help?", list(_more_rows(looked)))
+    yield "Where the winner goes wrong", list(_mistakes(findings, looked))
+    if answer.found_something(findings):
+        yield "Would more rows help?", list(_more_rows(looked))

@@ -1,9 +1,10 @@
-"""A simulation's findings in words and a table, for the terminal and the report alike."""
+"""A simulation's findings as a document."""
 
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
-from fhat.document import Grid
+from fhat.document import Document, Fact, Facts, Grid, Medium, Only, Section
 from fhat.errors import counted
 from fhat.plain import number, percent
 from fhat.present.document.terminal import block_text, paragraph, sections
@@ -15,12 +16,12 @@ def setting(row: dict[str, Any]) -> str:
     return row["model"] + (f", {row['dial']} = {row['value']:.4g}" if row["dial"] else "")
 
 
-def amount(split: Split) -> Callable[[float], str]:
+def _amount(split: Split) -> Callable[[float], str]:
     return percent if split.experiment.world.classes else number
 
 
 def _split_answer(split: Split) -> list[str]:
-    run, best, shown = split.experiment, split.ranked[0], amount(split)
+    run, best, shown = split.experiment, split.ranked[0], _amount(split)
     classes = run.world.classes
     error = "error rate" if classes else "mean squared error"
     place = "" if split.at is None else f" at ({', '.join(f'{each:g}' for each in split.at)})"
@@ -35,7 +36,7 @@ def _split_answer(split: Split) -> list[str]:
 
 
 def _split_table(split: Split) -> Grid:
-    classes, shown = split.experiment.world.classes, amount(split)
+    classes, shown = split.experiment.world.classes, _amount(split)
     parts = ("bias2", "variance", "noise", "test")
     cells = [
         [setting(row), f"{row['df']:,.1f}", *(shown(round(row[part], 9) + 0.0) for part in parts)]
@@ -78,14 +79,32 @@ def _curse_table(curse: Curse) -> Grid:
     return Grid(["p", "edge", "nearest", "spread", "near a face", "kNN", "linear"], cells, caption, words=0)
 
 
-def answer(result: Split | Curse) -> list[str]:
-    return _split_answer(result) if isinstance(result, Split) else _curse_answer(result)
+def _figures() -> ModuleType:
+    """Imported only for a page, since Altair is slow to load."""
+    from fhat.present.worlds import figures
+
+    return figures
 
 
-def table(result: Split | Curse) -> Grid:
-    return _split_table(result) if isinstance(result, Split) else _curse_table(result)
-
-
-def text(result: Split | Curse) -> str:
-    grid = table(result)
-    return sections(*map(paragraph, answer(result)), block_text(grid))
+def document(result: Split | Curse) -> Document:
+    if isinstance(result, Curse):
+        laws = Only(Medium.PAGE, lambda: _figures().laws(result))
+        contest = Only(Medium.PAGE, lambda: _figures().contest(result))
+        sections = [Section("Nothing is near", [laws, _curse_table(result)]), Section("kNN against a straight line", [contest])]
+        return Document(sections, "Many dimensions", "Rows spread evenly through a cube", _curse_answer(result))
+    best, shown = result.ranked[0], _amount(result)
+    facts = [
+        Fact("Best model", setting(best)),
+        Fact("Its error on new rows", shown(best["test"])),
+        Fact("The least possible", shown(result.floor)),
+    ]
+    return Document(
+        title="Bias and variance",
+        subtitle=f"The simulated world “{result.name}”",
+        answer=_split_answer(result),
+        blocks=[
+            Only(Medium.HTML, lambda: [Facts(facts)]),
+            Section("Every model at its best", [_split_table(result)]),
+            Only(Medium.PAGE, lambda: _figures().of_split(result)),
+        ],
+    )

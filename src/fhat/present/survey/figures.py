@@ -1,15 +1,15 @@
-"""The figures and the report for a table with no target."""
+"""The figures for a table with no target, and the sections of the report that show them."""
 
 import numpy as np
 
 from fhat.document import Block, Bullets, Fact, Figure, Section
-from fhat.errors import InputError
+from fhat.errors import InputError, Keyword, Note
 from fhat.plain import percent
 from fhat.present.document.page import Page
 from fhat.present.figures import marks, shapes, theme
 from fhat.present.figures.theme import Chart
 from fhat.present.repeat import Call
-from fhat.present.survey import text
+from fhat.present.survey.document import cluster_table, telling
 from fhat.unsupervised.survey import Survey
 
 MOST_COLUMNS = MOST_CLUSTERS = 12
@@ -61,7 +61,7 @@ def evidence(survey: Survey) -> Chart:
 def clusters(survey: Survey) -> Chart:
     if survey.k == 1:
         raise InputError("No clusters stood out, so there are none to draw. Give k to cut the rows anyway.")
-    shown = text.telling(survey, MOST_COLUMNS)
+    shown = telling(survey, MOST_COLUMNS)
     centres = (survey.centres / survey.deviations)[:MOST_CLUSTERS, shown].T
     names = [survey.inputs.names[place] for place in shown]
     return marks.shaded_table(
@@ -127,7 +127,7 @@ def _cluster_blocks(survey: Survey) -> list[Block]:
         caption += " Here it never is. Faint or overlapping groups may still exist."
     figures = [Figure(evidence(survey), caption)] if len(survey.structure.ks) > 1 else []
     if survey.k == 1:
-        return [*blocks, *figures, "To cut the rows into groups anyway, say how many with the k option."]
+        return [*blocks, *figures, Note("To cut the rows into groups anyway, say how many with ", Keyword("k"), ".")]
     figures.append(
         Figure(
             clusters(survey),
@@ -135,7 +135,7 @@ def _cluster_blocks(survey: Survey) -> list[Block]:
             "table's." + f" Only the {MOST_CLUSTERS} largest are shown." * (survey.k > MOST_CLUSTERS),
         )
     )
-    return [*blocks, tuple(figures), text.cluster_table(survey)]
+    return [*blocks, tuple(figures), cluster_table(survey)]
 
 
 def _tree_blocks(survey: Survey) -> list[Block]:
@@ -154,36 +154,9 @@ def _tree_blocks(survey: Survey) -> list[Block]:
     ]
 
 
-def page(survey: Survey, call: Call | None = None) -> Page:
-    """Without `call`, only the opening: what a notebook shows."""
-    shares, suggested = survey.components.shares, survey.structure.suggested
-    facts = (
-        Fact("First component", percent(shares[0]), "of the variance"),
-        Fact("First two components", percent(shares[:2].sum()), "of the variance"),
-        Fact(
-            "Suggested clusters",
-            str(suggested) if suggested > 1 else "none",
-            "by k-means, tested against chance",
-        ),
-    )
-    if call is None:
-        sections = [Section("", [text.component_table(survey), Bullets(text.notes(survey))])]
-    else:
-        sections = [
-            *(
-                [Section("How the rows vary", _component_blocks(survey))]
-                if len(survey.inputs.names) > 1
-                else []
-            ),
-            Section("Are there clusters?", _cluster_blocks(survey)),
-            Section("Which rows and columns are alike", _tree_blocks(survey)),
-            Section("What was done to the data", [Bullets(text.notes(survey))]),
-            Section("How to repeat this", call.blocks()),
-        ]
-    return Page(
-        f"Exploring {survey.inputs.source}",
-        text.size(survey),
-        text.answer(survey),
-        sections,
-        facts,
-    )
+def sections(survey: Survey) -> list[Block]:
+    return [
+        Section("How the rows vary", _component_blocks(survey) if len(survey.inputs.names) > 1 else []),
+        Section("Are there clusters?", _cluster_blocks(survey)),
+        Section("Which rows and columns are alike", _tree_blocks(survey)),
+    ]

@@ -1,9 +1,11 @@
-"""What `explore` found, in words and tables, for the terminal and the report alike."""
+"""What `explore` found, as a document."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from fhat.design.schema import MISSING
-from fhat.document import Grid
+from fhat.document import Block, Bullets, Document, Fact, Facts, Grid, Medium, Only, Section
 from fhat.errors import counted, listing, quoted
 from fhat.plain import left_out, percent
 from fhat.present.document.terminal import block_text, bullets, paragraph, sections
@@ -70,10 +72,6 @@ def _clusters(survey: Survey) -> str:
 
 def answer(survey: Survey) -> list[str]:
     return [_components(survey), _clusters(survey)]
-
-
-def size(survey: Survey) -> str:
-    return f"{counted(len(survey.points), 'row')} and {counted(len(survey.inputs.features), 'column')}"
 
 
 def notes(survey: Survey) -> list[str]:
@@ -152,10 +150,32 @@ def cluster_table(survey: Survey) -> Grid:
     return Grid(header, cells, words=1 + len(descriptions))
 
 
-def text(survey: Survey) -> str:
-    return sections(
-        *map(paragraph, [f"Explored {size(survey)} of {survey.inputs.source}.", *answer(survey)]),
-        block_text(component_table(survey)),
-        block_text(cluster_table(survey)) if survey.k > 1 else "",
-        bullets("Notes", notes(survey)),
+def document(survey: Survey, repeat: Sequence[Block]) -> Document:
+    def evidence() -> list[Block]:
+        from fhat.present.survey.figures import sections
+
+        return sections(survey)
+
+    def tables() -> list[Block]:
+        return [component_table(survey), cluster_table(survey) if survey.k > 1 else ""]
+
+    shares, suggested, source = survey.components.shares, survey.structure.suggested, survey.inputs.source
+    facts = [
+        Fact("First component", percent(shares[0]), "of the variance"),
+        Fact("First two components", percent(shares[:2].sum()), "of the variance"),
+        Fact("Suggested clusters", str(suggested) if suggested > 1 else "none", "by k-means, tested against chance"),
+    ]
+    size = f"{counted(len(survey.points), 'row')} and {counted(len(survey.inputs.features), 'column')}"
+    used = Only(Medium.PAGE, lambda: [f"Used {size}: {quoted(survey.inputs.features, 30)}."])
+    return Document(
+        title=f"Exploring {source}",
+        subtitle=size,
+        answer=[Only(Medium.TERMINAL, lambda: [f"Explored {size} of {source}."]), *answer(survey)],
+        blocks=[
+            Only(Medium.HTML, lambda: [Facts(facts)]),
+            Only(~Medium.PAGE, tables),
+            Only(Medium.PAGE, evidence),
+            Section("What was done to the data", [used, Bullets(notes(survey), "Notes")]),
+            Section("How to repeat this", [Only(Medium.PAGE, lambda: repeat)]),
+        ],
     )

@@ -1,26 +1,28 @@
-"""The report of `fhat simulate`."""
+"""A simulation's figures."""
+
+from typing import Any
 
 import numpy as np
 
-from fhat.document import Fact, Figure, Section
+from fhat.document import Block, Figure, Section
 from fhat.models.arrays import fit_path
 from fhat.models.registry import family
 from fhat.present.document.page import Page
 from fhat.present.figures import world_map
 from fhat.present.figures.world_dimensions import contest_chart, contest_drawing, law_chart, law_drawing
 from fhat.present.figures.world_parts import fits_chart, fits_drawing, parts_chart, parts_drawing
-from fhat.present.worlds import text
+from fhat.present.worlds.document import setting
 from fhat.worlds.classification import Mixture
 from fhat.worlds.simulation import MARGIN, SHARE, Curse, Split
 
 
-def _winner(split: Split) -> Figure | None:
+def _winner(split: Split) -> Block:
     """The best model's fits beside the truth, where they can be drawn."""
     run, best = split.experiment, split.ranked[0]
     world, values = run.world, [best["value"]]
     if isinstance(world, Mixture):
         if world.p != 2:
-            return None
+            return ""
         X, y = run.sample(0)
         square = world_map.frame(world)
         drawing = world_map.rule(fit_path(best["model"], X, y, values, classes=2), square, X)
@@ -43,7 +45,7 @@ def _split_page(split: Split) -> Page:
     best, shown = split.ranked[0], text.amount(split)
     sections = [Section("Every model at its best", [text.table(split)])]
     if picture := _winner(split):
-        sections.append(Section(f"The best: {text.setting(best)}", [picture]))
+        sections.append(Section(f"The best: {setting(best)}", [picture]))
     dials = []
     for row in split.ranked:
         curve = split.of(row["model"])
@@ -52,13 +54,13 @@ def _split_page(split: Split) -> Page:
                 np.array([each[part] for each in curve]) for part in ("df", "bias2", "variance", "noise")
             )
             drawing = parts_drawing(*parts) | {"chosen": [{"x": max(row["df"], 1), "y": row["test"]}]}
-            caption = f"{family(row['model']).title}: the parts, stacked. The dot is {text.setting(row)}."
+            caption = f"{family(row['model']).title}: the parts, stacked. The dot is {setting(row)}."
             chart = parts_chart(drawing, classes=bool(split.experiment.world.classes))
             dials.append(Figure(chart, caption[0].upper() + caption[1:]))
     if dials:
         sections.append(Section("Along each dial", [tuple(dials)]))
     facts = (
-        Fact("Best model", text.setting(best)),
+        Fact("Best model", setting(best)),
         Fact("Its error on new rows", shown(best["test"])),
         Fact("The least possible", shown(split.floor)),
     )
@@ -68,28 +70,20 @@ def _split_page(split: Split) -> Page:
 
 
 def _curse_page(curse: Curse) -> Page:
-    column = {name: [row[name] for row in curse.dimensions] for name in curse.dimensions[0]}
-    ps = column["p"]
-    laws = {
+    captions = {
         "edge": ("edge of the cube", f"The edge of a cube that holds {SHARE:.0%} of the rows."),
         "nearest_distance": ("distance to the nearest", "From the centre of a unit ball to the nearest row."),
         "distance_spread": ("spread over mean", "Distances between rows come to look alike."),
         "near_edge": ("share of the rows", f"The rows within {MARGIN} of a face of the unit cube."),
     }
-    figures = tuple(
-        Figure(law_chart(title, drawing=law_drawing(ps, column[law], column[f"simulated_{law}"])), caption)
-        for law, (title, caption) in laws.items()
+    figures = (
+        Figure(law_chart(title, drawing=law_drawing(*_columns(curse, "p", law, f"simulated_{law}"))), caption)
+        for law, (title, caption) in captions.items()
     )
-    contest = contest_chart(
-        contest_drawing(ps, np.transpose([column["knn"], column["linear"]]), curse.noise**2)
-    )
-    caption = "Only the first input matters. The others make kNN's neighbours far away along that one."
-    sections = [
-        Section("Nothing is near", [figures, text.table(curse)]),
-        Section("kNN against a straight line", [Figure(contest, caption)]),
-    ]
-    return Page("Many dimensions", "Rows spread evenly through a cube", text.answer(curse), sections)
+    return [tuple(figures)]
 
 
-def page(result: Split | Curse) -> Page:
-    return _split_page(result) if isinstance(result, Split) else _curse_page(result)
+def contest(curse: Curse) -> list[Block]:
+    ps, *errors = _columns(curse, "p", "knn", "linear")
+    chart = contest_chart(contest_drawing(ps, np.transpose(errors), curse.noise**2))
+    return [Figure(chart, "Only the first input matters. The others make kNN's neighbours far away along that one.")]
