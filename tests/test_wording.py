@@ -15,7 +15,14 @@ SOURCE = Path(fhat.__file__).parent
 SPELLED = re.compile(r"(?<![^\s(])(?:--[a-z]|[a-z][a-z_]*=(?!=))")
 WHOLE_COMMAND = re.compile(r"\bfhat [a-z]+(?: (?:--[a-z-]+|[A-Z.csv]+\b))+")
 MESSAGES = {"InputError", "Note", "Remedy"}
-NOT_MESSAGES = {"option", "Option", "_optional", "Code", "compile"}  # options' own help, code, and patterns
+NOT_MESSAGES = {
+    "option",
+    "Option",
+    "_optional",
+    "Argument",
+    "Code",
+    "compile",
+}  # options' own help, code, and patterns
 
 
 def spelled_keywords(source, in_message=True):

@@ -12,7 +12,6 @@ from typer.testing import CliRunner
 
 import fhat
 from fhat.cli import application
-from fhat.cli.wording import as_options
 
 
 @pytest.fixture(scope="module")
@@ -71,12 +70,20 @@ def test_bad_input_exits_2_without_a_traceback(cars):
     assert done.stderr == 'No column "mgp" in cars.csv. Did you mean "mpg"?\n'
 
 
-def test_messages_name_options_and_leave_users_text_alone():
-    message = 'Left out "a time=b": use features= or missing="fill", time="my day", holdout=0.25.'
-    assert (
-        as_options(message)
-        == 'Left out "a time=b": use --features or --missing fill, --time "my day", --holdout 0.25.'
+def test_answers_and_reports_name_options_and_leave_users_text_alone(run_fhat, tmp_path):
+    table = "day,use time=b,y\n" + "".join(
+        f"2024-01-{day:02},{day * 7 % 5},{day * 11 % 13}\n" for day in range(1, 29)
     )
+    report = tmp_path / "report.html"
+    done = run_fhat("compare", "-", "--target", "y", "--models", "linear", "--report", report, input=table)
+    for text in " ".join(done.stdout.split()), report.read_text("utf-8"):
+        assert "name it in --time." in text and "use time=b" in text
+
+
+def test_a_command_offers_no_option_that_it_lacks(run_fhat):
+    table = "day,a,b\n" + "".join(f"2024-01-{day:02},{day * 7 % 5},{day * 11 % 13}\n" for day in range(1, 29))
+    text = " ".join(run_fhat("explore", "-", input=table).stdout.split())
+    assert "works like a row number." in text and "--time" not in text
 
 
 def test_a_table_of_users_labels_is_never_reworded(run_fhat):

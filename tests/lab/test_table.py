@@ -98,7 +98,7 @@ NUMBERED = "".join(f"{row},{row}\n" for row in range(30))
     ("text", "field", "value"),
     [
         ("a;b\n1,250;1\n2,500;2\n", "decimal", ","),
-        ("a,b\n01/02/2020,1\n03/04/2020,2\n", "dates", "day"),
+        ("a,b\n01/02/2020,1\n03/04/2020,2\n", "day_first", "True"),
         (f"a,b\nlost,1\n{NUMBERED}", "missing_words", '"lost"'),
         (f'"a, in full",b\nlost,1\n{NUMBERED}', "as_text", '"a, in full"'),
         (NUMBERED, "header", "1"),
@@ -134,7 +134,7 @@ def test_a_refused_comparison_names_no_keyword(client, text, settings, remedy):
 def test_a_file_too_large_for_memory_is_not_sent_to_an_option():
     with pytest.raises(fhat.InputError) as refusal:
         check_memory(1e18, "rows.csv")
-    assert remedies.for_page(str(refusal.value)).endswith(
+    assert remedies.for_page(refusal.value.note).endswith(
         "is free. Choose a file with fewer rows or columns."
     )
 

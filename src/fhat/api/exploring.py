@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fhat.api.keywords import names
-from fhat.errors import check_count, no_such
-from fhat.present.repeat import Call
 from fhat.document import Document
+from fhat.errors import check_count, no_such
 from fhat.present.document import Presented, report
+from fhat.present.repeat import Call
 from fhat.present.survey.document import answer, document, notes
 from fhat.tables.frames import frame
 from fhat.tables.options import ReadOptions

@@ -1,23 +1,26 @@
-"""A study's figures and its report. Importing this imports Altair."""
+"""A study's figures, and the call that repeats it."""
 
 import inspect
+from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from fhat.api.study import Study
-from fhat.document import Block
-from fhat.errors import InputError, suggest
+from fhat.document import Block, Document
+from fhat.errors import InputError, no_such, suggest
 from fhat.explain.inspection import Inspection
-from fhat.present.document.page import Page
-from fhat.present.figures.theme import Chart
 from fhat.present.repeat import Call
-from fhat.present.study import report as study_report
-from fhat.present.study.figures import OF_ALL, OF_ONE
+from fhat.present.study import document as study_document
+
+if TYPE_CHECKING:
+    from fhat.api.study import Study
+    from fhat.present.figures.theme import Chart
 
 
-def plot(study: Study, figure: str, model: str | None, options: dict[str, Any]) -> Chart:
+def plot(study: "Study", figure: str, model: str | None, options: dict[str, Any]) -> "Chart":
+    from fhat.present.study.figures import OF_ALL, OF_ONE  # Altair is slow to load
+
     if (draw := (OF_ALL | OF_ONE).get(figure)) is None:
-        raise InputError(f'There is no figure "{figure}". {suggest(str(figure), OF_ALL | OF_ONE)}')
+        raise no_such("figure", figure, OF_ALL | OF_ONE)
     known = list(inspect.signature(draw).parameters)[1:]
     for option in [*options, *["model"] * (figure in OF_ALL and model is not None)]:
         if option not in known:
@@ -26,7 +29,7 @@ def plot(study: Study, figure: str, model: str | None, options: dict[str, Any]) 
     return draw(study if figure in OF_ALL else study.inspect(model), **options)
 
 
-def call_of(study: Study) -> Call:
+def call_of(study: "Study") -> Call:
     setup, request = study.setup, study.setup.request
     options = {
         name: getattr(request, name)
@@ -43,8 +46,11 @@ def call_of(study: Study) -> Call:
 
 
 def _winner(study: Any) -> Inspection | None:
-    return study.inspect() if isinstance(study, Study) and study.problem is not None else None
+    return study.inspect() if getattr(study, "problem", None) is not None else None
 
 
-def page(study: Study, repeat: list[Block]) -> Page:
-    return study_report.page(study, _winner(study), _winner(study.without), study.model.summary(), repeat)
+def document(study: "Study", repeat: Sequence[Block] = ()) -> Document:
+    """`repeat` says how to get the study again, if not by its own call."""
+    return study_document.document(
+        study, _winner, study.model.summary, lambda: repeat or call_of(study).blocks()
+    )

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fhat.errors import InputError
 from fhat.document import Document
+from fhat.errors import InputError
 from fhat.present.document import Presented
 from fhat.present.score import document
 from fhat.tables.options import ReadOptions

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from fhat.api import inspecting
+from fhat.api import inspecting, reporting
 from fhat.api.model import Model
 from fhat.design.problem import Problem, Request
+from fhat.document import Document
 from fhat.explain.inspection import Inspection
 from fhat.models.protocol.candidate import Candidate
-from fhat.present.study import text as study_text
+from fhat.present.document import Presented, report
 from fhat.tables.frames import frame
 from fhat.tables.options import ReadOptions
 from fhat.tables.paths import PathLike
@@ -39,7 +40,7 @@ class Setup:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Study(Findings):
+class Study(Presented, Findings):
     model: Model
     """The winner, refitted on all rows."""
     setup: Setup
@@ -119,21 +120,11 @@ class Study(Findings):
         `figure` is "curves", "models", "residuals", "confusion", "roc", "calibration", "importance",
         "effects", "learning" or "fit". `options` are `threshold`, `positive`, `feature` or `score`.
         """
-        from fhat.api.reporting import plot
-
-        return plot(self, figure, model, options)
+        return reporting.plot(self, figure, model, options)
 
     def report(self, path: PathLike | None = None) -> str | None:
         """Write one offline HTML file. With no path, return its text."""
-        from fhat.api.reporting import call_of, page
+        return report(self.document(), path)
 
-        call = call_of(self)
-        return call.deliver(lambda: page(self, call.blocks()), path)
-
-    def __repr__(self) -> str:
-        return study_text.text(self)
-
-    def _repr_html_(self) -> str:
-        from fhat.present.study.report import summary
-
-        return summary(self).fragment()
+    def document(self) -> Document:
+        return reporting.document(self)

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from fhat.cli.wording import as_options
-
 
 def show(*results: Any, as_json: bool) -> None:
     """Print one after another, or as one JSON object."""
@@ -14,7 +12,7 @@ def show(*results: Any, as_json: bool) -> None:
         merged = {key: value for result in results for key, value in result.to_dict().items()}
         print(json.dumps(merged, indent=1, allow_nan=False))
     else:
-        print(*(as_options(str(result)) for result in results), sep="\n\n")
+        print(*results, sep="\n\n")
 
 
 @contextmanager

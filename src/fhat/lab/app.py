@@ -14,7 +14,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from fhat.errors import InputError
-from fhat.lab import shell
+from fhat.lab import remedies, shell
 from fhat.lab.desk import Desk
 from fhat.lab.guard import Guard
 from fhat.lab.pages import bias_variance, dimensions, neighbours, train_test
@@ -25,7 +25,8 @@ EXPLAINERS = (neighbours.PAGE, bias_variance.PAGE, dimensions.PAGE, train_test.P
 
 
 def _refused(request: Request, error: Exception) -> Response:
-    return JSONResponse({"error": str(error)}, 400)
+    assert isinstance(error, InputError)
+    return JSONResponse({"error": remedies.for_page(error.note)}, 400)
 
 
 @asynccontextmanager

@@ -1,45 +1,56 @@
-"""The library's messages name options and keywords. On the table page the way out is one of its fields."""
+"""On the table page, the way out of a refusal is one of the page's fields."""
 
-import re
+from fhat.errors import Door, Keyword, worded
+from fhat.present.repeat import option
 
 READING = "Say how to read the file"
-LABELS = {
+_QUESTION = {
+    "target": "Column to predict",
+    "task": "Its values are",
     "group": "Rows that belong together share",
     "time": "Rows are in time order by",
+    "drop": "Leave columns out",
+}
+_READING = {
     "sheet": "Sheet",
     "header": "Line of the names",
     "separator": "Separator",
     "decimal": "Decimal mark",
-    "dates": "Dates",
+    "day_first": "Dates",
     "encoding": "Encoding",
     "missing_words": "Words that mean missing",
     "as_text": "Columns that are categories",
 }
-
-_REWORDED = {
-    r" \(in Python, [^)]*\)": "",
-    r"--decimal \. or --decimal ,": "--decimal",
-    r"--day-first or --month-first": "--dates",
-    r"(?<=[Ll]eave out )group(?=\.)": f"“{LABELS['group']}”",
-    r"(?<=[Ll]eave out )time(?=\.)": f"“{LABELS['time']}”",
-    r"name it in time=": f"choose it in “{LABELS['time']}”",
-    r'^time=(?=")': "",
-    # The page has no field for these.
-    r"To work through .* --scheduler local\.": "Choose a file with fewer rows or columns.",
-    r', or work through .* scheduler="local"|, or use folds="loo"': "",
-    r"Name a column in features= to use it anyway\.": "Add a column that describes the rows to the file.",
+LABELS = _QUESTION | _READING
+CHOICES: dict[str, dict[str | bool, str]] = {
+    "task": {"regression": "Amounts", "classification": "Classes"},
+    "separator": {",": "Comma", ";": "Semicolon", "tab": "Tab", "|": "Bar", "space": "Spaces"},
+    "decimal": {".": "Point, 1.5", ",": "Comma, 1,5"},
+    "day_first": {True: "Day first", False: "Month first"},
 }
-_OPTION = re.compile(r'(?<= )--(?P<name>[a-z-]+)(?: (?P<value>"[^"]*"|NA\b|\d+))?')
 
 
-def _field(option: re.Match[str]) -> str:
-    if (label := LABELS.get(option["name"].replace("-", "_"))) is None:
-        return option[0]
-    return f"{option['value']} in “{label}”" if option["value"] else f"“{label}”"
+def _field(keyword: Keyword) -> str:
+    name, value = keyword.name, keyword.value
+    if name not in LABELS:  # a slider, or an option of the command that started the lab
+        return str(keyword) if keyword.bare else option(name, value)
+    if value is None:
+        return f"“{LABELS[name]}”"
+    if isinstance(value, list | tuple):
+        return ", ".join(f'"{each}"' for each in value) + f" in “{LABELS[name]}”"
+    return f"“{CHOICES.get(name, {}).get(value, value)}” in “{LABELS[name]}”"
+
+
+PAGE = Door(_field, {*LABELS, "data_dir", "questions"})
 
 
 def for_page(message: str) -> str:
-    for written, reworded in _REWORDED.items():
-        message = re.sub(written, reworded, message)
-    told = _OPTION.sub(_field, message)
-    return told if told == message else f"{told} See “{READING}”, below."
+    """The fields for reading are folded away, so a message that names one says where they are."""
+    named: set[str] = set()
+
+    def field(keyword: Keyword) -> str:
+        named.add(keyword.name)
+        return _field(keyword)
+
+    told = worded(message, Door(field, PAGE.controls))
+    return f"{told} See “{READING}”, below." if named & _READING.keys() else told

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import uvicorn
 from starlette.types import ASGIApp
 
-from fhat.errors import InputError
+from fhat.errors import InputError, Keyword
 
 USUAL_PORT = 8642
 
@@ -30,7 +30,9 @@ def listen(port: int | None = None) -> socket.socket:
         except OSError as error:
             listener.close()
             cause = "another program is using it" if error.errno == errno.EADDRINUSE else error.strerror
-    raise InputError(f"Cannot listen on port {candidate}: {cause}. Choose another, or any with --port 0.")
+    raise InputError(
+        f"Cannot listen on port {candidate}: {cause}. Choose another, or any with ", Keyword("port", 0), "."
+    )
 
 
 def address(listener: socket.socket) -> str:

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import fhat
-from fhat.lab.remedies import for_page
+from fhat.lab.remedies import PAGE, for_page
 
 REPORT, MODEL = "report.html", "model.fhat"
 
@@ -26,10 +26,11 @@ def main() -> None:
             progress=lambda doing, done, steps: _say(doing=doing, done=done, steps=steps),
         )
         _say(doing="Writing the report", done=0, steps=0)
-        study.report(Path(order["folder"], REPORT))
+        with PAGE.in_use():
+            study.report(Path(order["folder"], REPORT))
         study.model.save(Path(order["folder"], MODEL))
     except fhat.InputError as error:
-        _say(stage="failed", error=for_page(str(error)))
+        _say(stage="failed", error=for_page(error.note))
     else:
         _say(stage="finished")
 

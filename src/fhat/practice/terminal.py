@@ -9,7 +9,7 @@ from uuid import uuid4
 
 import typer
 
-from fhat.errors import counted
+from fhat.errors import Keyword, counted, worded
 from fhat.practice.console import grid, hear, say, take_down
 from fhat.practice.course import Course
 from fhat.practice.history import History
@@ -158,7 +158,7 @@ def show_progress(course: Course, memory: Memory) -> None:
         ]
         for row in memory.progress(course, datetime.now(UTC))
     ]
-    grid([["topic", "--topics", "tried", "right", "due", "cards", "standing"], *rows])
+    grid([["topic", worded(Keyword("topics")), "tried", "right", "due", "cards", "standing"], *rows])
     say()
     say(
         f"tried: skills met. right: of your last {RECENT} answers at most. due, cards: waiting for review.",

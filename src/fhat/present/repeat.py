@@ -7,16 +7,12 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
 from fhat.document import Block, Code
-from fhat.present.document.page import Page
-from fhat.tables.paths import PathLike
-from fhat.tables.writing import kinds
-from fhat.tables.writing.files import check_output, write
 
 _FLAGS = {("day_first", False): "--month-first"}
 
@@ -68,11 +64,13 @@ def _quoted(word: str) -> str:
 
 def option(name: str, value: Any) -> str:
     flag = "--" + name.replace("_", "-")
+    if value is None:
+        return flag
     if isinstance(value, bool):
         return _FLAGS.get((name, value), flag if value else f"--no-{flag[2:]}")
     if isinstance(value, range):
         value = f"{value.start}..{value.stop - 1}" if value.step == 1 else list(value)
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         line = io.StringIO()
         csv.writer(line, lineterminator="").writerow(value)
         value = line.getvalue()
@@ -95,14 +93,6 @@ class Call:
         }
         kept = {name: value for name, value in plain.items() if value not in (defaults.get(name), [])}
         return Call(function, _table(table, "table"), kept)
-
-    def deliver(self, page: Callable[[], Page], path: PathLike | None) -> str | None:
-        """Write the page to `path`, or with none return its text."""
-        if path is None:
-            return page().html()
-        check_output(path, kinds.PAGE)
-        write(path, page().html(), kinds.PAGE)
-        return None
 
     def python(self) -> str:
         arguments = [

@@ -9,7 +9,7 @@ from fhat.design import roles
 from fhat.design.recipe import recipe_of
 from fhat.design.sample import Held
 from fhat.design.schema import Feature, Schema, Target, gather
-from fhat.errors import InputError, counted, quoted
+from fhat.errors import Door, InputError, Keyword, counted, quoted, worded
 from fhat.numerics import threads
 from fhat.tables.table import Column, Table
 
@@ -17,6 +17,8 @@ MOST_CELLS = 5e8
 MOST_SIDE = 10_000
 """The components come from a square matrix whose side is the fewer of the rows and the columns."""
 DESCRIBES = "categories describe any clusters, but do not shape them"
+_NO_REMEDIES = Door(controls=())
+"""The reasons for leaving a column out come with remedies for a comparison, which `explore` cannot follow."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,7 @@ def _chosen(
     usable = [column for column in offered if column.name not in reasons]
     if sum(not column.coded for column in usable) >= 2:
         reasons |= {column.name: DESCRIBES for column in usable if column.coded}
-    excluded = {c.name: reasons[c.name].split(";")[0] for c in offered if c.name in reasons}
+    excluded = {c.name: worded(reasons[c.name], _NO_REMEDIES) for c in offered if c.name in reasons}
     return [column for column in usable if column.name not in reasons], excluded
 
 
@@ -91,7 +93,9 @@ def prepare(
     recipe = recipe_of(Held([rows], schema.layout)) if kept else None
     if recipe is None or not recipe.weight.any():
         why = "".join(f' "{name}" is left out: {reason}.' for name, reason in list(excluded.items())[:5])
-        raise InputError(f"No column of {table.source} is left that varies.{why} Name some in features=.")
+        raise InputError(
+            f"No column of {table.source} is left that varies.{why} Name some in ", Keyword("features"), "."
+        )
     varies = np.flatnonzero(recipe.weight)
     scales = np.sqrt(table.rows / (table.rows - 1)) / recipe.weight[varies] if scale else np.ones(len(varies))
     points = np.empty((table.rows, len(varies)))

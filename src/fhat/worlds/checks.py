@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fhat.errors import InputError, check_count
+from fhat.errors import InputError, cannot_be, check_count
 
 Seed = int | Sequence[int]
 MOST_CELLS = 100_000_000  # 800 MB as one array
@@ -20,7 +20,7 @@ def whole(name: str, value: Any, low: int = 1, high: int = MOST_CELLS) -> int:
 
 def within(name: str, value: object, low: float, high: float) -> float:
     if not isinstance(value, Real) or not low <= float(value) <= high:
-        raise InputError(f"{name} cannot be {value!r}. Give a number from {low:g} to {high:g}.")
+        raise cannot_be(name, value, f"Give a number from {low:g} to {high:g}.")
     return float(value)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fhat.errors import InputError
+from fhat.errors import InputError, Keyword
 from fhat.models.protocol.candidate import Candidate, contenders, settings_in
 from fhat.models.registry import families, family
 from fhat.worlds.checks import places, whole
@@ -94,7 +94,9 @@ def _candidates(world: World, models: Any, options: Mapping[str, Any]) -> list[C
     if not isinstance(models, Mapping):
         models = dict.fromkeys([models] if isinstance(models, str) else models)
     if not models:
-        raise InputError("models is empty. Name a model, or leave it out to get them all.")
+        raise InputError(
+            Keyword("models", bare=True), " is empty. Name a model, or leave it out to get them all."
+        )
     chosen = [family(name) for name in models]
     known = {option for each in chosen for option in each.options}
     candidates = []

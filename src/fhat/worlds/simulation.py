@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from fhat.errors import InputError, counted, listing, suggest
+from fhat.errors import InputError, Keyword, Note, counted, joined, no_such
 from fhat.worlds import dimension
 from fhat.worlds.checks import whole
 from fhat.worlds.classification import gaussians, mixture
@@ -119,19 +119,16 @@ def _curse(n: int, repeats: int, test_rows: int, seed: int, p: int = 50, noise: 
     )
 
 
-def _spelled(setting: str) -> str:
-    return setting.replace("_", "-")
-
-
 def simulate(
     name: str, n: int = 100, repeats: int = 200, test_rows: int = 1000, seed: int = 0, **settings: Any
 ) -> Split | Curse:
     """Run the world of this name. `settings` are the world's own, and `decompose`'s."""
     if name not in _SETTINGS:
-        raise InputError(f'There is no world "{name}". {suggest(name, _SETTINGS)}')
+        raise no_such("world", name, _SETTINGS)
     if unknown := [setting for setting in settings if setting not in _SETTINGS[name]]:
-        options = listing(f"--{_spelled(setting)}" for setting in _SETTINGS[name])
-        raise InputError(f'The world "{name}" has no {_spelled(unknown[0])} option. It takes {options}.')
+        *others, last = map(Keyword, _SETTINGS[name])
+        takes = Note(" option. It takes ", joined(others, ", "), " and ", last, ".")
+        raise InputError(f'The world "{name}" has no ', Keyword(unknown[0], bare=True), takes)
     if name == "dimensions":
         return _curse(n, repeats, test_rows, seed, **settings)
     run = {setting: settings.pop(setting) for setting in _RUN if setting in settings}
@@ -143,7 +140,8 @@ def simulate(
     at = run.get("at")
     if at is not None and len(at) != world.p:
         raise InputError(
-            f"--at has {counted(len(at), 'number')}, and this world has p = {world.p}. Give one for each input."
+            Keyword("at", bare=True),
+            f" has {counted(len(at), 'number')}, and this world has p = {world.p}. Give one for each input.",
         )
     frame = decompose(world, n=n, repeats=repeats, test_rows=test_rows, seed=seed, **run)
     experiment = Experiment(world, n, repeats, seed, run.get("fixed_inputs", False))

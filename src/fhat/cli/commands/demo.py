@@ -19,13 +19,12 @@ def command(
         from dataclasses import replace
 
         from fhat import compare, score
+        from fhat.api.reporting import document
         from fhat.document import Code, Grid, Section
         from fhat.errors import check_count
         from fhat.plain import number
-        from fhat.present.document.terminal import block_text, paragraph, sections
+        from fhat.present import document as laid_out
         from fhat.tables.reading import read
-        from fhat.tables.writing import kinds
-        from fhat.tables.writing.files import write
         from fhat.worlds import income
 
         check_count("seed", seed, 0)
@@ -41,17 +40,16 @@ def command(
     }
     check = Grid(["", "MSE", "RMSE"], [[what, number(mse), number(mse**0.5)] for what, mse in errors.items()])
     where = "inside" if study.error.low <= true <= study.error.high else "outside"
-    inside = f"The true error is {where} the interval."
-    print(sections(str(study), paragraph(CHECKED), block_text(check), inside), flush=True)
-
+    truth = Section(
+        "The estimate against the truth", [CHECKED, check, f"The true error is {where} the interval."]
+    )
+    whole = document(study, [Code("fhat demo" + f" --seed {seed}" * bool(seed))])
+    print(study, laid_out.terminal.block_text(truth), sep="\n\n", flush=True)
     with shown("Writing the report"):
-        from fhat.api.reporting import page
-
-        whole = page(study, [Code("fhat demo" + f" --seed {seed}" * bool(seed))])
-        truth = Section("The estimate against the truth", [CHECKED, check, inside])
-        write(
-            report,
-            replace(whole, sections=[whole.sections[0], truth, *whole.sections[1:]]).html(),
-            kinds.PAGE,
+        laid_out.report(replace(whole, blocks=[truth, *whole.blocks]), report)
+    print(
+        "\n"
+        + laid_out.terminal.paragraph(
+            f"Open {report} for the figures. Now try: fhat compare YOUR.csv --target COLUMN"
         )
-    print("\n" + paragraph(f"Open {report} for the figures. Now try: fhat compare YOUR.csv --target COLUMN"))
+    )

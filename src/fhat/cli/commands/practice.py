@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fhat.cli.options import listed
-from fhat.errors import InputError
+from fhat.errors import InputError, Keyword, joined
 
 if TYPE_CHECKING:
     from fhat.practice.course import Course
@@ -55,11 +55,16 @@ def command(
     from fhat.practice.tutor import ROUND, Tutor
 
     if sum([cards, explain, progress or exam is not None, export is not None]) > 1:
-        raise InputError("Give only one of --cards, --explain, --progress (or --exam) and --export.")
+        modes = joined(map(Keyword, ("cards", "explain", "progress")), ", ")
+        raise InputError(
+            "Give only one of ", modes, " (or ", Keyword("exam"), ") and ", Keyword("export"), "."
+        )
     if (export is None) != (out is None):
-        raise InputError("--export and --out go together, as in: --export sheet --out sheet.html")
+        example = joined([Keyword("export", "sheet"), Keyword("out", "sheet.html")])
+        raise InputError(Keyword("export"), " and ", Keyword("out"), " go together, as in: ", example)
     if variants > 1 and export not in (Export.moodle, Export.sheet):
-        raise InputError("--variants is for --export moodle or --export sheet. Leave it out.")
+        exports = joined([Keyword("export", "moodle"), Keyword("export", "sheet")], " or ")
+        raise InputError(Keyword("variants"), " is for ", exports, ". Leave it out.")
     course = course_with(questions, only_own).only(listed(topics))
 
     if export and out:

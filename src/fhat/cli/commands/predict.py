@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from fhat.cli.keywords import READING, with_keywords
 from fhat.cli.options import ModelFile, Scheduler, TableFile, listed, option
-from fhat.errors import InputError, counted
+from fhat.errors import InputError, Keyword, counted, worded
 from fhat.plain import printable
 from fhat.tables.options import ReadOptions
 from fhat.tables.paths import expanded
@@ -43,7 +43,9 @@ def command(
     if scheduler is None:
         answered = _answered(fitted, table, options, listed(keep or ""), notes)
     elif keep:
-        raise InputError("--keep does not work with --scheduler. Leave out one of them.")
+        raise InputError(
+            Keyword("keep"), " does not work with ", Keyword("scheduler"), ". Leave out one of them."
+        )
     else:
         from fhat.distributed.predicting import answers
 
@@ -69,7 +71,7 @@ def command(
     if out is not None or not rows:
         told.append(f"Wrote {counted(rows, 'prediction')} to {out or 'standard output'}.")
     for note in told:
-        print(printable(note), file=sys.stderr)
+        print(printable(worded(note)), file=sys.stderr)
 
 
 def _is_input(out: str, table: str) -> bool:
@@ -114,7 +116,9 @@ def _frame(fitted: "Fitted", answers: "Answers", kept: list["Column"]) -> "pl.Da
             columns[f"probability_{level}"] = pl.Series(values)
     for column in map(as_text, kept):
         if column.name in columns:
-            raise InputError(f'The output has its own column "{column.name}". Take it out of --keep.')
+            raise InputError(
+                f'The output has its own column "{column.name}". Take it out of ', Keyword("keep"), "."
+            )
         columns[column.name] = pl.Series([*column.levels, None], dtype=pl.String).gather(column.values)
     return pl.DataFrame(columns)
 

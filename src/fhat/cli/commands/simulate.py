@@ -27,9 +27,10 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Split test error into bias, variance and noise, in a world whose truth is known."""
-    from fhat.present.worlds import text
+    from fhat.present import document as shown
+    from fhat.present.worlds.document import document
     from fhat.tables.writing import kinds
-    from fhat.tables.writing.files import check_output, write
+    from fhat.tables.writing.files import check_output
     from fhat.worlds.simulation import simulate
 
     check_output(report, kinds.PAGE)
@@ -44,8 +45,6 @@ def command(
     }
     settings = {name: value for name, value in given.items() if value is not None}
     result = simulate(world, n=n, repeats=repeats, test_rows=test_rows, seed=seed, **settings)
-    with then_show(result if as_json else text.text(result), as_json=as_json):
+    with then_show(result if as_json else shown.terminal.text(document(result)), as_json=as_json):
         if report is not None:
-            from fhat.present.worlds.report import page
-
-            write(report, page(result).html(), kinds.PAGE)
+            shown.report(document(result), report)

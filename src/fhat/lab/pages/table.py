@@ -38,8 +38,8 @@ def _reading(query: QueryParams) -> dict[str, Any]:
         if query.get(name):
             lines = csv.reader(query[name].splitlines(), skipinitialspace=True)  # quotes keep a comma
             options[name] = [word.strip() for line in lines for word in line]
-    if query.get("dates"):
-        options["day_first"] = query["dates"] == "day"
+    if query.get("day_first"):
+        options["day_first"] = query["day_first"] == "True"
     return options
 
 
@@ -68,9 +68,7 @@ class TablePage:
         examples.lay_out(desk)
 
     def page(self, request: Request) -> Response:
-        return render(
-            request, "table.html", most_bytes=MOST_BYTES, labels=remedies.LABELS, reading=remedies.READING
-        )
+        return render(request, "table.html", most_bytes=MOST_BYTES, fields=remedies)
 
     async def upload(self, request: Request) -> Response:
         refusal = f"The page takes files of up to {MOST_BYTES // 10**6} MB. For this one, run: fhat lab FILE"
@@ -98,10 +96,7 @@ class TablePage:
 
     def describe(self, request: Request) -> Response:
         path = self.desk.table(request.path_params["table"])
-        try:
-            table = read(path, ReadOptions.of(_reading(request.query_params)))
-        except InputError as refusal:
-            raise InputError(remedies.for_page(str(refusal))) from None
+        table = read(path, ReadOptions.of(_reading(request.query_params)))
         notes = list(map(remedies.for_page, table.notes))
         columns = [{"name": name, "kind": column.kind} for name, column in table.columns.items()]
         return JSONResponse({"name": path.name, "rows": table.rows, "columns": columns, "notes": notes})

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fhat.document import Block, Bullets, Figure, Grid, Panels, Section
+from fhat.document import Block, Bullets, Figure, Grid, Panels
 from fhat.errors import joined
 from fhat.explain.inspection import Inspection
 from fhat.plain import percent
@@ -181,7 +181,9 @@ def _more_rows(looked: Inspection) -> Iterator[Block]:
         )
 
 
-def sections(findings: Findings, looked: Inspection | None, fitted: Summary) -> Iterator[tuple[str, list[Block]]]:
+def sections(
+    findings: Findings, looked: Inspection | None, fitted: Summary
+) -> Iterator[tuple[str, list[Block]]]:
     """Each title with its blocks. `looked` is None where the rows are not in memory."""
     if not answer.found_something(findings):
         why = "No model is clearly better than guessing, so whatever one relies on may be noise."

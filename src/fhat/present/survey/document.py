@@ -8,7 +8,6 @@ from fhat.design.schema import MISSING
 from fhat.document import Block, Bullets, Document, Fact, Facts, Grid, Medium, Only, Section
 from fhat.errors import counted, listing, quoted
 from fhat.plain import left_out, percent
-from fhat.present.document.terminal import block_text, bullets, paragraph, sections
 from fhat.unsupervised.survey import Survey, tested_rows
 
 ENOUGH = 0.9
@@ -163,7 +162,11 @@ def document(survey: Survey, repeat: Sequence[Block]) -> Document:
     facts = [
         Fact("First component", percent(shares[0]), "of the variance"),
         Fact("First two components", percent(shares[:2].sum()), "of the variance"),
-        Fact("Suggested clusters", str(suggested) if suggested > 1 else "none", "by k-means, tested against chance"),
+        Fact(
+            "Suggested clusters",
+            str(suggested) if suggested > 1 else "none",
+            "by k-means, tested against chance",
+        ),
     ]
     size = f"{counted(len(survey.points), 'row')} and {counted(len(survey.inputs.features), 'column')}"
     used = Only(Medium.PAGE, lambda: [f"Used {size}: {quoted(survey.inputs.features, 30)}."])

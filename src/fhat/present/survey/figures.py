@@ -2,13 +2,10 @@
 
 import numpy as np
 
-from fhat.document import Block, Bullets, Fact, Figure, Section
+from fhat.document import Block, Figure, Section
 from fhat.errors import InputError, Keyword, Note
-from fhat.plain import percent
-from fhat.present.document.page import Page
 from fhat.present.figures import marks, shapes, theme
 from fhat.present.figures.theme import Chart
-from fhat.present.repeat import Call
 from fhat.present.survey.document import cluster_table, telling
 from fhat.unsupervised.survey import Survey
 
@@ -127,7 +124,11 @@ def _cluster_blocks(survey: Survey) -> list[Block]:
         caption += " Here it never is. Faint or overlapping groups may still exist."
     figures = [Figure(evidence(survey), caption)] if len(survey.structure.ks) > 1 else []
     if survey.k == 1:
-        return [*blocks, *figures, Note("To cut the rows into groups anyway, say how many with ", Keyword("k"), ".")]
+        return [
+            *blocks,
+            *figures,
+            Note("To cut the rows into groups anyway, say how many with ", Keyword("k"), "."),
+        ]
     figures.append(
         Figure(
             clusters(survey),

@@ -7,7 +7,6 @@ from typing import Any
 from fhat.document import Document, Fact, Facts, Grid, Medium, Only, Section
 from fhat.errors import counted
 from fhat.plain import number, percent
-from fhat.present.document.terminal import block_text, paragraph, sections
 from fhat.worlds.simulation import MARGIN, SHARE, Curse, Split
 
 
@@ -90,8 +89,13 @@ def document(result: Split | Curse) -> Document:
     if isinstance(result, Curse):
         laws = Only(Medium.PAGE, lambda: _figures().laws(result))
         contest = Only(Medium.PAGE, lambda: _figures().contest(result))
-        sections = [Section("Nothing is near", [laws, _curse_table(result)]), Section("kNN against a straight line", [contest])]
-        return Document(sections, "Many dimensions", "Rows spread evenly through a cube", _curse_answer(result))
+        sections = [
+            Section("Nothing is near", [laws, _curse_table(result)]),
+            Section("kNN against a straight line", [contest]),
+        ]
+        return Document(
+            sections, "Many dimensions", "Rows spread evenly through a cube", _curse_answer(result)
+        )
     best, shown = result.ranked[0], _amount(result)
     facts = [
         Fact("Best model", setting(best)),

@@ -7,7 +7,6 @@ import numpy as np
 from fhat.document import Block, Figure, Section
 from fhat.models.arrays import fit_path
 from fhat.models.registry import family
-from fhat.present.document.page import Page
 from fhat.present.figures import world_map
 from fhat.present.figures.world_dimensions import contest_chart, contest_drawing, law_chart, law_drawing
 from fhat.present.figures.world_parts import fits_chart, fits_drawing, parts_chart, parts_drawing
@@ -41,11 +40,7 @@ def _winner(split: Split) -> Block:
     return Figure(fits_chart(fits_drawing(line[:, 0], world.ideal(line), fits)), caption)
 
 
-def _split_page(split: Split) -> Page:
-    best, shown = split.ranked[0], text.amount(split)
-    sections = [Section("Every model at its best", [text.table(split)])]
-    if picture := _winner(split):
-        sections.append(Section(f"The best: {setting(best)}", [picture]))
+def _dials(split: Split) -> tuple[Figure, ...]:
     dials = []
     for row in split.ranked:
         curve = split.of(row["model"])
@@ -57,19 +52,19 @@ def _split_page(split: Split) -> Page:
             caption = f"{family(row['model']).title}: the parts, stacked. The dot is {setting(row)}."
             chart = parts_chart(drawing, classes=bool(split.experiment.world.classes))
             dials.append(Figure(chart, caption[0].upper() + caption[1:]))
-    if dials:
-        sections.append(Section("Along each dial", [tuple(dials)]))
-    facts = (
-        Fact("Best model", setting(best)),
-        Fact("Its error on new rows", shown(best["test"])),
-        Fact("The least possible", shown(split.floor)),
-    )
-    return Page(
-        "Bias and variance", f"The simulated world “{split.name}”", text.answer(split), sections, facts
-    )
+    return tuple(dials)
 
 
-def _curse_page(curse: Curse) -> Page:
+def of_split(split: Split) -> list[Block]:
+    best = Section(f"The best: {setting(split.ranked[0])}", [_winner(split)])
+    return [best, Section("Along each dial", [_dials(split)])]
+
+
+def _columns(curse: Curse, *names: str) -> list[Any]:
+    return [[row[name] for row in curse.dimensions] for name in names]
+
+
+def laws(curse: Curse) -> list[Block]:
     captions = {
         "edge": ("edge of the cube", f"The edge of a cube that holds {SHARE:.0%} of the rows."),
         "nearest_distance": ("distance to the nearest", "From the centre of a unit ball to the nearest row."),
@@ -86,4 +81,5 @@ def _curse_page(curse: Curse) -> Page:
 def contest(curse: Curse) -> list[Block]:
     ps, *errors = _columns(curse, "p", "knn", "linear")
     chart = contest_chart(contest_drawing(ps, np.transpose(errors), curse.noise**2))
-    return [Figure(chart, "Only the first input matters. The others make kNN's neighbours far away along that one.")]
+    caption = "Only the first input matters. The others make kNN's neighbours far away along that one."
+    return [Figure(chart, caption)]
