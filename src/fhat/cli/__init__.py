@@ -4,7 +4,7 @@ import gc
 import os
 import pkgutil
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -12,8 +12,8 @@ import typer
 
 from fhat import __version__
 from fhat.cli import commands
-from fhat.cli.wording import command_line
-from fhat.errors import InputError, worded
+from fhat.cli.wording import Commands
+from fhat.errors import InputError
 from fhat.plain import printable
 
 
@@ -24,17 +24,19 @@ def _version(asked: bool) -> None:
 
 
 def _root(
-    context: typer.Context,
     version: bool = typer.Option(False, "--version", callback=_version, help="Show the version and exit."),
 ) -> None:
     """Give fhat a table and a column to predict. It says which model to use, how good it will be on new
     rows, and why. Start with: fhat demo"""
-    context.ensure_object(ExitStack).enter_context(command_line(context).in_use())
 
 
 def application() -> typer.Typer:
     app = typer.Typer(
-        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+        cls=Commands,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
     )
     app.callback()(_root)
     for module in pkgutil.iter_modules(commands.__path__):
@@ -66,18 +68,16 @@ def main() -> None:
     # Imports make many objects and no garbage, and collecting them is a sixth of a short run.
     gc.set_threshold(100_000)
     _set_up_streams()
-    door = ExitStack()  # it stays open past the command, to word a refusal
     try:
-        application()(prog_name="fhat", obj=door, windows_expand_args=False)  # fhat expands a pattern itself
+        application()(prog_name="fhat", windows_expand_args=False)  # fhat expands a pattern itself
     except OSError as error:
         _stop(f"fhat stopped, and its output is incomplete: {error.strerror or error}.")
     except InputError as error:
-        _stop(worded(error.note))
+        _stop(str(error))
     except SystemExit as stop:
         if stop.code == 130:  # Ctrl-C: a normal exit would wait for the pool's threads to finish their items
             sys.stdout.flush()
             os._exit(130)
         raise
     finally:
-        door.close()
         gc.freeze()

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from fhat.errors import Door
+from typer.core import TyperGroup
+
+from fhat.errors import Door, InputError, worded
 from fhat.present.repeat import option
 
 
@@ -18,6 +20,11 @@ class _Options:
         return any(each.name == name for each in command.get_params(self.context))
 
 
-def command_line(context: Any) -> Door:
-    """`context` is that of `fhat` itself, once the command is known."""
-    return Door(lambda keyword: option(keyword.name, keyword.value), _Options(context))
+class Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """Whatever a command prints, writes or refuses is worded for the command line."""
+        with Door(lambda keyword: option(keyword.name, keyword.value), _Options(ctx)).in_use():
+            try:
+                return super().invoke(ctx)
+            except InputError as refusal:
+                raise InputError(worded(refusal.note)) from None

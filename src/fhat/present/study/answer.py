@@ -5,10 +5,17 @@ from collections.abc import Callable, Iterator, Sized
 from fhat.document import Block, Caution, Fact, Facts
 from fhat.errors import counted, listing, quoted
 from fhat.explain.inspection import Inspection
-from fhat.models.registry import family
 from fhat.plain import number, percent, setting, with_setting
 from fhat.validation.findings import Findings
 from fhat.validation.intervals import Estimate
+
+_MEANINGS = {
+    "k": "k is how many similar rows each prediction draws on",
+    "degree": "degree is the highest power of each column",
+    "bins": "bins is how many ranges each column is cut into",
+    "penalty": "a larger penalty pulls the slopes further toward 0",
+    "shrinkage": "more shrinkage makes the classes' shapes rounder and more alike",
+}
 
 WORTHWHILE = 0.03
 """A doubling of the rows that removes less than this share of the error is not worth collecting."""
@@ -33,8 +40,8 @@ def them(names: Sized) -> str:
 
 
 def winner(findings: Findings, explained: bool = False) -> str:
-    best, dial = findings.best, family(findings.best.model).dial
-    meaning = f" ({dial.name} is {dial.meaning})" if explained and dial else ""
+    best = findings.best
+    meaning = f" ({_MEANINGS[best.dial]})" if explained and best.dial in _MEANINGS else ""
     return with_setting(best.title, best.dial, best.value) + meaning
 
 
