@@ -71,6 +71,13 @@ def frame():
     )
 
 
+def test_it_is_simulated_without_degrees_of_freedom(tmp_path):
+    words = ["simulate", "curved", "--models", "slices", "--repeats", "3", "--test-rows", "20"]
+    assert json.loads(CliRunner().invoke(application(), [*words, "--json"]).stdout)["best"]["df"] is None
+    done = CliRunner().invoke(application(), [*words, "--report", str(tmp_path / "world.html")])
+    assert done.exit_code == 0 and "slices, rounds = " in done.stdout and "nan" not in done.stdout
+
+
 def test_it_is_compared_at_several_settings_and_grown_without_starting_again(frame):
     study = fhat.compare(frame, "y", models={"linear": None, "slices": [{"depth": 4}, {"depth": 3}]}, seed=5)
     assert (study.best.model, study.best.key, study.best.options) == (

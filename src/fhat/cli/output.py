@@ -17,8 +17,8 @@ def show(*results: Any, as_json: bool) -> None:
 
 @contextmanager
 def then_show(*results: Any, as_json: bool) -> Iterator[None]:
-    """For writing files. They go first, since a closed pipe ends the command; a failed write still prints."""
+    """For writing files. The answer is printed first, and the files are written even if its pipe has closed."""
     try:
-        yield
-    finally:
         show(*results, as_json=as_json)
+    finally:
+        yield

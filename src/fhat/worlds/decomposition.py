@@ -147,5 +147,5 @@ def decompose(
         value = pl.Series(parts.values, nan_to_null=True)
         frame = pl.DataFrame({"model": candidate.key, "dial": dial, "value": value, **averaged(parts)})
         frames.append(frame.sort("value"))
-    frame = pl.concat(frames).with_columns(pl.col("noise") + luck)
+    frame = pl.concat(frames).with_columns(pl.col("noise") + luck, pl.col("df").fill_nan(None))
     return frame.with_columns(test=pl.col("bias2") + pl.col("variance") + pl.col("noise"))

@@ -32,8 +32,8 @@ class Split:
     curves: list[dict[str, Any]]
 
     def of(self, model: str) -> list[dict[str, Any]]:
-        """That model's rows, stiffest first."""
-        return sorted((row for row in self.curves if row["model"] == model), key=lambda row: row["df"])
+        """That model's rows, stiffest first if it has degrees of freedom."""
+        return sorted((row for row in self.curves if row["model"] == model), key=lambda row: row["df"] or 0)
 
     @property
     def ranked(self) -> list[dict[str, Any]]:

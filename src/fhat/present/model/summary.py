@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from fhat.design.formula.variables import Poly
 from fhat.document import Bullets, Document, Grid
 from fhat.errors import counted, quoted
 from fhat.inference import tables
@@ -27,6 +28,8 @@ class Summary(Shown):
     withheld: str
     """Why there are no tests. Empty if there are, or if there are no coefficients."""
     cautions: list[str]
+    powers: bool = False
+    """Whether an input comes as several powers, which make one curve together."""
 
 
 def heading(fitted: Fitted) -> str:
@@ -132,4 +135,5 @@ def summarise(fitted: Fitted, record: Record) -> Summary:
         Bullets(told, "What the coefficients say of these rows (a link need not be a cause)"),
         notes(fitted),
     ]
-    return Summary(Document(blocks), table, sentences, known, found.withheld, list(found.cautions))
+    powers = any(isinstance(own, Poly) and len(own.recurrence) > 1 for own in found.design.variables)
+    return Summary(Document(blocks), table, sentences, known, found.withheld, list(found.cautions), powers)

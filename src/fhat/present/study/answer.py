@@ -9,14 +9,6 @@ from fhat.plain import number, percent, setting, with_setting
 from fhat.validation.findings import Findings
 from fhat.validation.intervals import Estimate
 
-_MEANINGS = {
-    "k": "k is how many similar rows each prediction draws on",
-    "degree": "degree is the highest power of each column",
-    "bins": "bins is how many ranges each column is cut into",
-    "penalty": "a larger penalty pulls the slopes further toward 0",
-    "shrinkage": "more shrinkage makes the classes' shapes rounder and more alike",
-}
-
 WORTHWHILE = 0.03
 """A doubling of the rows that removes less than this share of the error is not worth collecting."""
 
@@ -24,10 +16,6 @@ WORTHWHILE = 0.03
 def found_something(findings: Findings) -> bool:
     """Without this there is no pattern to explain, and whatever the winner leans on may be noise."""
     return findings.beats_baseline or findings.outranks_baseline
-
-
-def guessing_won(findings: Findings) -> bool:
-    return findings.best.model == "baseline"
 
 
 def nearly_exact(findings: Findings) -> bool:
@@ -40,8 +28,8 @@ def them(names: Sized) -> str:
 
 
 def winner(findings: Findings, explained: bool = False) -> str:
-    best = findings.best
-    meaning = f" ({_MEANINGS[best.dial]})" if explained and best.dial in _MEANINGS else ""
+    best, dial = findings.best, findings.curve(findings.best).candidate.family.dial
+    meaning = f" ({dial.meaning})" if explained and dial else ""
     return with_setting(best.title, best.dial, best.value) + meaning
 
 
@@ -65,7 +53,7 @@ def _against_guessing(findings: Findings) -> str:
             "Nothing clearly beats guessing at picking the class. The winner's probabilities are better than "
             "guessing's, though, so it can still say which rows are more likely to be which."
         )
-    if guessing_won(findings):
+    if findings.best is findings.guessing:
         return f'Nothing beats guessing: the models tried found no pattern that predicts "{findings.target}".'
     return "Nothing clearly beats guessing: any lead is small enough to be luck."
 
@@ -157,7 +145,7 @@ def _result(findings: Findings) -> str:
         guessing = "predicting the average"
         guess = f"Always {guessing} is off by {guess}."
     doubt, named = _against_guessing(findings), winner(findings)
-    if guessing_won(findings):
+    if findings.best is findings.guessing:
         return f"{doubt} On new rows, always {guessing} {does} ({interval})."
     if doubt:
         return f"{doubt} First came {named}, and on new rows it {does} ({interval}). {guess}"
@@ -187,5 +175,5 @@ def in_prose(findings: Findings, looked: Inspection | None = None) -> Iterator[B
             if looked is not None and not nearly_exact(findings):
                 rest.append(more_rows(looked)[0])
             yield " ".join(rest).strip()
-            first = Fact("Best model", best.model, setting(best.dial, best.value) or best.title)
+            first = Fact("Best model", best.key, setting(best.dial, best.value) or best.title)
     yield Facts([first, Fact(f"{what} {where}", error, interval), Fact("Guessing", guess, always)])

@@ -81,7 +81,7 @@ def _comparison(findings: Findings) -> list[Block]:
         tried += f"First came {answer.winner(findings, explained=True)}. "
     mse = "" if findings.classes else "MSE is the mean squared error, and RMSE its square root."
     return [
-        Only(Medium.TERMINAL, lambda: [_standings(findings, lambda each: each.model, _method(findings))]),
+        Only(Medium.TERMINAL, lambda: [_standings(findings, lambda each: each.key, _method(findings))]),
         Only(Medium.PAGE, lambda: [tried + _method(findings)]),
         Only(Medium.HTML, lambda: [_curves(findings)]),
         Only(Medium.PAGE, lambda: [_models(findings)]),

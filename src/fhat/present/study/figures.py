@@ -14,16 +14,17 @@ from fhat.present.figures import flexibility, marks, outcomes, theme
 from fhat.present.figures.theme import Chart
 from fhat.present.study import rule_figure
 from fhat.validation.findings import Findings
+from fhat.validation.losses import TITLES
 
 MOST_INPUTS, MOST_LEVELS, MOST_CLASSES = 15, 10, 6
 
 
-def _span(points: list[dict[str, Any]], best: dict[str, Any]) -> tuple[float, float]:
+def _span(points: list[dict[str, Any]], best: dict[str, Any], guessing: str) -> tuple[float, float]:
     """Close around the winner, where the contest is decided. One wild setting must not flatten the rest."""
     lowest: dict[str, float] = {}
     for point in points:
-        lowest[point["model"]] = float(np.fmin(point["cv"], lowest.get(point["model"], np.inf)))
-    score, guess = best["cv"], lowest["baseline"]
+        lowest[point["key"]] = float(np.fmin(point["cv"], lowest.get(point["key"], np.inf)))
+    score, guess = best["cv"], lowest[guessing]
     reach = max(np.clip(guess - score, 0.25 * score, 1.5 * score), np.median(list(lowest.values())) - score)
     reach = 1.15 * min(reach, 2 * guess) or guess or 1.0
     errors = np.array([[point["train"], point["cv"]] for point in points])
@@ -41,18 +42,17 @@ def curves(findings: Findings, score: str | None = None) -> Chart:
     if score == "brier":
         points = [point | {"train": point["train_brier"], "cv": point["cv_brier"]} for point in points]
     best = next(point for point in points if point["best"])
-    span = _span(points, best)
-    visible = {point["model"] for point in points if min(point["train"], point["cv"]) <= span[1]}
-    points = [point for point in points if point["model"] in visible]
-    name = {"mse": "mean squared error", "brier": "Brier score", "error": "error rate"}[score]
-    return flexibility.error_curves(points, best, name, span, share=score == "error")
+    span = _span(points, best, findings.guessing.key)
+    visible = {point["key"] for point in points if min(point["train"], point["cv"]) <= span[1]}
+    points = [point for point in points if point["key"] in visible]
+    return flexibility.error_curves(points, best, TITLES[score], span, share=score == "error")
 
 
 def models(findings: Findings) -> Chart:
     """Regression is shown as RMSE, which is in the target's units. A wild interval is cut at the edge."""
     errors = [each.cv if findings.classes else each.cv.root() for each in findings.standings]
-    names = [standing.model for standing in findings.standings]
-    guess = errors[names.index("baseline")]
+    names = [standing.key for standing in findings.standings]
+    guess = errors[names.index(findings.guessing.key)]
     estimates, lows, highs = np.array([(each.estimate, each.low, each.high) for each in errors]).T
     edge = 1.0 if findings.classes else 2 * guess.high
     return marks.intervals(
@@ -61,7 +61,7 @@ def models(findings: Findings) -> Chart:
         np.minimum(lows, edge),
         np.minimum(highs, edge),
         "cross-validated error rate" if findings.classes else "cross-validated RMSE",
-        [theme.model_colour(name) for name in names],
+        [theme.model_colour(standing.model) for standing in findings.standings],
         guess.estimate,
         bool(findings.classes),
     )

@@ -12,7 +12,6 @@ from fhat.present.figures import outcomes, theme
 from fhat.present.model.summary import Summary
 from fhat.present.study import answer, figures, rule_figure
 from fhat.validation.findings import Findings
-from fhat.validation.selection import Standing
 
 MOST_EFFECTS, MOST_TERMS, MOST_READINGS = 6, 60, 15
 
@@ -68,7 +67,7 @@ def inputs(looked: Inspection) -> Iterator[Block]:
         )
 
 
-def _coefficients(summary: Summary, best: Standing) -> list[Block]:
+def _coefficients(summary: Summary) -> list[Block]:
     header, *rows = summary.table
     caption = summary.withheld or (
         "The standard error is how far an estimate would typically move with other rows. A small p-value "
@@ -77,7 +76,7 @@ def _coefficients(summary: Summary, best: Standing) -> list[Block]:
     if len(rows) > MOST_TERMS:
         caption = f"The first {MOST_TERMS} of {len(rows):,}; model.coefficients() has them all. " + caption
     table = Grid(header, rows[:MOST_TERMS], joined([caption, *summary.cautions]), header.index("term") + 1)
-    if best.dial == "degree" and best.value != 1:
+    if summary.powers:
         return ["An input's powers make one curve together, so no power means much by itself.", table]
     readings = list(dict.fromkeys(filter(None, summary.sentences)))
     if len(readings) > MOST_READINGS:
@@ -190,8 +189,8 @@ def sections(
         yield "Which inputs matter", [why]
     else:
         yield "Which inputs matter", list(inputs(looked)) if looked else []
-        yield "The winner's coefficients", _coefficients(fitted, findings.best) if fitted.table else []
-    if looked is None or answer.guessing_won(findings) or answer.nearly_exact(findings):
+        yield "The winner's coefficients", _coefficients(fitted) if fitted.table else []
+    if looked is None or findings.best is findings.guessing or answer.nearly_exact(findings):
         return
     yield "Where the winner goes wrong", list(_mistakes(findings, looked))
     if answer.found_something(findings):

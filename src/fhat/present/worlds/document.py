@@ -38,7 +38,11 @@ def _split_table(split: Split) -> Grid:
     classes, shown = split.experiment.world.classes, _amount(split)
     parts = ("bias2", "variance", "noise", "test")
     cells = [
-        [setting(row), f"{row['df']:,.1f}", *(shown(round(row[part], 9) + 0.0) for part in parts)]
+        [
+            setting(row),
+            "" if row["df"] is None else f"{row['df']:,.1f}",
+            *(shown(round(row[part], 9) + 0.0) for part in parts),
+        ]
         for row in split.ranked
     ]
     caption = "Each model at its best. Bias is how far its usual fit is from the ideal one, "

@@ -44,7 +44,7 @@ def _dials(split: Split) -> tuple[Figure, ...]:
     dials = []
     for row in split.ranked:
         curve = split.of(row["model"])
-        if curve[0]["df"] < curve[-1]["df"]:
+        if row["df"] is not None and curve[0]["df"] < curve[-1]["df"]:
             parts = (
                 np.array([each[part] for each in curve]) for part in ("df", "bias2", "variance", "noise")
             )
