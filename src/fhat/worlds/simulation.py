@@ -128,7 +128,7 @@ def simulate(
     if unknown := [setting for setting in settings if setting not in _SETTINGS[name]]:
         *others, last = map(Keyword, _SETTINGS[name])
         takes = Note(" option. It takes ", joined(others, ", "), " and ", last, ".")
-        raise InputError(f'The world "{name}" has no ', Keyword(unknown[0], bare=True), takes)
+        raise InputError(f'The world "{name}" has no {unknown[0].replace("_", "-")}', takes)
     if name == "dimensions":
         return _curse(n, repeats, test_rows, seed, **settings)
     run = {setting: settings.pop(setting) for setting in _RUN if setting in settings}

@@ -24,7 +24,7 @@ def _datasets(rows: Sequence[Row], best: Row) -> dict[str, Records]:
     levels: dict[str, float] = {}
     for row in rows:
         if row["df"] is None:
-            levels[row["key"]] = min(row["cv"], levels.get(row["key"], row["cv"]))
+            levels[row["key"]] = min(row["cv"], levels.get(row["key"], float("inf")))
     return {
         "curves": train + held_out,
         "singles": [point for point in held_out if models.count(point["model"]) == 1],

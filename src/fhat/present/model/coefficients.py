@@ -19,8 +19,6 @@ from fhat.models.protocol.fitted import Fitted
 from fhat.models.protocol.record import Coefficients
 from fhat.plain import from_log, number
 
-_PART = "and means little by itself."
-
 
 def _sources(variable: Variable) -> list[int]:
     return places(getattr(variable, "steps", ()))
@@ -95,18 +93,22 @@ class _Reader:
         unit = "a day later" if self.schema.kinds.get(variable.name) == "date" else "higher by 1"
         return [f'"{label}" is {unit}' for label in variable.labels(full)]
 
-    def term(self, term: Term, values: np.ndarray) -> list[str]:
-        variables, verb = [self.design.variables[place] for place, _ in term], "are" if self.odds else "is"
-        first, labels = variables[0], self.design.labels(term)
-        bent = [
+    def bent(self, term: Term) -> list[Variable]:
+        """Those of the term's variables that are one part of a curve."""
+        return [
             own
-            for own in variables
+            for own in (self.design.variables[place] for place, _ in term)
             if (isinstance(own, Poly) and np.count_nonzero(own.recurrence[:, 2]) > 1)
             or (isinstance(own, Number | Poly) and any(self.uses[source] > 1 for source in _sources(own)))
         ]
-        if bent:
+
+    def term(self, term: Term, values: np.ndarray) -> list[str]:
+        variables, verb = [self.design.variables[place] for place, _ in term], "are" if self.odds else "is"
+        first, labels = variables[0], self.design.labels(term)
+        if bent := self.bent(term):
             source = self.schema.numbers[_sources(bent[0])[0]].name
-            return [f'"{label}" is one part of the curve in "{source}", {_PART}' for label in labels]
+            part = f'is one part of the curve in "{source}", and means little by itself.'
+            return [f'"{label}" {part}' for label in labels]
         each = (
             self.steps(variable, full)
             for variable, (_, full) in zip(variables[::-1], term[::-1], strict=True)
@@ -142,6 +144,7 @@ def readings(fitted: Fitted, found: Coefficients) -> list[str]:
     """In the order of the coefficient table's rows."""
     design, target, table = found.design, fitted.schema.target, coefficient_table(found)
     odds, sentences = adds_log_odds(Core.of(fitted)), []
+    in_curve = np.zeros(design.width, bool)
     for label, estimates in zip(found.classes or ("",), found.estimates, strict=True):
         outcome = f'the fitted share of "{label}"' if label else f'the average "{target.name}"'
         if odds:
@@ -151,12 +154,13 @@ def readings(fitted: Fitted, found: Coefficients) -> list[str]:
         sentences += [reader.intercept(values[0])] if design.intercept else []
         for term, span in zip(design.terms, design.spans, strict=True):
             sentences += reader.term(term, values[span])
+            in_curve[span] = bool(reader.bent(term))
     for row, name in enumerate(table["term"]):
         if np.isnan(table["estimate"][row]):
             sentences[row] = f'"{name}" cannot be told apart from the terms before it.'
         elif found.separated:
             sentences[row] = f'The size of "{name}" cannot be trusted, because of the separation.'
-        elif sentences[row].endswith(_PART):
+        elif in_curve[row % design.width]:
             continue  # one part's p-value does not say whether the curve is chance
         elif table["p_value"][row] > 0.05 and (row % design.width or not design.intercept):
             sentences[row] += f" That could be chance (p-value {table['p_value'][row]:.2f})."
