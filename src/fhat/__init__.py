@@ -7,12 +7,13 @@ from fhat.errors import InputError, PredictionWarning
 
 if TYPE_CHECKING:
     from fhat import worlds
+    from fhat.api.comparing import compare
     from fhat.api.exploring import explore
+    from fhat.api.fitting import fit
     from fhat.api.model import Model, load
     from fhat.api.scoring import score
     from fhat.api.study import Study
     from fhat.numerics.neighbours import nearest
-    from fhat.routing import compare, fit
 
 __version__ = "0.1.0"
 __all__ = [
@@ -33,9 +34,9 @@ __all__ = [
 _HOMES = {
     "Model": "api.model",
     "Study": "api.study",
-    "compare": "routing",
+    "compare": "api.comparing",
     "explore": "api.exploring",
-    "fit": "routing",
+    "fit": "api.fitting",
     "load": "api.model",
     "nearest": "numerics.neighbours",
     "score": "api.scoring",

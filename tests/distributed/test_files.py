@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose
 
 import fhat
 from fhat.api.reporting import call_of
-from fhat.distributed import splitting
-from fhat.distributed.sources import source_of
+from fhat.distributed.reading import splitting
+from fhat.distributed.reading.sources import source_of
 from fhat.tables.options import DEFAULTS
 from fhat.tables.reading import read
 

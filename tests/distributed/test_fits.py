@@ -13,7 +13,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fhat
-from fhat.distributed import clients, dealing, running
+from fhat.api import cluster
+from fhat.distributed import clients, dataset
 
 pytestmark = pytest.mark.usefixtures("client")
 
@@ -83,7 +84,7 @@ def test_a_small_comparison_equals_the_one_in_memory(table, parted, classify, op
 @pytest.mark.parametrize("options", [{"k": 4}, {"k": 200, "metric": "manhattan", "weights": "distance"}])
 def test_neighbours_that_stay_on_the_cluster(table, parted, monkeypatch, tmp_path, classify, options):
     """Nearly every distance ties, and the larger k is more than a partition holds."""
-    monkeypatch.setattr(running, "COPIES", 1e18)
+    monkeypatch.setattr(cluster, "COPIES", 1e18)
     frame = table(classify).assign(a=lambda rows: rows.a.round()).drop(columns="b").dropna()
     model, expected = (fhat.fit(rows, "y", "knn", **options) for rows in (parted(frame), frame))
     assert_same(model, expected, frame.assign(a=frame.a + frame.index % 2 / 2))
@@ -94,7 +95,7 @@ def test_neighbours_that_stay_on_the_cluster(table, parted, monkeypatch, tmp_pat
 
 @pytest.mark.parametrize("classify", [False, True])
 def test_neighbours_that_stay_on_the_cluster_have_a_summary(table, parted, monkeypatch, classify):
-    monkeypatch.setattr(running, "COPIES", 1e18)
+    monkeypatch.setattr(cluster, "COPIES", 1e18)
     frame = table(classify)
     model, expected = (fhat.fit(rows, "y", "knn", k=4) for rows in (parted(frame), frame))
     assert repr(model.summary()).startswith(repr(expected.summary()).rstrip())
@@ -104,7 +105,7 @@ def test_neighbours_that_stay_on_the_cluster_have_a_summary(table, parted, monke
 
 
 def test_neighbours_that_stay_on_the_cluster_predict_a_partition_at_a_time(table, parted, monkeypatch):
-    monkeypatch.setattr(running, "COPIES", 1e18)
+    monkeypatch.setattr(cluster, "COPIES", 1e18)
     frame = table()
     model = fhat.fit(parted(frame), "y", "knn", k=4)
     expected, held, read = model.predict(frame), [], fhat.Model.read
@@ -192,7 +193,7 @@ def test_grouped_rows_get_no_false_standard_errors(table, parted):
 
 
 def test_killing_a_worker_changes_nothing(client, table, parted, monkeypatch):
-    monkeypatch.setattr(dealing, "DRAWN_ROWS", 500)
+    monkeypatch.setattr(dataset, "DRAWN_ROWS", 500)
     rows, options = parted(table(True, 3000), 6), {"models": {"logistic": [1, 100], "knn": [5]}, "folds": 3}
     expected, killed = fhat.compare(rows, "y", **options), []
 
@@ -254,7 +255,7 @@ def test_a_scheduler_that_does_not_answer(table, monkeypatch):
         (fhat.fit, {"formula": "y ~ a"}, "formula cannot be used"),
         (fhat.fit, {"scheduler": "lokal"}, "scheduler cannot be 'lokal'"),
         (fhat.fit, {"features": ["knid"]}, 'Did you mean "kind"'),
-        (fhat.fit, {"task": "classification"}, "over 200 classes"),
+        (fhat.fit, {"task": "classification"}, "too many classes: the limit is 200"),
         (fhat.fit, {"missing": "guess"}, "missing cannot be"),
     ],
 )

@@ -16,16 +16,16 @@ from sklearn.preprocessing import StandardScaler
 import fhat
 from fhat.design.problem import Request
 from fhat.design.rows import Rows
-from fhat.distributed import clients, dealing, lockstep, ranks, rules
+from fhat.distributed import clients, dataset, lockstep, quantiles
 from fhat.distributed.passes import Passes
-from fhat.distributed.posing import pose
-from fhat.distributed.sources import source_of
+from fhat.distributed.reading.sources import source_of
+from fhat.distributed.splits import plan, rules
 from fhat.tables.options import DEFAULTS
 
 
 @pytest.fixture(autouse=True)
 def few_drawn(monkeypatch):
-    monkeypatch.setattr(dealing, "DRAWN_ROWS", 600)
+    monkeypatch.setattr(dataset, "DRAWN_ROWS", 600)
 
 
 def numbers(rows=3000):
@@ -36,12 +36,14 @@ def numbers(rows=3000):
 
 def folds_of(frame, **options):
     """Each row's cell, whether it is drawn for scoring, and the deal."""
-    posed = pose(Passes(), source_of(frame, DEFAULTS, None), DEFAULTS, Request("y", **options))
-    dealt = dealing.deal(Passes(), posed, 10, 0)
+    posed = dataset.OnCluster.of(
+        source_of(frame, DEFAULTS, None), DEFAULTS, Request("y", **options), 0, Passes()
+    )
+    dealt = posed.folds(10, [])._plan
     parts = [posed.loader(replace(own, origin=own.origin.compute())) for own in posed.source.pieces]
     cells = np.concatenate([dealt.rule.cells[dealt.rule.labels(part)] for part in parts])
     keys = np.concatenate([dealt.rule.keys(part) for part in parts])
-    return cells, rules.lottery(keys, dealing.drawn_share(posed)), dealt
+    return cells, rules.is_drawn(keys, posed.share), dealt
 
 
 def line(train, test):
@@ -113,7 +115,7 @@ def test_a_common_record_and_a_table_of_categories_fill_every_fold(parted):
 
 @pytest.mark.parametrize(("groups", "most_blocks"), [(5, 1024), (12, 1024), (500, 100)])
 def test_groups_stay_whole(parted, monkeypatch, groups, most_blocks):
-    monkeypatch.setattr(dealing, "MOST_BLOCKS", most_blocks)
+    monkeypatch.setattr(plan, "MOST_BLOCKS", most_blocks)
     frame = numbers().assign(who=[f"p{row % groups}" for row in range(3000)])
     cells = pd.Series(folds_of(parted(frame), group="who")[0])
     assert (cells.groupby(frame.who).nunique() == 1).all()
@@ -124,7 +126,7 @@ def test_groups_stay_whole(parted, monkeypatch, groups, most_blocks):
 @pytest.mark.parametrize(("patients", "drawn"), [(300, 600), (5500, 30)])
 def test_a_shared_identifier_is_the_group_unasked(parted, monkeypatch, patients, drawn, label):
     """The target is noise that a patient's visits share. The larger table's draw holds no patient twice."""
-    monkeypatch.setattr(dealing, "DRAWN_ROWS", drawn)
+    monkeypatch.setattr(dataset, "DRAWN_ROWS", drawn)
     random, who = np.random.default_rng(0), np.tile(np.arange(patients), 3)
     frame = pd.DataFrame(random.normal(size=(patients, 4))[who], columns=["a", "b", "c", "y"])
     frame = (frame + random.normal(0, 1e-3, frame.shape)).assign(patient_id=list(map(label, who)))
@@ -189,7 +191,7 @@ def test_all_models_and_folds_share_their_passes(parted):
     def passes(**options):
         told = []
         fhat.compare(parted(numbers()), "y", progress=lambda *step: told.append(step), **options)
-        return len(told)
+        return sum(doing.startswith("Pass ") for doing, _, _ in told)
 
     alone = passes(models={"polynomial": [2]})
     assert passes(models={"polynomial": [2], "ridge": [1, 2], "linear": None}) == alone
@@ -204,7 +206,7 @@ VALUES = st.one_of(st.floats(-1e59, 1e59), st.floats(0, 1), st.sampled_from([0.0
 def test_ranks_equal_a_sort(values, parts, fill):
     column = np.array([0.5, *values])
     pieces = [Rows.of(np.sort(piece)[None]) for piece in np.array_split(column, parts) if len(piece)]
-    found = ranks.ranked(
+    found = quantiles.ranked(
         lambda function: sum(map(function, pieces[1:]), function(pieces[0])),
         np.arange(len(column)),
         *(

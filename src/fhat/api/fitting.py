@@ -1,23 +1,23 @@
 """`fit`: one named model on a table."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
 from fhat.api import keywords
 from fhat.api.lineup import candidate_for
 from fhat.api.model import Model
-from fhat.design.problem import Problem, pose
-from fhat.design.sample import Held, Sample
+from fhat.api.opening import opened
+from fhat.design.problem import Problem, Request
+from fhat.design.sample import Sample
 from fhat.models.protocol.candidate import Candidate
 from fhat.models.protocol.expanded import OnTerms
 from fhat.models.protocol.path import Path
-from fhat.tables.reading import read
-from fhat.validation.comparison import scored_share
-from fhat.validation.curves import Progress, cross_validate, first_best
+from fhat.tables.table import Table
+from fhat.validation.curves import Curve, Progress, cross_validate, first_best
+from fhat.validation.dataset import Dataset, InMemory
 from fhat.validation.guards.extrapolation import within_reason
 from fhat.validation.losses import ranking
-from fhat.validation.splits.folds import Folds, HeldFolds
 
 
 def fit(
@@ -29,7 +29,7 @@ def fit(
     features: Iterable[str] | None = None,
     drop: Iterable[str] | None = None,
     task: Literal["regression", "classification"] | None = None,
-    missing: Literal["fill", "drop"] = "drop",
+    missing: Literal["fill", "drop"] | None = None,
     components: int | None = None,
     folds: int | Literal["loo"] | None = None,
     group: str | None = None,
@@ -37,6 +37,7 @@ def fit(
     rank_by: Literal["mse", "brier", "error"] | None = None,
     seed: int = 0,
     progress: Progress | bool = False,
+    scheduler: Any = None,
     **options: Any,
 ) -> Model:
     """Fit one model: least squares for a number and logistic regression for classes, unless `model` is given.
@@ -47,44 +48,82 @@ def fit(
     With `group` or `time`, the standard errors allow for rows that are not independent.
 
     `formula`, such as "mpg ~ weight * year", names the target and the terms as in R.
-    """
-    request = keywords.request_of(
-        locals() | ({"target": ""} if formula is not None and target is None else {})
-    )
-    reading, settings = keywords.split(options, tuple(request.drop))
-    request, design = replace(request, keep_constants=not settings.get("intercept", True)), None
-    with keywords.working(progress) as told:
-        if formula is None:
-            problem = pose(read(table, reading, columns=request.columns), request)
-        else:
-            from fhat.design.formula.posing import Formula, pose_formula
 
-            written = Formula.of(formula, request.target or None, settings.pop("intercept", True))
-            problem, design = pose_formula(
-                read(table, reading, columns=written.columns(request)), written, request
-            )
-            formula = written.text
-        candidate = candidate_for(problem.schema, model, settings, components, seed)
-        if design is not None:
-            candidate = OnTerms.around(candidate, design, Held([problem.rows], problem.schema.layout))
-        path, notes = fit_problem(problem, candidate, folds, rank_by, seed, told)
-        return Model.of(problem, candidate, path, notes, formula or "")
+    Rows with gaps are left out, as in R. If that would lose over half of them, `missing` must say what to do.
+
+    A Dask DataFrame is worked through in partitions, on the active client. So is a file, a folder or a glob if
+    `scheduler` is "local", a scheduler's address, or a client.
+    """
+    given = dict(locals())
+    request = keywords.request_of(given | {"target": ""} if formula is not None and target is None else given)
+    reading, settings = keywords.split(options, tuple(request.drop))
+    request = replace(request, keep_constants=not settings.get("intercept", True))
+    if formula is not None:
+        from fhat.design.formula.posing import Formula
+
+        given["formula"] = Formula.of(formula, request.target or None, settings.pop("intercept", True))
+        formula = given["formula"].text
+    with (
+        keywords.working(progress) as told,
+        opened(given, reading, request, keywords.names(model), told) as data,
+    ):
+        candidate = candidate_for(data.problem.schema, model, settings, components, seed)
+        if isinstance(data, InMemory) and data.design is not None:
+            candidate = OnTerms.around(candidate, data.design, data.whole())
+        return model_of(data, *_tuned(data, candidate, folds, rank_by, told), formula or "")
+
+
+def model_of(
+    data: Dataset,
+    whole: Sample,
+    chosen: Candidate | Curve,
+    values: Sequence[float],
+    notes: tuple[str, ...],
+    formula: str = "",
+) -> Model:
+    """Fit on `whole`, which holds all of the dataset's rows. `notes` say how the model or its dial was chosen."""
+    candidate = chosen.candidate if isinstance(chosen, Curve) else chosen
+    if isinstance(data, InMemory):
+        return Model.of(data.problem, candidate, chosen.fit(whole, values), notes, formula)
+    from fhat.api.cluster import model_on_cluster
+
+    return model_on_cluster(data, whole, candidate, values, notes)
 
 
 def needs_folds(candidate: Candidate) -> bool:
     return candidate.family.dial is not None and (candidate.values is None or len(candidate.values) > 1)
 
 
+def _tuned(
+    data: Dataset,
+    candidate: Candidate,
+    count: int | Literal["loo"] | None,
+    rank_by: str | None,
+    progress: Progress,
+) -> tuple[Sample, Candidate | Curve, Sequence[float], tuple[str, ...]]:
+    """All of the rows, what to fit on them, the dial's one value, and notes on how it was chosen."""
+    layout = data.problem.schema.layout
+    if not needs_folds(candidate) or candidate.family.dial is None:
+        progress("Fitting", 0, 0)
+        values = candidate.ladder(data.size, layout).rungs
+        return data.whole(), candidate, values, ()
+    folds = data.folds(min(10, max(data.size, 2)) if count is None else count, [candidate])
+    loss = ranking(rank_by, layout.classes)
+    candidates = [data.adapted(replace(candidate, ranked_by=loss))]
+    safe = within_reason(cross_validate(folds, candidates, loss, progress, training=False), folds)
+    (curve,) = safe.curves
+    scored = (
+        f", scored on {folds.scored.size:,} rows drawn at random" if folds.scored.size < data.size else ""
+    )
+    notes = [*folds.notes(), f"Chose {candidate.family.dial.name} by {folds.description}{scored}."]
+    if safe.note and folds.at_hand() is None:
+        notes.append(safe.note)
+    return folds.whole, curve, [curve.values[first_best(curve.cv[loss], curve.cv[loss][0])]], tuple(notes)
+
+
 def fit_once(sample: Sample, candidate: Candidate) -> Path:
     """For a candidate with no choice left to make."""
     return candidate.fit(sample, candidate.ladder(sample.size, sample.layout).rungs)
-
-
-def fit_tuned(folds: Folds, candidate: Candidate, rank_by: str | None, progress: Progress) -> Path:
-    loss = ranking(rank_by, folds.whole.layout.classes)
-    (curve,) = cross_validate(folds, [replace(candidate, ranked_by=loss)], loss, progress, training=False)
-    (curve,) = within_reason([curve], folds).curves
-    return curve.fit(folds.whole, [curve.values[first_best(curve.cv[loss], curve.cv[loss][0])]])
 
 
 def fit_problem(
@@ -95,16 +134,7 @@ def fit_problem(
     seed: int,
     progress: Progress,
 ) -> tuple[Path, tuple[str, ...]]:
-    """The fitted path, and notes on how its dial was chosen."""
-    size, layout = len(problem.rows), problem.schema.layout
-    if not needs_folds(candidate) or candidate.family.dial is None:
-        progress("Fitting", 0, 0)
-        return fit_once(Held([problem.rows], layout), candidate), ()
-    from fhat.validation.splits.order import deck_of
-    from fhat.validation.splits.plan import plan
-
-    dealt = plan(problem, deck_of(problem, seed), min(10, max(size, 2)) if folds is None else folds)
-    path = fit_tuned(
-        HeldFolds(problem, dealt, scored_share(size, layout, [candidate])), candidate, rank_by, progress
-    )
-    return path, (*dealt.notes, f"Chose {candidate.family.dial.name} by {dealt.description}.")
+    """For a problem that is already posed: the fitted path, and notes on how its dial was chosen."""
+    data = InMemory(problem, Request(problem.schema.target.name), seed, Table({}, 0))
+    whole, chosen, values, notes = _tuned(data, candidate, folds, rank_by, progress)
+    return chosen.fit(whole, values), notes

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from fhat.design.problem import Request
-from fhat.errors import InputError
+from fhat.errors import InputError, Keyword
 from fhat.numerics.threads import serial_blas
 from fhat.tables.options import KEYWORDS, ReadOptions
 from fhat.validation.comparison import silent
@@ -33,7 +33,7 @@ def name(given: Any) -> str | None:
 def request_of(given: Mapping[str, Any]) -> Request:
     """From the parameters of `compare` or `fit`, by name."""
     if given["target"] is None:
-        raise InputError("Say which column to predict, with target=.")
+        raise InputError("Say which column to predict, with ", Keyword("target"), ".")
     return Request(
         str(name(given["target"])),
         None if given["features"] is None else names(given["features"]),

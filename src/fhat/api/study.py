@@ -37,6 +37,7 @@ class Setup:
     reading: ReadOptions
     path: str | None
     test_path: str | None
+    scheduler: str | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)

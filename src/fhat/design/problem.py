@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fhat.design import roles
+from fhat.design.facts import Facts, TableFacts
 from fhat.design.rows import Rows
-from fhat.design.schema import Feature, Schema, Target, gather, refuse_extremes, refuse_tiny
-from fhat.design.target import learn_target
-from fhat.errors import InputError, counted, quoted
-from fhat.tables.limits import check_memory
+from fhat.design.schema import Feature, Schema, refuse_tiny
+from fhat.design.target import learn_target, may_be_codes
+from fhat.errors import InputError, Keyword, Note, Remedy, counted, quoted
 from fhat.tables.options import Habits
 from fhat.tables.table import Backend, Column, Table, match
 
@@ -22,10 +22,11 @@ MOST_CELLS = 2e9
 class Request:
     target: str
     features: Sequence[str] | None = None
-    """These and no others, whatever the guards think of them."""
+    """These and no others, even if one looks like a row number or an identifier."""
     drop: Sequence[str] = ()
     task: str | None = None
-    missing: str = "fill"
+    missing: str | None = "fill"
+    """Either "fill" or "drop". None drops rows with gaps too, but refuses to lose over half of them."""
     group: str | None = None
     time: str | None = None
     keep_constants: bool = False
@@ -33,7 +34,7 @@ class Request:
     """Identifiers that `features` passes over. They are looked at only to see whether rows share them."""
 
     def __post_init__(self) -> None:
-        if self.missing not in ("fill", "drop"):
+        if self.missing not in ("fill", "drop", None):
             raise InputError(f'missing cannot be "{self.missing}". Use "fill" or "drop".')
 
     @property
@@ -43,6 +44,11 @@ class Request:
             return None
         named = (self.target, *self.features, *self.drop, *self.watched, self.group, self.time)
         return tuple(dict.fromkeys(name for name in named if name is not None))
+
+    @property
+    def needed(self) -> list[str]:
+        """The columns in which a row must have a value, to be used at all."""
+        return [self.target] if self.time is None else [self.target, self.time]
 
     @property
     def passes_over(self) -> bool:
@@ -57,6 +63,7 @@ class Request:
         return replace(self, watched=[n for n in names if n not in named and roles.named_as_identifier(n)])
 
     def guards(self, name: str) -> bool:
+        """Whether this column may be left out for saying nothing about a new row."""
         return self.features is None or name in self.watched
 
 
@@ -77,76 +84,61 @@ class Problem:
     source: str
     backend: Backend
     habits: Habits
+    few_values: bool = False
+    """The target was taken as a number, but it holds so few whole numbers that they may stand for classes."""
 
     def subset(self, which: np.ndarray) -> "Problem":
         return replace(
             self,
             rows=self.rows[which],
             positions=which if self.positions is None else self.positions[which],
-            groups=None if self.groups is None else np.unique(self.groups[which], return_inverse=True)[1],
+            groups=None if self.groups is None else numbered(self.groups[which]),
             times=None if self.times is None else self.times[which],
         )
 
 
-def offered(table: Table, request: Request, target: str) -> list[Column]:
+def columns_for(table: Table, request: Request) -> tuple[Request, list[str]]:
+    """The request with the table's own spelling of its target, group and time, and the features on offer."""
+    target = table.column(request.target).name
+    group, time = (
+        None if name is None else table.column(name).name for name in (request.group, request.time)
+    )
+    if target in (group, time):
+        raise InputError(
+            f'"{target}" is the target, so it cannot be the group or the time too. Name another.'
+        )
+    if time and table.columns[time].coded:
+        raise InputError(
+            Keyword("time", time), " holds categories, and not times. Give a column of dates or numbers."
+        )
     dropped = {table.column(name).name for name in request.drop if name not in table.labels}
     if request.features is None:
-        dropped |= {table.column(name).name for name in (request.group, request.time) if name is not None}
-        return [column for name, column in table.columns.items() if name != target and name not in dropped]
-    asked = {column.name: column for column in map(table.column, (*request.features, *request.watched))}
-    if target in asked:
-        raise InputError(f'"{target}" is the target, so it cannot be a feature too. Take it out of features.')
-    return [column for name, column in asked.items() if name not in dropped]
-
-
-def lacking_notes(lacking: Mapping[str, int], left: int, needed: Sequence[str], source: str) -> list[str]:
-    """What to say of the rows that lack each `needed` column. With too few rows left, that is a refusal."""
-    if left < 2:
+        offered = [name for name in table.columns if name not in (target, group, time)]
+    else:
+        offered = [*dict.fromkeys(table.column(name).name for name in (*request.features, *request.watched))]
+    if target in offered:
         raise InputError(
-            f"Too few rows: {source} has {counted(left, 'row')} with a value for {quoted(needed)}. Add rows."
+            f'"{target}" is the target, so it cannot be a feature too. Take it out of ',
+            Keyword("features", bare=True),
+            ".",
         )
-    return [f'Left out {counted(n, "row")} with no value for "{name}".' for name, n in lacking.items() if n]
+    return replace(request, target=target, group=group, time=time), [n for n in offered if n not in dropped]
 
 
-def groupless_notes(name: str, lacking: int, rows: int) -> list[str]:
-    """So many gaps are likely the lower rows of merged cells, and would be tested apart from their first."""
-    if 3 * lacking > rows:
+def _lacking_notes(facts: Facts) -> list[str]:
+    if facts.rows < 2:
         raise InputError(
-            f'{lacking:,} of the {rows:,} rows have no value for "{name}", so it cannot show which belong together. '
-            "Write the group in every row, and not only in the first of each."
+            f"Too few rows: {facts.table.source} has {counted(facts.rows, 'row')} with a value for "
+            f"{quoted(facts.lacking)}. Add rows."
         )
-    return [f'Took the {counted(lacking, "row")} with no value for "{name}" as one group.'] * bool(lacking)
+    lacking = facts.lacking.items()
+    return [f'Left out {counted(n, "row")} with no value for "{name}".' for name, n in lacking if n]
 
 
-def _rows_with(table: Table, needed: Sequence[Column], notes: list[str]) -> np.ndarray | None:
-    gaps, lacking = np.zeros(table.rows, bool), {}
-    for column in needed:
-        lacking[column.name] = int((column.gaps() & ~gaps).sum())
-        gaps |= column.gaps()
-    notes += lacking_notes(lacking, table.rows - sum(lacking.values()), [*lacking], table.source)
-    return np.flatnonzero(~gaps) if gaps.any() else None
-
-
-def _used(column: Column, used: np.ndarray | None) -> np.ndarray:
-    return column.values if used is None else column.values[used]
-
-
-def _feature(column: Column, used: np.ndarray | None) -> Feature:
-    if not column.coded:
-        return Feature(column.name, column.kind)
-    levels, gaps = column.occurring(used)
-    if len(levels) > roles.MOST_LEVELS:
-        raise InputError(
-            f'"{column.name}" has {len(levels):,} different values, and the limit is {roles.MOST_LEVELS}. '
-            "Merge its rare values, or leave it out."
-        )
-    return Feature(column.name, column.kind, tuple(levels), bool(gaps))
-
-
-def standing(
-    names: Sequence[str], reasons: Mapping[str, str], request: Request, target: str
-) -> dict[str, str]:
-    """The reasons that stand. A counter such as x = 1..n stays when it is all there is to predict from."""
+def _excluded(facts: Facts, request: Request) -> dict[str, str]:
+    """The features to leave out, and why. A counter such as x = 1..n stays if there is nothing else."""
+    names = facts.features
+    reasons = facts.reasons() if request.features is None or request.watched else {}
     excluded = {name: reasons[name] for name in names if name in reasons and request.guards(name)}
     excluded = dict.fromkeys(request.watched, roles.LABEL) | excluded
     if request.keep_constants:
@@ -156,127 +148,117 @@ def standing(
     if len(excluded) == len(names) and len(counters) == 1:
         del excluded[counters[0]]
     if len(excluded) == len(names) and request.features != ():
-        why = "".join(f' "{name}" is left out: {reason}.' for name, reason in list(excluded.items())[:5])
-        hidden = excluded or request.group or request.time
-        remedy = "Name a column in features= to use it anyway." if hidden else "Add a column, or drop fewer."
-        raise InputError(f'No column is left to predict "{target}" from.{why} {remedy}')
+        why = [Note(f' "{name}" is left out: ', reason, ".") for name, reason in list(excluded.items())[:5]]
+        remedy = " Add a column, or drop fewer."
+        if excluded or request.group or request.time:
+            remedy = Remedy(" Name a column in ", Keyword("features"), " to use it anyway.")
+        raise InputError(f'No column is left to predict "{request.target}" from.', *why, remedy)
     return excluded
 
 
-def gap_note(
-    counts: Mapping[str, int], coded: Collection[str], incomplete: int, rows: int, missing: str
-) -> str:
-    """A sentence on what is done about the gaps that each column has, in `incomplete` of the rows."""
+def _gap_note(counts: Mapping[str, int], facts: Facts, missing: str | None) -> str:
+    """What is done about the gaps that each of these features has."""
+    incomplete, fill = facts.incomplete(), Keyword("missing", "fill")
     worst = sorted(counts, key=lambda name: (-counts[name], name))
     where = ", ".join(f'{counts[name]:,} in "{name}"' for name in worst[:5])
     where += f", and others in {counted(len(worst) - 5, 'more column')}" if len(worst) > 5 else ""
-    if missing == "drop":
-        if rows - incomplete < 2:
-            raise InputError(
-                f'Too few rows are complete: there are gaps ({where}). Use missing="fill", or drop those columns.'
-            )
-        return f'Left out {counted(incomplete, "row")} with a gap ({where}). missing="fill" keeps them.'
-    rules = ["a missing number becomes the training rows' mean"] * (len(coded) < len(counts))
-    rules += ["missing text is a category of its own"] * bool(coded)
-    filled = counted(sum(counts.values()), "gap")
-    return f"Filled {filled} in {counted(incomplete, 'row')} ({where}): {', and '.join(rules)}."
+    if missing == "fill":
+        coded = [facts.table.columns[name].coded for name in counts]
+        rules = [] if all(coded) else ["a missing number becomes the training rows' mean"]
+        rules += ["missing text is a category of its own"] if any(coded) else []
+        filled = counted(sum(counts.values()), "gap")
+        return f"Filled {filled} in {counted(incomplete, 'row')} ({where}): {', and '.join(rules)}."
+    if facts.rows - incomplete < 2:
+        raise InputError(
+            f"Too few rows are complete: there are gaps ({where}). Use ", fill, ", or drop those columns."
+        )
+    if missing is None and 2 * incomplete > facts.rows:
+        raise InputError(
+            f"Only {facts.rows - incomplete:,} of the {facts.rows:,} rows are complete: there are gaps ({where}). ",
+            Note("Leave those columns out with ", Keyword("drop"), ", or keep every row with ", fill, ". "),
+            Note("To fit the complete rows alone, give ", Keyword("missing", "drop"), "."),
+        )
+    return Note(f"Left out {counted(incomplete, 'row')} with a gap ({where}). ", Remedy(fill, " keeps them."))
 
 
-def _incomplete(holed: list[Column], used: np.ndarray | None, missing: str, notes: list[str]) -> np.ndarray:
-    gaps = {column.name: column.gaps() if used is None else column.gaps()[used] for column in holed}
-    incomplete = np.logical_or.reduce(list(gaps.values()))
-    counts, coded = (
-        {name: int(found.sum()) for name, found in gaps.items()},
-        [c.name for c in holed if c.coded],
+def _groupless_note(name: str, lacking: int, rows: int) -> str:
+    """Very many gaps are likely the lower rows of merged cells, which would be parted from their first row."""
+    if 3 * lacking > rows:
+        raise InputError(
+            f'{lacking:,} of the {rows:,} rows have no value for "{name}", so it cannot show which belong together. '
+            "Write the group in every row, and not only in the first of each."
+        )
+    return f'Took the {counted(lacking, "row")} with no value for "{name}" as one group.'
+
+
+def _feature(column: Column, facts: Facts) -> Feature:
+    if not column.coded:
+        return Feature(column.name, column.kind)
+    if len(levels := facts.levels(column.name)) > roles.MOST_LEVELS:
+        raise InputError(
+            f'"{column.name}" has too many different values: the limit is {roles.MOST_LEVELS}. '
+            "Merge its rare values, or leave it out."
+        )
+    return Feature(column.name, column.kind, tuple(levels), facts.gaps(column.name) > 0)
+
+
+def outline(facts: Facts, request: Request) -> Problem:
+    """Decide which columns and rows to use, wherever they are. The problem's rows hold only `facts.target()`."""
+    table, notes = facts.table, [*facts.table.notes, *_lacking_notes(facts)]
+    excluded = _excluded(facts, request)
+    facts.keep([name for name in facts.features if name not in excluded])
+    if request.features is None:
+        excluded |= dict.fromkeys(table.labels, roles.LABEL)
+    if holed := {name: count for name in facts.features if (count := facts.gaps(name))}:
+        notes.append(_gap_note(holed, facts, request.missing))
+        if request.missing != "fill":
+            facts.drop_incomplete()
+    if request.group is not None and (lacking := facts.gaps(request.group)):
+        notes.append(_groupless_note(request.group, lacking, facts.rows))
+    target, values = learn_target(table, facts.target(), request.task)
+    schema = Schema(tuple(_feature(table.columns[name], facts) for name in facts.features), target)
+    low, high = facts.ranges()
+    refuse_tiny(schema.number_names, high - low)
+    gappy = request.missing == "fill" and not holed.keys().isdisjoint(schema.number_names)
+    return Problem(
+        schema=schema,
+        rows=Rows.of(np.empty((0, len(values))), values, gappy),
+        positions=None,
+        low=low,
+        high=high,
+        groups=None,
+        times=None,
+        excluded=excluded,
+        notes=tuple(notes),
+        source=table.source,
+        backend=table.backend,
+        habits=table.habits,
+        few_values=request.task is None and not target.levels and may_be_codes(values),
     )
-    notes.append(gap_note(counts, coded, int(incomplete.sum()), len(incomplete), missing))
-    return incomplete
 
 
-def ordering(table: Table, request: Request, target: str) -> tuple[Column | None, Column | None]:
-    group, time = (None if name is None else table.column(name) for name in (request.group, request.time))
-    if target in [column.name for column in (group, time) if column]:
-        raise InputError(
-            f'"{target}" is the target, so it cannot be the group or the time too. Name another.'
-        )
-    if time and time.coded:
-        raise InputError(
-            f'time="{time.name}" holds categories, and not times. Give a column of dates or numbers.'
-        )
-    return group, time
+def numbered(labels: np.ndarray) -> np.ndarray:
+    """From 0, with equal numbers for equal labels."""
+    return np.unique(labels, return_inverse=True)[1]
 
 
 def pose(table: Table, request: Request) -> Problem:
-    answer, notes = table.column(request.target), list(table.notes)
-    group, time = ordering(table, request, answer.name)
-    candidates = offered(table, request, answer.name)
-    used = _rows_with(table, [answer, *([time] if time else [])], notes)
-    numeric = [column for column in candidates if not column.coded]
-    check_memory(8 * table.rows * (len(candidates) + 2), table.source)
-    numbers, low, high, gappy = gather(table, [column.name for column in numeric], used)
-
-    reasons = {}
-    if request.features is None or request.watched:
-        texts = [column for column in candidates if column.coded]
-        reasons = roles.number_reasons(numeric, numbers, low, high, [answer, *texts], used)
-        reasons |= {column.name: why for column in texts if (why := roles.text_reason(column, used))}
-    excluded = standing([column.name for column in candidates], reasons, request, answer.name)
-    kept = [column for column in candidates if column.name not in excluded]
-    places = [place for place, column in enumerate(numeric) if column.name not in excluded]
-    names = [numeric[place].name for place in places]
-    for to, place in enumerate(places):
-        if to != place:
-            numbers[to] = numbers[place]
-    numbers, low, high = numbers[: len(places)], low[places], high[places]
-    refuse_extremes(table, names, np.fmax(-low, high))
-
-    holed = [numeric[place] for place in places if gappy[place]]
-    holed += [column for column in kept if column.coded and _used(column, used).min() < 0]
-    if holed:
-        incomplete = _incomplete(holed, used, request.missing, notes)
-        if request.missing == "drop":
-            used = np.flatnonzero(~incomplete) if used is None else used[~incomplete]
-            numbers, low, high, _ = gather(table, names, used)
-    refuse_tiny(names, high - low)
-    target, values = learn_target(table, answer, used, request.task)
-    schema = _schema(kept, used, target, values)
-    codes = schema.codes(table)
-    rows = Rows(
-        numbers,
-        codes if used is None else codes[:, used],
-        values,
-        gappy=request.missing == "fill" and any(not column.coded for column in holed),
-    )
-    groups = None if group is None else np.unique(_used(group, used), return_inverse=True)[1]
-    if group is not None:
-        gaps = group.gaps() if used is None else group.gaps()[used]
-        notes += groupless_notes(group.name, int(gaps.sum()), len(gaps))
-    times = None if time is None else _used(time, used).copy()
-    excluded |= dict.fromkeys(table.labels, roles.LABEL) if request.features is None else {}
-    return Problem(
-        schema,
-        rows,
-        used,
-        low,
-        high,
-        groups,
-        times,
-        excluded,
-        tuple(notes),
-        table.source,
-        table.backend,
-        table.habits,
-    )
-
-
-def _schema(kept: list[Column], used: np.ndarray | None, target: Target, values: np.ndarray) -> Schema:
-    if not target.levels:
-        refuse_tiny([target.name], np.ptp(values)[None])
-    schema = Schema(tuple(_feature(column, used) for column in kept), target)
-    if len(values) * schema.layout.width > MOST_CELLS:
+    """The problem with its rows, for a table in memory."""
+    request, features = columns_for(table, request)
+    facts = TableFacts(table, features, request.needed)
+    problem = outline(facts, request)
+    if facts.rows * (width := problem.schema.layout.width) > MOST_CELLS:
         raise InputError(
-            f"With text coded as 0/1 columns the table is {len(values):,} x {schema.layout.width:,}, and the limit "
-            f"is {MOST_CELLS:,.0f} cells. Drop the text columns with the most values, or work through a file in "
-            'pieces with scheduler="local".'
+            f"With text coded as 0/1 columns the table is {facts.rows:,} x {width:,}, and the limit is "
+            f"{MOST_CELLS:,.0f} cells. Drop the text columns with the most values",
+            Remedy(", or work through a file in pieces with ", Keyword("scheduler", "local")),
+            ".",
         )
-    return schema
+    codes, used = problem.schema.codes(table), facts.used
+    return replace(
+        problem,
+        rows=replace(problem.rows, numbers=facts.numbers, codes=codes if used is None else codes[:, used]),
+        positions=used,
+        groups=None if request.group is None else numbered(facts.column(request.group).values),
+        times=None if request.time is None else facts.column(request.time).values.copy(),
+    )

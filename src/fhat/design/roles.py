@@ -4,10 +4,12 @@ In a table sorted by its target, such a column gives the answer away. No test he
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from fhat.errors import Keyword, Note, Remedy
 from fhat.tables.table import Column
 
 MOST_LEVELS = 500
@@ -16,8 +18,9 @@ EMPTY = "it is empty"
 CONSTANT = "every row has the same value"
 ROW_NUMBER = "it is a row number or an identifier: each row has its own whole number"
 OWN_VALUE = "nearly every row has its own value"
-OWN_DATE = (
-    "each row has its own date, which works like a row number; if the rows run in time, name it in time="
+OWN_DATE = Note(
+    "each row has its own date, which works like a row number",
+    Remedy("; if the rows run in time, name it in ", Keyword("time")),
 )
 IDENTIFIER = "it is an identifier that several rows share"
 FREE_TEXT = "it is free text"
@@ -27,6 +30,10 @@ _IDENTIFIES = {"id", "ids", "uuid", "guid", "key", "identifier", "rowid", "useri
 _SUBJECTS = {"subject", "patient", "person", "participant", "customer", "user", "respondent", "student"}
 _COUNTS = {"row", "rownum", "rownumber", "rowno", "index", "idx", "obs", "observation", "record", "case"}
 _COUNTS |= {"no", "nr", "num", "number", "serial", "sno", "sample", "unnamed", "line", "#"}
+
+_CLASSES = {"class", "type", "category", "label", "kind", "species", "variety", "cluster", "segment"}
+SKETCHED = 4096
+"""On a cluster, a column of whole numbers is judged on this many of its distinct values."""
 
 
 def _words(name: str) -> list[str]:
@@ -45,6 +52,14 @@ def named_as_label(name: str) -> bool:
     return named_as_identifier(name) or (bool(words) and set(words) <= _COUNTS | {"s", "sr", "sl"})
 
 
+def named_as_class(name: str) -> bool:
+    """Such as "Class", "glass_type", "class id" or "Type of glass", and not "class size"."""
+    words = [word for word in _words(name) if word not in ("id", "code", "no")]
+    if "of" in words:
+        words = words[: words.index("of")]
+    return bool(words) and words[-1] in _CLASSES
+
+
 def text_verdict(name: str, levels: Sequence[str], rows: int, gaps: int) -> str | None:
     """Why to leave out a text column in which these levels occur, if there is a reason."""
     count, present = len(levels), rows - gaps
@@ -61,9 +76,9 @@ def text_verdict(name: str, levels: Sequence[str], rows: int, gaps: int) -> str 
     return None
 
 
-def text_reason(column: Column, used: np.ndarray | None = None) -> str | None:
-    levels, gaps = column.occurring(used)
-    return text_verdict(column.name, levels, gaps=gaps, rows=len(column.gaps() if used is None else used))
+def text_reason(column: Column) -> str | None:
+    levels, gaps = column.occurring()
+    return text_verdict(column.name, levels, gaps=gaps, rows=len(column.values))
 
 
 def worth_sorting(name: str, kind: str, rows: int, low: float, high: float) -> bool:
@@ -71,24 +86,46 @@ def worth_sorting(name: str, kind: str, rows: int, low: float, high: float) -> b
     return high - low >= rows / 10 or kind == "date" or named_as_label(name)
 
 
-def whole_verdict(
-    name: str, kind: str, present: int, distinct: int, low: float, high: float, pasted: Callable[[], bool]
-) -> str | None:
-    """Why to leave out a column of whole numbers or dates, if there is a reason.
+def sorts_target(numbers: np.ndarray, target: np.ndarray) -> bool:
+    """Whether these numbers count the rows of a table that was sorted by its target."""
+    target = target[np.unique(numbers, return_index=True)[1]]
+    steps, shares = np.diff(target), np.unique(target, return_counts=True)[1] / len(target)
+    if len(shares) <= len(target) / 5:  # each class is one run, bar a few strays
+        return bool(np.count_nonzero(steps) - len(shares) + 1 <= len(target) * (1 - shares @ shares) / 25)
+    # Sorted values rise in uneven steps. A precise law, such as a response to a dose, rises in even ones.
+    even = len(target) < SKETCHED and np.median(np.abs(np.diff(steps))) < np.median(np.abs(steps)) / 2
+    return bool(min((steps > 0).sum(), (steps < 0).sum()) <= len(steps) / 100 and not even)
 
-    A row number may repeat by a rare slip, or where its whole record does, which `pasted` tells.
-    """
-    # n whole numbers drawn from a range R have at least n^2 / 2R repeats on average, and none with chance e^-that.
-    slips = present - distinct if present - distinct <= present / 50 else None
-    crowded = distinct**2 / (2 * (high - low + 1)) > 7 + 5 * (slips or 0) and not 1700 <= low <= high <= 2100
-    suspect = named_as_label(name) or (distinct >= 30 and (crowded or kind == "date"))
-    if suspect and distinct > max(present / 5, 3) and (slips is not None or pasted()):
-        return OWN_DATE if kind == "date" else ROW_NUMBER
-    return IDENTIFIER if distinct >= 15 and named_as_identifier(name) else None
+
+@dataclass(frozen=True)
+class WholeNumbers:
+    """A column of whole numbers or dates. The two dearer questions are asked only if they matter."""
+
+    name: str
+    kind: str
+    present: int
+    distinct: int
+    low: float
+    high: float
+    pasted: Callable[[], bool]
+    """Whether rows with the same value here are the same in every column."""
+    sorts_target: Callable[[], bool]
+
+    def verdict(self) -> str | None:
+        """Why to leave it out, if there is a reason. A row number may repeat by a slip, or where its row does."""
+        repeats, span = self.present - self.distinct, self.high - self.low + 1
+        slips = repeats <= self.present / 50
+        run = self.distinct >= 30 and span <= 3 * self.distinct and not 1700 <= self.low <= self.high <= 2100
+        # A dose of 1..50 is such a run too. So a run also needs a name such as R gives, or a table sorted along it.
+        suspect = named_as_label(self.name) or (self.kind == "date" and self.distinct >= 30)
+        suspect = suspect or (run and (self.name == "X" or not _words(self.name) or self.sorts_target()))
+        if suspect and self.distinct > max(self.present / 5, 3) and (slips or self.pasted()):
+            return OWN_DATE if self.kind == "date" else ROW_NUMBER
+        return IDENTIFIER if self.distinct >= 15 and named_as_identifier(self.name) else None
 
 
 def _whole_reason(
-    column: Column, values: np.ndarray, record: Callable[[], Iterable[np.ndarray]]
+    column: Column, values: np.ndarray, record: Sequence[np.ndarray], target: Column | None
 ) -> str | None:
     present = np.flatnonzero(values == values)
     ordered = np.sort(values[present])
@@ -99,10 +136,13 @@ def _whole_reason(
     def pasted() -> bool:
         order = present[np.argsort(values[present])]
         these, those = order[repeats], order[repeats + 1]
-        return all(np.array_equal(line[these], line[those], equal_nan=True) for line in record())
+        return all(np.array_equal(line[these], line[those], equal_nan=True) for line in record)
 
-    distinct = len(ordered) - len(repeats)
-    return whole_verdict(column.name, column.kind, len(ordered), distinct, ordered[0], ordered[-1], pasted)
+    def sorts() -> bool:
+        return target is None or sorts_target(values[present], target.values[present])
+
+    counts = len(ordered), len(ordered) - len(repeats)
+    return WholeNumbers(column.name, column.kind, *counts, ordered[0], ordered[-1], pasted, sorts).verdict()
 
 
 def number_reasons(
@@ -110,15 +150,11 @@ def number_reasons(
     numbers: np.ndarray,
     low: np.ndarray,
     high: np.ndarray,
-    others: Sequence[Column],
-    used: np.ndarray | None = None,
+    texts: Sequence[Column],
+    target: Column | None = None,
 ) -> dict[str, str]:
-    """`numbers` holds the columns' `used` rows, and `others` the rest of each record."""
-
-    def record() -> Iterator[np.ndarray]:
-        yield from numbers
-        yield from (other.values if used is None else other.values[used] for other in others)
-
+    """`numbers` holds the columns' values. With no target, any run of whole numbers is a row number."""
+    record = [*numbers, *(column.values for column in (*texts, target) if column is not None)]
     head, reasons = numbers[:, :64], {}
     whole = ((head == np.rint(head)) | np.isnan(head)).all(axis=1) & (np.fmax(-low, high) < 1e30)
     for place, column in enumerate(columns):
@@ -127,7 +163,7 @@ def number_reasons(
         elif (
             (whole[place] or column.kind == "date")
             and worth_sorting(column.name, column.kind, numbers.shape[1], low[place], high[place])
-            and (reason := _whole_reason(column, numbers[place], record))
+            and (reason := _whole_reason(column, numbers[place], record, target))
         ):
             reasons[column.name] = reason
     return reasons

@@ -26,6 +26,8 @@ class Sample(ABC):
         """The sample that this one is a training set of. It may speed a fit, but never change its result."""
         self.has_folds = False
         """Whether training sets will be drawn from this one."""
+        self.sharing = 1.0
+        """About how many fits share each pass over the rows, and so the memory for its answers."""
         self.known: dict[Hashable, Any] = {}
 
     def remember(self, key: Hashable, make: Callable[[], Value]) -> Value:
@@ -37,6 +39,10 @@ class Sample(ABC):
     @abstractmethod
     def scan(self, function: Callable[[Rows], Value]) -> Value:
         """One pass: `function` of each chunk of rows, merged with +."""
+
+    def scan_partitions(self, function: Callable[[Rows], Value]) -> Value:
+        """`scan`, with as many rows at a time as are kept in one place."""
+        return function(self.rows())
 
     def total(self, statistic: Callable[[Rows], Value]) -> Value:
         """`scan`, for a hashable function that holds nothing learned, so that folds can share its results."""
@@ -52,7 +58,7 @@ class Sample(ABC):
 
     @abstractmethod
     def rows(self) -> Rows:
-        """All of the rows at once, for a model that must keep them."""
+        """All of the rows at once, for a model that must keep them. A cluster may refuse."""
 
 
 class Held(Sample):

@@ -2,25 +2,32 @@
 
 import numpy as np
 
-from fhat.design.schema import Target, refuse_extremes
-from fhat.errors import InputError
+from fhat.design.schema import Target, refuse_extremes, refuse_tiny
+from fhat.errors import InputError, Keyword, Note
 from fhat.tables.columns.levels import spelled
 from fhat.tables.table import Column, Table
 
 MOST_CLASSES = 200
+MOST_CODES, LARGEST_CODE = 12, 20
+_NO_TASK = Note("Leave out ", Keyword("task", bare=True), ".")
 
 
 def _two_valued(values: np.ndarray, low: float, high: float) -> bool:
     return all(((part == low) | (part == high)).all() for part in (values[:100], values))
 
 
-def learn_target(
-    table: Table, column: Column, used: np.ndarray | None, task: str | None
-) -> tuple[Target, np.ndarray]:
+def may_be_codes(values: np.ndarray) -> bool:
+    """Whether a numeric target holds only a few small whole numbers, each in several rows."""
+    if values.min() < -LARGEST_CODE or values.max() > LARGEST_CODE or (values != np.rint(values)).any():
+        return False
+    return len(np.unique(values)) <= min(MOST_CODES, len(values) / 3)
+
+
+def learn_target(table: Table, column: Column, task: str | None) -> tuple[Target, np.ndarray]:
     """Text, booleans and two-valued numbers are classes, unless `task` says otherwise."""
     if task not in (None, "regression", "classification"):
         raise InputError(f'task cannot be "{task}". Use "regression" or "classification".')
-    values = column.values if used is None else column.values[used]
+    values = column.values
     low, high = values.min(), values.max()
     if not column.coded:
         refuse_extremes(table, [column.name], np.array([max(-low, high)]))
@@ -35,10 +42,9 @@ def learn_target(
             f'The target "{column.name}" holds dates. Predict a number instead, such as the days from a start.'
         )
     if task == "regression" and column.kind == "text":
-        raise InputError(
-            f'The target "{column.name}" holds text, so it cannot be a regression. Leave out task.'
-        )
+        raise InputError(f'The target "{column.name}" holds text, so it cannot be a regression. ', _NO_TASK)
     if task == "regression" or (task is None and not column.coded and not _two_valued(values, low, high)):
+        refuse_tiny([column.name], np.array([high - low]))
         return Target(column.name), values.astype(np.float64)
 
     if column.coded:
@@ -54,12 +60,15 @@ def learn_target(
         whole = column.whole and max(-low, high) < 2**53
         target = Target(column.name, "whole" if whole else "number", tuple(map(spelled, labels.tolist())))
     count = len(target.levels)
-    if count > MOST_CLASSES or count > max(20, len(values) / 2):
-        beyond = (
-            f"the limit is {MOST_CLASSES}" if count > MOST_CLASSES else "too few rows of each to learn from"
-        )
-        remedy = "Merge rare classes, or choose another target." if column.coded else "Leave out task."
+    remedy = "Merge rare classes, or choose another target." if column.coded else _NO_TASK
+    if count > MOST_CLASSES:
         raise InputError(
-            f'The target "{column.name}" has {count:,} classes in {len(values):,} rows: {beyond}. {remedy}'
+            f'The target "{column.name}" has too many classes: the limit is {MOST_CLASSES}. ', remedy
+        )
+    if count > max(20, len(values) / 2):
+        raise InputError(
+            f'The target "{column.name}" has {count:,} classes in {len(values):,} rows: too few rows of each to '
+            "learn from. ",
+            remedy,
         )
     return target, codes.astype(np.int32)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import psutil
@@ -52,21 +52,18 @@ def _joined(address: str) -> Client:
 @contextmanager
 def connected(scheduler: Any) -> Iterator[None]:
     """`scheduler` is "local", an address, a Client, or None for whatever Dask would use."""
-    if scheduler is None:
+    with ExitStack() as stack:
+        if isinstance(scheduler, Client):
+            stack.enter_context(scheduler.as_current())
+        elif scheduler == "local":
+            stack.enter_context(Client(stack.enter_context(_local())))
+        elif isinstance(scheduler, str) and ":" in scheduler:
+            stack.enter_context(_joined(scheduler))
+        elif scheduler is not None:
+            raise InputError(
+                f'scheduler cannot be {scheduler!r}. Use "local", or an address such as tcp://127.0.0.1:8786.'
+            )
         yield
-    elif isinstance(scheduler, Client):
-        with scheduler.as_current():
-            yield
-    elif not isinstance(scheduler, str) or (scheduler != "local" and ":" not in scheduler):
-        raise InputError(
-            f'scheduler cannot be {scheduler!r}. Use "local", or an address such as tcp://127.0.0.1:8786.'
-        )
-    elif scheduler == "local":
-        with _local() as cluster, Client(cluster):
-            yield
-    else:
-        with _joined(scheduler):
-            yield
 
 
 def address(scheduler: Any) -> str | None:

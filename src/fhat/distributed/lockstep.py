@@ -4,12 +4,13 @@ A model's code simply asks for a sum and waits. Each fit therefore has a thread 
 one of them runs at a time and always in the same order, so there are no races and no two runs differ.
 """
 
+import contextvars
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 Serve = Callable[[Sequence[Any]], Sequence[Any]]
-"""Makes one pass, and returns an answer to each question."""
+"""Makes one pass, and returns an answer to each query."""
 
 _here = threading.local()
 
@@ -18,24 +19,25 @@ class _Abandoned(BaseException):
     """Unwinds a fit that is no longer wanted, after Ctrl-C or another's failure."""
 
 
-class _Strand:
+class _Fit:
     def __init__(self, function: Callable[[Any], Any], item: Any) -> None:
-        self.questions: Sequence[Any] = ()
+        self.queries: Sequence[Any] = ()
         self.answers: Sequence[Any] = ()
         self.result: Any = None
         self.failure: BaseException | None = None
         self.done = self.abandoned = False
         self.resumed, self.paused = threading.Semaphore(0), threading.Semaphore(0)
-        threading.Thread(target=self._live, args=(function, item), daemon=True, name="fhat-fit").start()
+        run = contextvars.copy_context().run  # Dask keeps the current client in the context
+        threading.Thread(target=run, args=(self._live, function, item), daemon=True, name="fhat-fit").start()
 
     def _live(self, function: Callable[[Any], Any], item: Any) -> None:
-        _here.strand = self
+        _here.fit = self
         try:
             self._await_turn()
             self.result = function(item)
         except BaseException as failure:
             self.failure = failure
-        self.done, self.questions = True, ()
+        self.done, self.queries = True, ()
         self.paused.release()
 
     def _await_turn(self) -> None:
@@ -44,8 +46,8 @@ class _Strand:
         if self.abandoned:
             raise _Abandoned
 
-    def ask(self, questions: Sequence[Any]) -> Sequence[Any]:
-        self.questions = questions
+    def ask(self, queries: Sequence[Any]) -> Sequence[Any]:
+        self.queries = queries
         self.paused.release()
         self._await_turn()
         return self.answers
@@ -58,31 +60,31 @@ class _Strand:
             raise self.failure
 
 
-def ask(serve: Serve, questions: Sequence[Any]) -> Sequence[Any]:
+def ask(serve: Serve, queries: Sequence[Any]) -> Sequence[Any]:
     """The answers, after the next pass."""
-    if (strand := getattr(_here, "strand", None)) is not None:
-        return strand.ask(questions)
-    return serve(questions) if questions else ()
+    if (fit := getattr(_here, "fit", None)) is not None:
+        return fit.ask(queries)
+    return serve(queries) if queries else ()
 
 
 def pause() -> None:
     """From within `together`, give the other fits a turn."""
-    _here.strand.ask(())
+    _here.fit.ask(())
 
 
 def together(serve: Serve, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
-    """`function` of each item. Calls may nest, and then all their questions share the outermost's passes."""
-    strands = waiting = [_Strand(function, item) for item in items]
+    """`function` of each item. Calls may nest, and then all their queries share the outermost's passes."""
+    fits = waiting = [_Fit(function, item) for item in items]
     try:
         while True:
-            for strand in waiting:
-                strand.advance()
-            if not (waiting := [strand for strand in waiting if not strand.done]):
-                return [strand.result for strand in strands]
-            answers = iter(ask(serve, [question for strand in waiting for question in strand.questions]))
-            for strand in waiting:
-                strand.answers = [next(answers) for _ in strand.questions]
+            for fit in waiting:
+                fit.advance()
+            if not (waiting := [fit for fit in waiting if not fit.done]):
+                return [fit.result for fit in fits]
+            answers = iter(ask(serve, [query for fit in waiting for query in fit.queries]))
+            for fit in waiting:
+                fit.answers = [next(answers) for _ in fit.queries]
     finally:
-        for strand in strands:
-            strand.abandoned = True
-            strand.resumed.release()
+        for fit in fits:
+            fit.abandoned = True
+            fit.resumed.release()

@@ -52,7 +52,7 @@ def work(job: bytes, partition: Any) -> Any:
         with threads.in_place():
             return partition if isinstance(partition, InputError) else pickle.loads(job)(partition)
     except InputError as refusal:
-        return InputError(str(refusal))
+        return InputError(refusal.note)
 
 
 def tasks(function: Callable[[Any], Any], partitions: Sequence[Any]) -> list[Any]:

@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 from fhat.distributed import clients
-from fhat.distributed.partitions import Piece, Reading
 from fhat.distributed.passes import computed, tasks
-from fhat.distributed.sources import source_of
+from fhat.distributed.reading.partitions import Piece, Reading
+from fhat.distributed.reading.sources import source_of
 from fhat.models.protocol.fitted import Answers, Fitted
 from fhat.tables.options import ReadOptions
 

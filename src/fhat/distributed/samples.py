@@ -1,7 +1,8 @@
 """The client's side of a pass: rows on a cluster, as a `Sample` that any model can learn from."""
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import partial
+from dataclasses import replace
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import dask
@@ -12,12 +13,17 @@ from fhat.design.sample import Sample, Value
 from fhat.design.summary import summary_of
 from fhat.distributed import clients, lockstep
 from fhat.distributed.passes import Passes, merged, submitting, tasks
-from fhat.distributed.posing import Posed
-from fhat.distributed.questions import Question, Sorter, Step, answer
-from fhat.distributed.ranks import ranked
+from fhat.distributed.quantiles import ranked
+from fhat.distributed.queries import Query, Splitter, Step, answer, draw
+from fhat.distributed.reading.sources import Source
+from fhat.errors import InputError
 
 
-class Memory:
+class TooManyRows(InputError):
+    """Rows were asked for all at once, and they are more than the client should hold."""
+
+
+class Cache:
     """Works each thing out once, even if a second fit asks while the first still waits for its pass."""
 
     def __init__(self, known: dict[Hashable, Any]) -> None:
@@ -38,34 +44,51 @@ class Memory:
 class Store:
     """The partitions. Those that the workers have room for are kept as rows, and the rest are read each pass."""
 
-    def __init__(self, passes: Passes, posed: Posed, sorter: Sorter) -> None:
-        self.passes, self.sorter, self.pieces = passes, sorter, posed.source.pieces
-        self.cells = tuple(range(1 if sorter.rule is None else int(sorter.rule.cells[-1]) + 1))
-        self._totals = Memory({})
-        layout = posed.loader.schema.layout
-        sizes = posed.loader.starts[1:] * (8 * layout.numbers + 4 * len(layout.levels) + 12)
+    def __init__(self, passes: Passes, source: Source, splitter: Splitter) -> None:
+        self.passes, self.splitter, self.pieces = passes, splitter, source.pieces
+        self.cells = tuple(range(1 if splitter.rule is None else int(splitter.rule.cells[-1]) + 1))
+        self._totals = Cache({})
+        self.share = splitter.loader.share_held
+        """Of the rows, that a model may have at once."""
+        self.notes: dict[str, str] = {}
+        """By model, how its fit differs from one in memory."""
+        self.layout = layout = splitter.loader.schema.layout
+        sizes = splitter.loader.starts[1:] * (8 * layout.numbers + 4 * len(layout.levels) + 12)
         kept = int(np.searchsorted(sizes, clients.room()))
-        if posed.source.slow and clients.active():  # Dask spills what does not fit
+        if source.slow and clients.active():  # Dask spills what does not fit
             kept = len(self.pieces)
         with submitting():
-            self.partitions = [*dask.persist(*tasks(sorter, self.pieces[:kept])), *self.pieces[kept:]]
+            self.partitions = [*dask.persist(*tasks(splitter, self.pieces[:kept])), *self.pieces[kept:]]
+
+    def whole(self) -> "Partitioned":
+        return Partitioned(self, self.cells, self.layout, self.splitter.loader.size)
+
+    def draw(self, splitter: Splitter, partitions: Sequence[Any]) -> list[Rows]:
+        """Each cell's drawn rows, in the order of their blocks."""
+        cells = map(joined, self.passes.over(partitions, partial(draw, splitter)).results)
+        return [own if own.blocks is None else own[np.argsort(own.blocks, kind="stable")] for own in cells]
+
+    @cached_property
+    def drawn(self) -> list[Rows]:
+        """One draw serves every fold of every model that cannot use all of the rows."""
+        return self.draw(replace(self.splitter, drawn_share=self.share), self.pieces)
 
     def release(self) -> None:
         """Free the workers' memory. Later passes read the source again."""
         self.passes, self.partitions = Passes(), list(self.pieces)
 
-    def serve(self, questions: Sequence[Question]) -> Sequence[Any]:
-        needs_dealing = any(question.cells != self.cells for question in questions)
-        sorter = self.sorter if needs_dealing else Sorter(self.sorter.loader)
-        return self.passes.over(self.partitions, partial(answer, sorter, questions)).results
+    def serve(self, queries: Sequence[Query]) -> Sequence[Any]:
+        needs_cells = any(query.cells != self.cells for query in queries)
+        splitter = self.splitter if needs_cells else Splitter(self.splitter.loader)
+        return self.passes.over(self.partitions, partial(answer, splitter, queries)).results
 
-    def ask(self, questions: Sequence[Question]) -> Sequence[Any]:
-        return lockstep.ask(self.serve, questions)
+    def ask(self, queries: Sequence[Query]) -> Sequence[Any]:
+        return lockstep.ask(self.serve, queries)
 
     def totals(self, statistic: Callable[[Rows], Any], chunk: int) -> Sequence[Any]:
         """For each cell, from one pass that serves every fold."""
         return self._totals.get(
-            statistic, lambda: self.ask([Question(statistic, (cell,), (), chunk) for cell in self.cells])
+            statistic, lambda: self.ask([Query(statistic, (cell,), (), chunk) for cell in self.cells])
         )
 
 
@@ -85,13 +108,17 @@ class Partitioned(Sample):
     ) -> None:
         super().__init__(layout, size, whole)
         self.store, self.cells, self.steps = store, cells, steps
-        self._memory = Memory(self.known)
+        self._cache = Cache(self.known)
+        self.sharing = 1.0 if whole is None else len(store.cells) / 1.1
 
     def remember(self, key: Hashable, make: Callable[[], Value]) -> Value:
-        return self._memory.get(key, make)
+        return self._cache.get(key, make)
 
     def scan(self, function: Callable[[Rows], Value], unit: Any = "chunk") -> Value:
-        return self.store.ask([Question(function, self.cells, self.steps, self.layout.chunk, unit)])[0]
+        return self.store.ask([Query(function, self.cells, self.steps, self.layout.chunk, unit)])[0]
+
+    def scan_partitions(self, function: Callable[[Rows], Value]) -> Value:
+        return self.scan(function, "partition")
 
     def total(self, statistic: Callable[[Rows], Value]) -> Value:
         if self.steps:
@@ -112,4 +139,11 @@ class Partitioned(Sample):
         return ranked(partial(self.scan, unit="sorted"), ranks, summary.low, summary.high, fill, gaps)
 
     def rows(self) -> Rows:
-        return joined(self.scan(_listed, "partition"))
+        if self.store.share < 1:
+            raise TooManyRows("This needs the rows in memory, and they are too many. Use a sample of them.")
+        return joined(self.scan_partitions(_listed))
+
+    def drawn(self) -> Rows:
+        """A random share of these rows, which does not depend on the partitions."""
+        rows = joined([self.store.drawn[cell] for cell in self.cells])
+        return reduce(lambda own, step: step(own), self.steps, replace(rows, blocks=None))

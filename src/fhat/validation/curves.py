@@ -119,7 +119,8 @@ def _measure(
     cells = rows * max(classes, 1)
 
     def kept(path: Path) -> tuple[Growing, ...]:
-        return (path,) if isinstance(path, Growing) and folds.count <= MOST_KEPT_FITS else ()
+        affordable = folds.count <= MOST_KEPT_FITS and folds.at_hand() is not None
+        return (path,) if isinstance(path, Growing) and affordable else ()
 
     def on_all_rows(job: Job) -> Curve:
         path = job[0].fit(folds.whole, job[1])

@@ -32,7 +32,7 @@ def command(
     check_output(save, kinds.MODEL)
     keywords |= {"test": test, "holdout": holdout, "missing": missing}
     with shown() as progress:
-        from fhat.routing import compare
+        from fhat.api.comparing import compare
 
         study = compare(
             table, target, models=None if models is None else listed(models), progress=progress, **keywords

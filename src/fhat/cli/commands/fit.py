@@ -30,7 +30,9 @@ def command(
     ] = False,
     save: Save = None,
     as_json: Json = False,
-    missing: Annotated[str, option('"drop" rows with gaps (the default), or "fill" them.', "HOW")] = "drop",
+    missing: Annotated[
+        str | None, option('"drop" rows with gaps (the default), or "fill" them.', "HOW")
+    ] = None,
     **keywords: Any,
 ) -> None:
     """Fit one model, and describe it."""
@@ -41,7 +43,7 @@ def command(
     check_output(save, kinds.MODEL)
     keywords |= {"formula": formula, "missing": missing}
     with shown() as progress:
-        from fhat.routing import fit
+        from fhat.api.fitting import fit
 
         fitted = fit(table, target, model, progress=progress, **keywords)
         if errors is not None:

@@ -13,7 +13,7 @@ from fhat.design.formula.variables import Cut, Number, Poly, Variable, values_of
 from fhat.design.problem import Problem, Request, pose
 from fhat.design.roles import MOST_LEVELS
 from fhat.design.schema import Schema
-from fhat.errors import InputError
+from fhat.errors import InputError, Keyword, Note
 from fhat.tables.columns.levels import as_text
 from fhat.tables.table import Column, Table, find
 
@@ -37,7 +37,9 @@ class Formula:
             raise InputError('Before the "~" goes one column, or a function of columns such as log(price).')
         if target is not None and find(target, [str(response), *response.names()]) is None:
             raise InputError(
-                f'The formula predicts "{response}", but target is "{target}". Leave out target.'
+                f'The formula predicts "{response}", but target is "{target}". Leave out ',
+                Keyword("target", bare=True),
+                ".",
             )
         if not intercept:
             parts = Node("terms", "+", (tree,)), Node("terms", "-", (Node("number", "1"),))
@@ -48,6 +50,10 @@ class Formula:
         """Those that need reading, or None for all."""
         named = (*self.response.names(), *self.tree.names(), request.group, request.time)
         return None if _has_dot(self.tree) else [name for name in dict.fromkeys(named) if name is not None]
+
+    def pose(self, table: Table, request: Request) -> tuple[Problem, Design | None]:
+        """The design is None for a plain sum of columns, which needs none."""
+        return _pose(table, self, request)
 
 
 def _has_dot(node: Node) -> bool:
@@ -202,14 +208,19 @@ def _with_categories(table: Table, expansion: Expansion, dot: list[str]) -> Tabl
     return table
 
 
-def pose_formula(table: Table, formula: Formula, request: Request) -> tuple[Problem, Design | None]:
-    """The design is None for a plain sum of columns, which needs none."""
+def _pose(table: Table, formula: Formula, request: Request) -> tuple[Problem, Design | None]:
     response, tree = _spelled(formula.response, table), _spelled(formula.tree, table)
     answer = _response(response, table)
     table, request = _with(table, answer), replace(request, target=answer.name)
     if not _has_dot(tree) and (request.features is not None or request.drop):
         raise InputError(
-            "With a formula that names its columns, features and drop have nothing to do. Leave them out."
+            Note(
+                "With a formula that names its columns, ",
+                Keyword("features", bare=True),
+                " and ",
+                Keyword("drop", bare=True),
+            ),
+            " have nothing to do. Leave them out.",
         )
     dot, excluded = _dot(table, request, tree, response) if _has_dot(tree) else ([], {})
     expansion = expand(tree, dot)

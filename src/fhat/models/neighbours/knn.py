@@ -4,6 +4,7 @@ Rows tied at the k-th distance share the remaining weight, and a tied vote goes 
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 from threading import Lock
 
 import numpy as np
@@ -21,10 +22,15 @@ from fhat.models.protocol.path import Path, Prediction
 from fhat.models.protocol.record import Record
 from fhat.numerics import threads
 from fhat.numerics.neighbours import METRICS, WEIGHTS, LocalAverage
+from fhat.numerics.neighbours.index import LARGEST
+from fhat.numerics.neighbours.partitioned import Nearest, search
+from fhat.numerics.neighbours.weighing import Averages
 
 MOST_NEIGHBOURS = 5e7
 """A default search stops where rows x k would pass this."""
 MOST_CELLS = 5e8
+MOST_FOUND = 2.6e6
+"""Queries x k in one pass over a cluster. Each takes 20 bytes in every partition's answer."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +131,37 @@ def _profile(core: Core[Neighbours], sample: Sample, places: np.ndarray | None, 
     return replace(record, places=found)
 
 
+@dataclass(frozen=True, eq=False)
+class DistributedNeighbours(Neighbours):
+    """It holds no points. It predicts by a pass over the training rows, wherever those are."""
+
+    train: Sample
+    frequencies: np.ndarray
+
+    def predict(self, rows: Rows) -> Prediction:
+        queries, ks = points_of(self.recipe, rows).clip(-LARGEST, LARGEST), self.values.astype(np.int64)
+        averages = Averages(len(rows), ks, self.frequencies, self.weights, self.noise)
+        for span in threads.spans(len(rows), int(MOST_FOUND / self.train.sharing / ks.max())):
+            job = partial(_search, self.recipe, self.metric, self.noise, int(ks.max()), queries[span])
+            self.train.scan_partitions(job).weigh_into(averages, span)
+        return Prediction(averages.values, settled=averages.choice)
+
+
+def _search(recipe: Recipe, metric: str, noise: float, k: int, queries: np.ndarray, rows: Rows) -> Nearest:
+    return search(points_of(recipe, rows), rows.target, recipe.layout.classes > 0, metric, noise, k, queries)
+
+
+def fit_distributed(
+    train: Sample, values: np.ndarray, metric: str, weights: str, scale: bool
+) -> DistributedNeighbours:
+    recipe, noise = ruler(train, metric, scale)
+    frequencies = summary_of(train).counts[: train.layout.classes]
+    points, targets = np.empty((0, train.layout.width)), np.empty(0)
+    return DistributedNeighbours(
+        values, train.size / values, recipe, points, targets, metric, weights, noise, train, frequencies
+    )
+
+
 def _ladder(shape: Shape) -> Ladder:
     most = int(min(shape.rows, max(MOST_NEIGHBOURS / shape.rows, 100)))
     every = [*range(1, 10), 11, 13, 15, 17, 20, 25, 30, 35, 40, 50, 60, 80]
@@ -167,4 +204,5 @@ FAMILY = Family(
     profile=_profile,
     summary=summary,
     working=working,
+    distributed=fit_distributed,
 )

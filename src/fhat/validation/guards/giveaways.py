@@ -1,10 +1,8 @@
-"""Columns that all but give the answer away, such as the target under another name, or a patient's id."""
+"""Columns that all but give the answer away, such as the target under another name."""
 
 import numpy as np
 
-from fhat.design import roles
-from fhat.design.problem import Problem, Request
-from fhat.tables.table import Table
+from fhat.design.problem import Problem
 from fhat.validation.splits.order import Deck
 
 UNEXPLAINED = {"regression": 0.02, "classification": 0.04}
@@ -38,27 +36,6 @@ def giveaways(problem: Problem, deck: Deck) -> tuple[str, ...]:
         feature.name for feature, leaks in zip(schema.numbers + schema.texts, found, strict=True) if leaks
     }
     return tuple(feature.name for feature in schema.features if feature.name in names)
-
-
-def grouping_note(identifier: str) -> str:
-    return (
-        f'Several rows share each "{identifier}", so they were kept in one fold, and the error is for new values '
-        f'of "{identifier}". To treat the rows as unrelated, name it in drop=.'
-    )
-
-
-def shared_identifier(table: Table, problem: Problem, request: Request) -> str | None:
-    """An identifier that ties rows together, as a patient's does, where the user has not said how to split them."""
-    if request.group is not None or request.time is not None:
-        return None
-    found = {}
-    for name in (name for name, why in problem.excluded.items() if why == roles.IDENTIFIER):
-        column = table.column(name)
-        values = column.values if problem.positions is None else column.values[problem.positions]
-        sizes = np.unique(values, return_counts=True)[1]
-        if 1 < sizes.max() <= len(values) / 5:
-            found[name] = len(sizes)
-    return max(sorted(found), key=found.__getitem__, default=None)
 
 
 def _smallest(keys: np.ndarray, count: int) -> np.ndarray:

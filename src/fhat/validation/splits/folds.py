@@ -32,10 +32,19 @@ class Folds(ABC):
     """How many held-out rows each block of losses holds."""
     side_by_side: bool
     """Whether folds should run on several threads at once."""
+    description: str
+    grouped: bool
+    """Whether the rows of a block may err together."""
+    plan: Plan | None = None
+    """Each fold's rows, if they are in memory."""
 
     @abstractmethod
     def split(self, fold: int) -> tuple[Sample, Sample]:
         """Training rows, and held-out rows that carry their blocks."""
+
+    def notes(self) -> tuple[str, ...]:
+        """What the user should know about these folds, and about the fits made on them so far."""
+        return () if self.plan is None else self.plan.notes
 
     def at_hand(self) -> Rows | None:
         """All of the rows, if they are in memory."""
@@ -50,6 +59,7 @@ class Folds(ABC):
 
 class HeldFolds(Folds):
     def __init__(self, problem: Problem, plan: Plan, scored_share: float = 1.0) -> None:
+        self.plan, self.description, self.grouped = plan, plan.description, plan.grouped
         self.layout = layout = problem.schema.layout
         # The rows in the folds' order, and a scaled copy for all rows and for each fold that is being fitted.
         copies = 1 + min(threads.count(), len(plan.splits))

@@ -7,7 +7,7 @@ import numpy as np
 from fhat.design.problem import Problem, Request
 from fhat.design.rows import Rows, joined
 from fhat.design.schema import Schema, refuse_extremes
-from fhat.errors import InputError, counted
+from fhat.errors import InputError, Keyword, Note, Remedy, counted, quoted
 from fhat.models.protocol.fitted import predict
 from fhat.models.protocol.path import Path
 from fhat.tables.columns.levels import GAP, as_text, recode
@@ -66,24 +66,34 @@ def _copied(problem: Problem, test: Rows) -> np.ndarray:
 
 def apart(problem: Problem, table: Table, test: Table, request: Request) -> Trial:
     """A separate test table. Training rows that would give its answers away sit out until it is scored."""
-    values, used = _answers(test, problem.schema)
+    target, (values, used) = problem.schema.target, _answers(test, problem.schema)
     if not len(used):
-        raise InputError(
-            f'No test row has a value for "{problem.schema.target.name}". Give rows with answers.'
-        )
+        raise InputError(f'No test row has a value for "{target.name}". Give rows with answers.')
     check_percentages(test, problem.habits, problem.schema.number_names, problem.high)
     rows, notes = replace(problem.schema.rows(test), target=values)[used], []
     if len(used) < test.rows:
         notes.append(f"Left out {counted(test.rows - len(used), 'test row')} with no value for the target.")
     if problem.schema.layout.classes and (unknown := int((rows.target < 0).sum())):
+        if unknown == len(rows):
+            raise InputError(
+                f"No class in {test.source} is one that training has. It has "
+                f"{quoted(as_text(test.column(target.name)).levels)}, and training has {quoted(target.levels)}. "
+                "Spell them alike in both tables."
+            )
         notes.append(f"{counted(unknown, 'test row')} had a class that training lacks, and counted as wrong.")
     leaking, together = np.zeros(len(problem.rows), bool), None
     if request.time is not None and problem.times is not None:
         times = test.column(request.time).values[used]
         if not (times > problem.times.max()).all():
             raise InputError(
-                f'With time="{request.time}", every test row must be later than every training row, and some '
-                "are not. Split the rows by time, or use holdout= in place of test=."
+                Note(
+                    "With ",
+                    Keyword("time", request.time),
+                    ", every test row must be later than every training row, ",
+                ),
+                "and some are not. Split the rows by time",
+                Remedy(", or use ", Keyword("holdout"), " in place of ", Keyword("test")),
+                ".",
             )
         together = runs_of_time(times)
     else:
@@ -98,7 +108,9 @@ def apart(problem: Problem, table: Table, test: Table, request: Request) -> Tria
     if (~leaking).sum() < FEWEST_ROWS:
         raise InputError(
             f"Nearly every training row has {what} in the test table, so it cannot test anything. "
-            "Give rows that the model has not seen, or leave out test."
+            "Give rows that the model has not seen, or leave out ",
+            Keyword("test", bare=True),
+            ".",
         )
     notes.append(
         f"{counted(int(leaking.sum()), 'training row')} had {what} in the test table. The winner was chosen and "

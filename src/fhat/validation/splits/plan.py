@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from fhat.design.problem import Problem
-from fhat.errors import InputError, counted
+from fhat.errors import InputError, Keyword, Note, Remedy, counted
 from fhat.numerics.hashing import mix
 from fhat.validation.splits.order import Deck
 
@@ -32,6 +32,12 @@ class Plan:
     """For each arranged row, the block that its loss is summed into. A block holds whole units."""
     description: str
     notes: tuple[str, ...]
+    grouped: bool
+    """Whether the rows of a block may err together."""
+
+
+def _leave_out(keyword: str) -> Note:
+    return Note("Leave out ", Keyword(keyword, bare=True), ".")
 
 
 def _spans(labels: np.ndarray, count: int) -> list[Span]:
@@ -49,7 +55,11 @@ def _check_folds(folds: int | Literal["loo"], rows: int) -> None:
             f"Too few rows: cross-validation needs {FEWEST_ROWS}, and there are {rows}. Add rows."
         )
     if folds != "loo" and folds > rows:
-        raise InputError(f'Too few rows: {rows:,} cannot fill {folds:,} folds. Add rows, or use folds="loo".')
+        raise InputError(
+            f"Too few rows: {rows:,} cannot fill {folds:,} folds. Add rows",
+            Remedy(", or use ", Keyword("folds", "loo")),
+            ".",
+        )
 
 
 def plan(problem: Problem, deck: Deck, folds: int | Literal["loo"]) -> Plan:
@@ -57,7 +67,7 @@ def plan(problem: Problem, deck: Deck, folds: int | Literal["loo"]) -> Plan:
     _check_folds(folds, size)
     if problem.groups is not None and count < 3:
         raise InputError(
-            f"The rows form only {counted(count, 'group')}, and at least 3 are needed. Leave out group."
+            f"The rows form only {counted(count, 'group')}, and at least 3 are needed. ", _leave_out("group")
         )
     if problem.times is not None:
         return _forward(problem.times, deck, folds)
@@ -84,14 +94,16 @@ def plan(problem: Problem, deck: Deck, folds: int | Literal["loo"]) -> Plan:
     description = "leave-one-out cross-validation" if folds == "loo" else f"{parts}-fold cross-validation"
     if problem.groups is not None:
         description += f" that keeps each of {count:,} groups whole"
-    return Plan(order, splits, place * min(count, MOST_BLOCKS) // count, description, tuple(notes))
+    blocks = place * min(count, MOST_BLOCKS) // count
+    return Plan(order, splits, blocks, description, tuple(notes), deck.unit is not None)
 
 
 def _refuse_many(folds: int) -> None:
     if folds > MOST_FOLDS:
         raise InputError(
-            f"That is {folds:,} folds, and the limit is {MOST_FOLDS:,}. Use folds=10: with so many rows it gives "
-            "nearly the same answer."
+            f"That is {folds:,} folds, and the limit is {MOST_FOLDS:,}. Use ",
+            Keyword("folds", 10),
+            ": with so many rows it gives nearly the same answer.",
         )
 
 
@@ -109,7 +121,7 @@ def _forward(times: np.ndarray, deck: Deck, folds: int | Literal["loo"]) -> Plan
     """Each fold scores a stretch of time, and trains on everything before it."""
     elapsed = _elapsed(times)
     if not elapsed.any():
-        raise InputError("Every row has the same time, so there is no past to train on. Leave out time.")
+        raise InputError("Every row has the same time, so there is no past to train on. ", _leave_out("time"))
     later = (elapsed - (past := min(PAST, elapsed.max()))) / (1 - past)
     steps = len(times) if folds == "loo" else int(folds)
     stretch = np.unique(np.where(later < 0, -1, np.floor(later * steps)), return_inverse=True)[1]
@@ -127,12 +139,16 @@ def _forward(times: np.ndarray, deck: Deck, folds: int | Literal["loo"]) -> Plan
         if stop > start and sum(end - begin for begin, end in train) >= 2:
             splits.append((train, (start, stop)))
     if sum(stop - start for _, (start, stop) in splits) < 2:
-        raise InputError("Too few rows have earlier rows to train on. Add rows, or leave out time.")
+        raise InputError(
+            "Too few rows have earlier rows to train on. Add rows, or leave out ",
+            Keyword("time", bare=True),
+            ".",
+        )
     description = (
         f"testing on {counted(stretches - 1, 'stretch', 'stretches')} of time, each after its training rows"
     )
     description += "" if deck.unit is None else " and from other groups"
-    return Plan(order, tuple(splits), block[order], description, ())
+    return Plan(order, tuple(splits), block[order], description, (), True)
 
 
 def hold_out(problem: Problem, deck: Deck, share: float) -> tuple[np.ndarray, np.ndarray]:
@@ -150,7 +166,11 @@ def hold_out(problem: Problem, deck: Deck, share: float) -> tuple[np.ndarray, np
             test, train = test & (turns % GROUP_PARTS == 0), train & (turns % GROUP_PARTS != 0)
     if not test.any() or train.sum() < FEWEST_ROWS:
         raise InputError(
-            f"Too few rows: holdout={share:g} leaves {train.sum():,} to train on and {test.sum():,} to test on. "
-            "Change the share, or leave out holdout."
+            "Too few rows: ",
+            Keyword("holdout", share),
+            f" leaves {train.sum():,} to train on and {test.sum():,} to test on. "
+            "Change the share, or leave out ",
+            Keyword("holdout", bare=True),
+            ".",
         )
     return np.flatnonzero(train), np.flatnonzero(test)

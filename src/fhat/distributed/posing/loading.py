@@ -1,17 +1,20 @@
 """A piece becomes rows, by the schema that the whole table set."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fhat.design.facts import rows_with
 from fhat.design.rows import Rows
 from fhat.design.schema import Schema
-from fhat.distributed import digests
-from fhat.distributed.census import used_rows
-from fhat.distributed.partitions import Piece, Reading
+from fhat.distributed.posing import hashing
+from fhat.distributed.reading.partitions import Piece, Reading
 from fhat.errors import InputError
 from fhat.tables.columns.levels import recode
+
+MOST_HELD = 2e7
+"""Rows times columns, in any draw that is brought to the client."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +45,7 @@ class Part:
 class Loader:
     reading: Reading
     schema: Schema
-    needed: tuple[str, ...]
+    needed: Sequence[str]
     """The columns that a row must have values in."""
     gappy: bool
     group: str | None
@@ -50,9 +53,25 @@ class Loader:
     starts: np.ndarray
     """Where each partition's rows begin, and where the last one's end."""
 
+    @property
+    def size(self) -> int:
+        return int(self.starts[-1])
+
+    @property
+    def share_held(self) -> float:
+        """The largest share of the rows that the client may hold."""
+        return min(1.0, MOST_HELD / max(self.schema.layout.width, 1) / self.size)
+
+    def grouped(self, name: str) -> "Loader":
+        return replace(
+            self, reading=replace(self.reading, columns=(*(self.reading.columns or ()), name)), group=name
+        )
+
     def __call__(self, piece: Piece) -> Part:
-        table, schema = self.reading(piece), self.schema
-        used = used_rows(table, self.needed)
+        reading, schema = self.reading, self.schema
+        as_text = [name for name in reading.options.as_text if name in (reading.columns or ())]
+        table = replace(reading, options=replace(reading.options, as_text=as_text))(piece)
+        used = rows_with(table, self.needed)[0]
         which = slice(None) if used is None else used
         answer = table.column(schema.target.name)
         target = (recode(answer, schema.target.levels) if schema.layout.classes else answer.values)[which]
@@ -70,6 +89,6 @@ class Loader:
             target,
             self.gappy,
             first,
-            None if self.group is None else digests.of_column(table.column(self.group), which),
+            None if self.group is None else hashing.of_column(table.column(self.group), which),
             None if self.time is None else table.column(self.time).values[which],
         )

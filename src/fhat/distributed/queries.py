@@ -1,4 +1,7 @@
-"""The workers' side of a pass: a partition's rows, sorted into cells, answer what the models ask of them."""
+"""The workers' side of a pass: a partition's rows, sorted into cells, answer the models' queries.
+
+A cell is a set of rows that every fold treats alike. With plain k-fold cross-validation, it is one fold's rows.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -8,17 +11,17 @@ from typing import Any, Literal
 import numpy as np
 
 from fhat.design.rows import Rows, joined
-from fhat.distributed.loading import Loader
-from fhat.distributed.partitions import Piece
 from fhat.distributed.passes import Several, merged
-from fhat.distributed.rules import Rule, lottery
+from fhat.distributed.posing.loading import Loader
+from fhat.distributed.reading.partitions import Piece
+from fhat.distributed.splits.rules import Rule, drawn_rows, is_drawn
 from fhat.numerics.threads import spans
 
 Step = Callable[[Rows], Rows]
 
 
 @dataclass(frozen=True, eq=False)
-class Question:
+class Query:
     function: Callable[[Rows], Any]
     cells: tuple[int, ...]
     steps: tuple[Step, ...] = ()
@@ -44,7 +47,7 @@ class Cells:
     bounds: Sequence[int]
     """Where each cell's rows begin, and where the last one's end."""
     drawn: np.ndarray
-    """The rows to score, if only some are scored."""
+    """Where the rows that were drawn at random stand, if any were."""
 
     def __sizeof__(self) -> int:
         """Dask goes by this in placing tasks and in spilling."""
@@ -56,7 +59,7 @@ class Cells:
 
 
 @dataclass(frozen=True, eq=False)
-class Sorter:
+class Splitter:
     """Turns a piece into cells. With no rule there is one cell."""
 
     loader: Loader
@@ -68,36 +71,44 @@ class Sorter:
             return partition
         part, rule, drawn = self.loader(partition), self.rule, np.empty(0, np.int64)
         if rule is None:
+            drawn = drawn_rows(part, self.drawn_share) if self.drawn_share else drawn
             return Cells(part.rows(), (0, len(part.target)), drawn)
         labels = rule.labels(part)
         order = np.argsort(labels.astype(np.min_scalar_type(len(rule.cells))), kind="stable")
         labels = labels[order]
         if self.drawn_share:
-            drawn = np.flatnonzero(lottery(rule.keys(part), self.drawn_share)[order])
+            drawn = np.flatnonzero(is_drawn(rule.keys(part), self.drawn_share)[order])
         bounds = np.searchsorted(rule.cells[labels], np.arange(rule.cells[-1] + 2)).tolist()
         return Cells(replace(part.rows(order), blocks=rule.blocks.astype(np.int32)[labels]), bounds, drawn)
 
 
-def answer(sorter: Sorter, questions: Sequence[Question], partition: Piece | Cells) -> Several:
-    cells = sorter(partition).filled()
-    results: list[Any] = [None] * len(questions)
+def draw(splitter: Splitter, partition: Piece | Cells) -> Several:
+    """Each cell's drawn rows."""
+    cells = splitter(partition)
+    taken = np.split(cells.drawn, np.searchsorted(cells.drawn, cells.bounds[1:-1]))
+    return Several([[cells.rows[own]] for own in taken])
+
+
+def answer(splitter: Splitter, queries: Sequence[Query], partition: Piece | Cells) -> Several:
+    cells = splitter(partition).filled()
+    results: list[Any] = [None] * len(queries)
     for cell, rows in cells.items():
-        asked = [(place, question) for place, question in enumerate(questions) if cell in question.cells]
-        chunked = [(place, question) for place, question in asked if question.unit == "chunk"]
-        # Every question meets a chunk in turn, while it is in the processor's cache.
-        for span in spans(len(rows), min(question.chunk for _, question in chunked)) if chunked else ():
+        asked = [(place, query) for place, query in enumerate(queries) if cell in query.cells]
+        chunked = [(place, query) for place, query in asked if query.unit == "chunk"]
+        # Every query meets a chunk in turn, while it is in the processor's cache.
+        for span in spans(len(rows), min(query.chunk for _, query in chunked)) if chunked else ():
             chunk = rows[span]
-            for place, question in chunked:
-                results[place] = merged(results[place], question.function(question.stepped(chunk)))
+            for place, query in chunked:
+                results[place] = merged(results[place], query.function(query.stepped(chunk)))
         steps = ordered = None
-        for place, question in asked:
-            if question.unit == "sorted":
-                if ordered is None or question.steps != steps:  # the folds share one sort
-                    stepped, steps = question.all_stepped(rows), question.steps
+        for place, query in asked:
+            if query.unit == "sorted":
+                if ordered is None or query.steps != steps:  # the folds share one sort
+                    stepped, steps = query.all_stepped(rows), query.steps
                     ordered = Rows.of(np.sort(stepped.numbers, axis=1))
-                results[place] = merged(results[place], question.function(ordered))
-    for place, question in enumerate(questions):
-        own = [cells[cell] for cell in question.cells if cell in cells]
-        if question.unit == "partition" and own:
-            results[place] = question.function(question.all_stepped(joined(own)))
+                results[place] = merged(results[place], query.function(ordered))
+    for place, query in enumerate(queries):
+        own = [cells[cell] for cell in query.cells if cell in cells]
+        if query.unit == "partition" and own:
+            results[place] = query.function(query.all_stepped(joined(own)))
     return Several(results)

@@ -11,8 +11,9 @@ from typing import Any
 import narwhals as nw
 
 from fhat.design.roles import named_as_identifier
-from fhat.distributed import is_dask, splitting
-from fhat.distributed.partitions import Piece, narrowed
+from fhat.distributed import is_dask
+from fhat.distributed.reading import splitting
+from fhat.distributed.reading.partitions import Piece, narrowed
 from fhat.errors import InputError
 from fhat.numerics.threads import spans
 from fhat.tables.options import ReadOptions

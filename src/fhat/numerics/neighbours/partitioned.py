@@ -1,28 +1,17 @@
-"""Exact k nearest neighbours among rows that stay on the cluster.
+"""Exact k nearest neighbours among points that are never all in one place.
 
 Each partition finds its own nearest, and those merge. The true k nearest, and all that tie with the k-th, are
 among them, so the weighing sees what it would see in memory.
 """
 
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
 
-from fhat.design.recipe import Recipe
-from fhat.design.rows import Rows
-from fhat.design.summary import summary_of
-from fhat.distributed.samples import Partitioned
-from fhat.models.neighbours import knn
-from fhat.models.protocol.path import Prediction
 from fhat.numerics.compiled import kernel
 from fhat.numerics.neighbours.candidates import ROUNDING, Candidates
-from fhat.numerics.neighbours.index import LARGEST, Index
+from fhat.numerics.neighbours.index import Index
 from fhat.numerics.neighbours.weighing import Averages
-from fhat.numerics.threads import spans
-
-MOST_FOUND = 2.6e6
-"""Queries x k in one pass. Each takes 20 bytes in every partition's answer."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +35,15 @@ class Nearest:
         _merge(self.k, self.noise, self.classify, left, right, starts, distances, counts, targets)
         kept = (own[: starts[-1]].copy() for own in (distances, counts, targets))
         return Nearest(self.k, self.noise, self.classify, starts, *kept)
+
+    def weigh_into(self, averages: Averages, span: slice) -> None:
+        """`span` is where these queries stand among all that `averages` is for."""
+        starts, distances, counts, targets = self.arrays()
+        asked, slots = (
+            np.arange(span.start, span.stop, dtype=np.int32),
+            np.arange(len(counts), dtype=np.int32),
+        )
+        averages.weigh(Candidates(asked, starts, distances, slots), counts, targets)
 
     def arrays(self) -> tuple[np.ndarray, ...]:
         """Arrays that crossed the network are read-only, which would compile the kernel again."""
@@ -96,10 +94,18 @@ def _merge(
         starts[query + 1] = held
 
 
-def _search(recipe: Recipe, metric: str, noise: float, k: int, queries: np.ndarray, rows: Rows) -> Nearest:
-    classify = bool(recipe.layout.classes)
-    index = Index(knn.points_of(recipe, rows), metric, rows.target if classify else None)
-    targets = rows.target[index.rows].astype(np.float64) if classify else index.sums(rows.target)
+def search(
+    points: np.ndarray,
+    target: np.ndarray,
+    classify: bool,
+    metric: str,
+    noise: float,
+    k: int,
+    queries: np.ndarray,
+) -> Nearest:
+    """Each query's nearest among one partition's points."""
+    index = Index(points, metric, target if classify else None)
+    targets = target[index.rows].astype(np.float64) if classify else index.sums(target)
     pieces = []
 
     def keep(found: Candidates) -> None:
@@ -109,48 +115,9 @@ def _search(recipe: Recipe, metric: str, noise: float, k: int, queries: np.ndarr
             (found.rows.repeat(np.diff(starts)), found.distances[own].copy(), found.slots[own].copy())
         )
 
-    index.search(np.require(queries, requirements=["C", "A", "W"]), min(k, len(rows)), noise, keep)
+    index.search(np.require(queries, requirements=["C", "A", "W"]), min(k, len(points)), noise, keep)
     owners, distances, slots = map(np.concatenate, zip(*pieces, strict=True))
     order = np.argsort(owners, kind="stable")
     starts = np.append(0, np.cumsum(np.bincount(owners, minlength=len(queries))))
     slots = slots[order]
     return Nearest(k, noise, classify, starts, distances[order], index.counts[slots], targets[slots])
-
-
-@dataclass(frozen=True, eq=False)
-class Scattered(knn.Neighbours):
-    """It holds no points of its own. It predicts on the client, by a pass over the training rows."""
-
-    train: Partitioned
-    frequencies: np.ndarray
-
-    def predict(self, rows: Rows) -> Prediction:
-        queries, ks = knn.points_of(self.recipe, rows).clip(-LARGEST, LARGEST), self.values.astype(np.int64)
-        averages = Averages(len(rows), ks, self.frequencies, self.weights, self.noise)
-        # The folds ask in the same pass, so each has its share of it.
-        share = 1 if self.train.whole is None else 1.1 / len(self.train.store.cells)
-        for span in spans(len(rows), int(MOST_FOUND * share / ks.max())):
-            search = partial(_search, self.recipe, self.metric, self.noise, int(ks.max()), queries[span])
-            starts, distances, counts, targets = self.train.scan(search, "partition").arrays()
-            asked = np.arange(span.start, span.stop, dtype=np.int32)
-            slots = np.arange(len(counts), dtype=np.int32)
-            averages.weigh(Candidates(asked, starts, distances, slots), counts, targets)
-        return Prediction(averages.values, settled=averages.choice)
-
-
-def fit(
-    train: Partitioned,
-    values: np.ndarray,
-    metric: str = "euclidean",
-    weights: str = "uniform",
-    scale: bool = True,
-) -> Scattered:
-    recipe, noise = knn.ruler(train, metric, scale)
-    frequencies = summary_of(train).counts[: train.layout.classes]
-    points, targets = np.empty((0, train.layout.width)), np.empty(0)
-    return Scattered(
-        values, train.size / values, recipe, points, targets, metric, weights, noise, train, frequencies
-    )
-
-
-FAMILY = replace(knn.FAMILY, fit=fit, objection=lambda shape: None)

@@ -1,6 +1,5 @@
 """The first pass: the rows in use, a tally of each column, and what the reader noticed."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,16 +7,17 @@ from functools import partial
 
 import numpy as np
 
-from fhat.design.problem import Request, offered, ordering
-from fhat.distributed.partitions import Piece, Reading
+from fhat.design.facts import rows_with
+from fhat.design.problem import Request, columns_for
 from fhat.distributed.passes import Passes, merged
-from fhat.distributed.tallies import Tally, tally_of
-from fhat.errors import InputError, counted
+from fhat.distributed.posing.tallies import Tally, tally_of
+from fhat.distributed.reading.partitions import Piece, Reading
+from fhat.errors import InputError, Keyword, Note, counted
+from fhat.tables.columns.refusals import ColumnError
 from fhat.tables.options import Habits
 from fhat.tables.table import Table
 
-MOST_NOTES = 20
-_NUMBER = re.compile(r"(?<=\b[Ll]ine )\d+|(?<=\b[Ll]ines )\d[\d, and]*|(?<!\S)\d[\d,]*(?= (?:empty|value))")
+MOST_NOTES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +35,8 @@ class Census:
     lacking: Counter[str] = field(default_factory=Counter)
     """Rows left out for having no target, or no time."""
     incomplete: int = 0
-    notes: dict[str, tuple[str, str, int]] = field(default_factory=dict)
-    """For each wording, whatever its numbers: the first such note, its partition, and how many others differ."""
+    notes: dict[str, list[str]] = field(default_factory=dict)
+    """Each of the reader's notes, and the partitions that gave it."""
     habits: frozenset[Habits] = frozenset()
     writes_na: bool = False
     """Whether "NA" stands among the numbers of some column."""
@@ -49,13 +49,11 @@ class Census:
             has, lacks = (self.first, other.first) if odd[0] in self.names else (other.first, self.first)
             refusal = InputError(
                 f'{has} has a column "{odd[0]}", and {lacks} does not. Give files with the same columns, or name '
-                "the columns to use in features."
+                "the columns to use in ",
+                Keyword("features", bare=True),
+                ".",
             )
             return replace(self, refusals=(*self.refusals, *other.refusals, refusal)[:1])
-        notes = dict(self.notes)
-        for wording, (note, where, others) in other.notes.items():
-            own = notes.setdefault(wording, (note, where, -1))
-            notes[wording] = (*own[:2], own[2] + others + (own[2] < 0 or bool(_NUMBER.search(note))))
         return Census(
             self.first if self.sizes else other.first,
             self.names or other.names,
@@ -65,7 +63,10 @@ class Census:
             self.sizes + other.sizes,
             self.lacking + other.lacking,
             self.incomplete + other.incomplete,
-            dict(list(notes.items())[:MOST_NOTES]),
+            {
+                n: self.notes.get(n, []) + other.notes.get(n, [])
+                for n in [*self.notes | other.notes][: MOST_NOTES + 1]
+            },
             self.habits | other.habits,
             self.writes_na or other.writes_na,
             (*self.refusals, *other.refusals)[:1],
@@ -78,19 +79,14 @@ class Census:
         return self
 
     def told(self) -> list[str]:
-        """The reader's notes. One that counts or points is about its own partition, so it says which."""
+        """The reader's notes. One that does not hold for every partition says where it does."""
         told = []
-        for note, where, others in self.notes.values():
-            also = f" (and likewise in {counted(others, 'more partition')})" * bool(others)
-            local = len(self.sizes) > 1 and _NUMBER.search(note)
-            told.append(f"In {where}{also}: {note}" if local else note)
+        for note, (where, *others) in list(self.notes.items())[:MOST_NOTES]:
+            also = f" and {counted(len(others), 'more partition')}" if others else ""
+            told.append(note if len(others) + 1 == len(self.sizes) else Note(f"In {where}{also}: ", note))
+        if len(self.notes) > MOST_NOTES:
+            told.append("There were more such notes. Read one partition by itself to see all of its own.")
         return told
-
-
-def used_rows(table: Table, needed: Sequence[str]) -> np.ndarray | None:
-    """The rows with a value in each of these columns, or None if that is all of them."""
-    gaps = np.logical_or.reduce([table.column(name).gaps() for name in needed])
-    return np.flatnonzero(~gaps) if gaps.any() else None
 
 
 def _short_years(table: Table) -> Iterator[tuple[str, int]]:
@@ -105,38 +101,29 @@ def _count(reading: Reading, request: Request, complete: bool, piece: Piece) -> 
     """`complete` counts only the rows that have every feature."""
     try:
         table = reading(piece)
-    except InputError as refusal:
-        if not str(refusal).startswith("Column "):
-            raise
-        # A doubt about one column's values, which the other partitions may yet settle.
-        return Census(refusals=(InputError(str(refusal)),))
-    target = table.column(request.target)
-    group, time = ordering(table, request, target.name)
-    features = offered(table, request, target.name)
-    needed = [target.name, *([time.name] if time else [])]
-    lacking = Counter({target.name: int(target.gaps().sum())})
-    if time:
-        lacking[time.name] = int((time.gaps() & ~target.gaps()).sum())
-    used = used_rows(table, needed + [column.name for column in features] * complete)
-    rows = table.rows if used is None else len(used)
-    roles = {column: "other" for column in (group, time) if column} | {target: "target"}
-    roles |= {column: "guarded" if request.guards(column.name) else "named" for column in features}
-    tallies = {c.name: tally_of(table, c, used, [target, *features], role) for c, role in roles.items()}
-    holed = [target.name, *(column.name for column in features if tallies[column.name].present < rows)]
-    whole = used_rows(table, holed + needed)
+    except ColumnError as refusal:  # the other partitions may yet settle this doubt
+        return Census(refusals=(InputError(refusal.note),))
+    request, features = columns_for(table, request)
+    used, lacking = rows_with(table, [*request.needed, *features] if complete else request.needed)
+    rows, record = (
+        table.rows if used is None else len(used),
+        [*map(table.column, (request.target, *features))],
+    )
+    roles = {name: "other" for name in (request.group, request.time) if name} | {request.target: "target"}
+    roles |= {name: "guarded" if request.guards(name) else "named" for name in features}
+    tallies = {name: tally_of(table, table.columns[name], used, record, role) for name, role in roles.items()}
+    holed = [name for name in features if tallies[name].present < rows]
+    whole = rows_with(table, [*request.needed, *holed])[0] if holed else used
     return Census(
         table.source,
         tuple(name for name in table.columns if name in tallies),
-        tuple(column.name for column in features),
+        tuple(features),
         tuple(table.labels),
         tallies,
         [rows],
-        +lacking,
+        Counter(lacking),
         rows - (table.rows if whole is None else len(whole)),
-        {
-            _NUMBER.sub("", note).replace("s ", " ").replace("s.", "."): (note, table.source, 0)
-            for note in table.notes
-        },
+        {note: [table.source] for note in table.notes},
         frozenset([table.habits]),
         "NA" in table.missed,
         short_years=frozenset(_short_years(table)),

@@ -10,12 +10,12 @@ import numpy as np
 
 from fhat.design.rows import Rows
 from fhat.design.schema import Schema
-from fhat.distributed import digests
-from fhat.distributed.loading import Part
+from fhat.distributed.posing import hashing
+from fhat.distributed.posing.loading import Part
 from fhat.numerics.hashing import mix
 
 
-def lottery(keys: np.ndarray, share: float) -> np.ndarray:
+def is_drawn(keys: np.ndarray, share: float) -> np.ndarray:
     """Which of these keys are among a random share of all keys."""
     return mix(~keys) * 2.0**-64 <= share
 
@@ -25,12 +25,12 @@ def _positions(part: Part) -> np.ndarray:
 
 
 def drawn_rows(part: Part, share: float) -> np.ndarray:
-    return np.flatnonzero(lottery(_positions(part), share))
+    return np.flatnonzero(is_drawn(_positions(part), share))
 
 
 def record_keys(rows: Part | Rows, schema: Schema) -> np.ndarray:
     names = [column.name for column in (*schema.numbers, *schema.texts)]
-    return digests.of_numbers([*rows.numbers, *rows.codes, rows.target], [*names, schema.target.name])
+    return hashing.of_numbers([*rows.numbers, *rows.codes, rows.target], [*names, schema.target.name])
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,12 +45,14 @@ class Rule(ABC):
     def labels(self, part: Part) -> np.ndarray: ...
 
     def keys(self, part: Part) -> np.ndarray:
-        """To draw rows by."""
+        """A key for each row, which decides whether it is drawn."""
         return _positions(part)
 
 
 @dataclass(frozen=True, eq=False)
 class Listed(Rule):
+    """For a table so small that the client has split every row."""
+
     of_rows: np.ndarray
 
     def labels(self, part: Part) -> np.ndarray:
@@ -72,6 +74,7 @@ class _ByKey(Rule):
     seed: np.ndarray
 
     def _in_turn(self, turns: np.ndarray) -> np.ndarray:
+        """Labels such that consecutive numbers fall in consecutive folds."""
         folds = int(self.cells[-1]) + 1
         block, fold = np.divmod((turns % np.uint64(len(self.cells))).astype(np.int64), folds)
         return fold * (len(self.cells) // folds) + block
@@ -94,7 +97,7 @@ class ByGroup(_ByKey):
 class ByRecord(_ByKey):
     schema: Schema
     common: np.ndarray | None
-    """The records that repeat by chance, or None if all may. Their rows go by position, as strangers would."""
+    """The records that repeat by chance, or None if all may. Those are split by position, like unrelated rows."""
 
     def keys(self, part: Part) -> np.ndarray:
         if self.common is None:

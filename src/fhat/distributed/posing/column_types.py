@@ -12,10 +12,10 @@ from operator import itemgetter
 import numpy as np
 
 from fhat.design.problem import Request
-from fhat.distributed.census import Census, count
-from fhat.distributed.partitions import Reading
 from fhat.distributed.passes import Passes
-from fhat.distributed.sources import Source
+from fhat.distributed.posing.census import Census, count
+from fhat.distributed.reading.partitions import Reading
+from fhat.distributed.reading.sources import Source
 from fhat.errors import InputError
 from fhat.tables.cells import Written
 from fhat.tables.columns import years

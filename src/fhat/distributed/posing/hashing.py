@@ -8,11 +8,10 @@ from operator import add
 
 import numpy as np
 
+from fhat.design.roles import SKETCHED
 from fhat.numerics.compiled import kernel
 from fhat.numerics.hashing import mix
 from fhat.tables.table import Column, folded
-
-SKETCHED = 4096
 
 
 def _of_words(words: Iterable[str]) -> np.ndarray:
@@ -60,17 +59,24 @@ class Sketch:
     least: np.ndarray
     most: np.ndarray
     """The range of the keys of each value's whole records."""
+    values: np.ndarray
+    targets: np.ndarray
+    """For each value, the least target among its rows. A class goes by its key."""
 
     @staticmethod
     def of(values: np.ndarray, rows: np.ndarray, record: Sequence[Column]) -> "Sketch":
-        """`values` has no gaps, and is from these `rows` of the `record`'s columns."""
+        """`values` has no gaps, and is from these `rows` of the `record`'s columns, target first."""
         keys = mix((values + 0.0).view(np.uint64))
         distinct, counts = (found[:SKETCHED] for found in np.unique(keys, return_counts=True))
         if counts.sum() > 5 * SKETCHED:  # far too many repeats for row numbers, so the records do not matter
-            return Sketch(distinct, counts, np.zeros_like(distinct), ~np.zeros_like(distinct))
+            blank = np.zeros_like(distinct)
+            return Sketch(distinct, counts, blank, ~blank, blank * 1.0, blank * 1.0)
         taken = np.flatnonzero(keys <= distinct[-1])
         records = reduce(add, (of_column(column, rows[taken]) for column in record))
-        return _thinned(keys[taken], np.ones(len(taken), np.int64), records, records)
+        targets = (
+            of_column(record[0], rows[taken]) * 1.0 if record[0].coded else record[0].values[rows[taken]]
+        )
+        return _thinned(keys[taken], np.ones(len(taken), np.int64), records, records, values[taken], targets)
 
     def __add__(self, other: "Sketch") -> "Sketch":
         return _thinned(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
@@ -92,10 +98,11 @@ class Sketch:
         return explained and bool((self.least == self.most).all())
 
 
-def _thinned(keys: np.ndarray, counts: np.ndarray, least: np.ndarray, most: np.ndarray) -> Sketch:
+def _thinned(keys: np.ndarray, *fields: np.ndarray) -> Sketch:
+    """Merge the entries that share a key, and keep the smallest keys."""
     order = np.argsort(keys)
     distinct, starts = np.unique(keys[order], return_index=True)
-    merges = ((np.add, counts), (np.minimum, least), (np.maximum, most))
+    merges = zip((np.add, np.minimum, np.maximum, np.minimum, np.minimum), fields, strict=True)
     return Sketch(
         distinct[:SKETCHED], *(how.reduceat(what[order], starts)[:SKETCHED] for how, what in merges)
     )

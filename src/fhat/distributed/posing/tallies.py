@@ -3,14 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from heapq import nsmallest
 
 import numpy as np
 
+from fhat.design import roles
 from fhat.design.schema import refuse_extremes
 from fhat.design.target import MOST_CLASSES
-from fhat.distributed.digests import Sketch
 from fhat.distributed.passes import merged
+from fhat.distributed.posing.hashing import Sketch
+from fhat.tables.columns.levels import coded
 from fhat.tables.table import Column, Kind, Table
 
 MOST_WORDS = 5000
@@ -35,7 +38,7 @@ class Tally:
     values: frozenset[float] = frozenset()
     """For a numeric target, its values, until there are too many for classes."""
     repeats: bool = False
-    """Some partition holds a word twice, be it among `words` or not."""
+    """Some partition holds a word twice, even one that is not counted in `words`."""
 
     def __add__(self, other: "Tally") -> "Tally":
         fractions = self.fractions or other.fractions
@@ -56,9 +59,33 @@ class Tally:
     def kind(self) -> Kind:
         return next(iter(self.kinds), "number")
 
-    @property
-    def coded(self) -> bool:
-        return self.kind in ("text", "boolean")
+    def column(self, name: str, rows: int = 0) -> Column:
+        """A column of this kind that takes each of the counted values in turn, for so many rows."""
+        if self.kind in ("text", "boolean"):
+            return coded(name, sorted(self.words), np.resize(np.arange(len(self.words)), rows), self.kind)
+        values = sorted(self.values | {self.low, self.high})
+        return Column(name, self.kind, np.resize(values, rows), whole=self.whole)
+
+    def reason(self, name: str, rows: int) -> str | None:
+        """Why to leave this column out, by the rules that hold in memory."""
+        if self.words:
+            verdict = roles.text_verdict(name, list(self.words), rows, rows - self.present)
+            repeats = self.repeats or self.words.total() > len(self.words)
+            if len(self.words) < MOST_WORDS or (verdict == roles.IDENTIFIER and repeats):
+                return verdict
+            many = f"it has {MOST_WORDS:,} or more different values, and the limit is {roles.MOST_LEVELS}"
+            return roles.OWN_VALUE if self.words.total() <= 2 * MOST_WORDS else many
+        if not self.low < self.high:
+            return roles.CONSTANT if self.present else roles.EMPTY
+        if (sketch := self.sketch) is None or not roles.worth_sorting(
+            name, self.kind, rows, self.low, self.high
+        ):
+            return None
+        counts = self.present, sketch.distinct(self.present), self.low, self.high
+        sorts = partial(roles.sorts_target, sketch.values, sketch.targets)
+        return roles.WholeNumbers(
+            name, self.kind, *counts, partial(sketch.pasted, self.present), sorts
+        ).verdict()
 
 
 def _first_words(words: Counter[str]) -> Counter[str]:
@@ -68,7 +95,10 @@ def _first_words(words: Counter[str]) -> Counter[str]:
 def tally_of(
     table: Table, column: Column, used: np.ndarray | None, record: Sequence[Column], role: str
 ) -> Tally:
-    """`role` is "target", "named" for a feature that was asked for, "guarded" for any other feature, or "other"."""
+    """`role` is "target", "named" for a feature that was asked for, "guarded" for any other feature, or "other".
+
+    `record` holds the target and then every feature.
+    """
     values = column.values if used is None else column.values[used]
     kinds = {} if column.gaps().all() else {column.kind: table.source}
     if column.coded:

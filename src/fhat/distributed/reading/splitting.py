@@ -6,8 +6,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from fhat.distributed.partitions import ByteRange, RowRange, bytes_of, unreadable
 from fhat.distributed.passes import computed, tasks
+from fhat.distributed.reading.partitions import ByteRange, RowRange, bytes_of, unreadable
 from fhat.tables.header import SAMPLE_ROWS
 
 CELLS = 4_000_000

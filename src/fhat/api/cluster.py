@@ -1,0 +1,107 @@
+"""A model that is fitted on a cluster, and then lives without its rows."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+import psutil
+
+from fhat.api.model import Model
+from fhat.design.sample import Sample
+from fhat.distributed import is_dask
+from fhat.distributed.predicting import answers
+from fhat.distributed.samples import Partitioned
+from fhat.errors import InputError
+from fhat.inference.analysis import Analysis
+from fhat.models import registry
+from fhat.models.protocol.candidate import Candidate
+from fhat.models.protocol.fitted import Answers, Cautions
+from fhat.tables.options import ReadOptions
+from fhat.tables.table import Backend
+from fhat.validation.dataset import Dataset
+
+if TYPE_CHECKING:
+    from fhat.present.model.working import Working
+
+COPIES = 5
+"""How many times over the client holds a model's rows while it fits a model that keeps them."""
+ROWS_STAY = (
+    "The model is its training rows, and they are too many to bring to this machine. Each prediction reads the "
+    "table again, and the model cannot be saved."
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ClusterModel(Model):
+    frames: Backend = "polars"
+    rows_stay: bool = False
+    """It predicts by a pass over its training rows, which only the client can start."""
+
+    @property
+    def backend(self) -> Backend:
+        return self.frames
+
+    @property
+    def _analysis(self) -> NoReturn:
+        raise InputError(
+            "This needs the rows in memory, and the model was fitted on a cluster. Fit it on a sample of them."
+        )
+
+    def answer(self, rows: Any, **reading: Any) -> Answers:
+        """A Dask DataFrame is answered by partitions, so it is never in memory all at once."""
+        if not is_dask(rows):
+            return super().answer(rows, **reading)
+        if self.rows_stay:
+            parts = [Model.answer(self, part.compute(), **reading) for part in rows.to_delayed()]
+        else:
+            parts = list(answers(self.fitted, rows, ReadOptions.of(reading), None))
+        chances = [part.probabilities for part in parts if part.probabilities is not None]
+        return Answers(
+            np.concatenate([part.predictions for part in parts]),
+            np.concatenate(chances) if chances else None,
+            sum((part.cautions for part in parts), Cautions()),
+        )
+
+    def explain(self, rows: Any, row: int = 0, **reading: Any) -> "Working":
+        if self.rows_stay:
+            raise InputError(
+                "Working through a prediction needs the training rows in memory, and they are too many to bring "
+                "to this machine. Fit the model on a sample of them."
+            )
+        return super().explain(rows, row, **reading)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        if self.rows_stay:
+            raise InputError(f"{ROWS_STAY} Save another model, or fit this one on fewer rows.")
+        super().save(path)
+
+
+def model_on_cluster(
+    data: Dataset,
+    whole: Sample,
+    candidate: Candidate,
+    values: Sequence[float],
+    notes: tuple[str, ...],
+) -> Model:
+    """Fit on all rows, work out now whatever the model would later need them for, and free the workers."""
+    assert isinstance(whole, Partitioned)
+    candidate = replace(candidate, family=registry.family(candidate.family.name))  # as it is in memory
+    family, store, shape = candidate.family, whole.store, candidate.shape(whole.size, whole.layout)
+    crowded = COPIES * 8 * whole.size * (shape.layout.width + 1) > psutil.virtual_memory().available
+    stays = family.distributed is not None and (crowded or family.objection(shape) is not None)
+    if stays:
+        store.notes[family.name] = ROWS_STAY
+    if family.distributed is not None and not stays:
+        store.share = 1.0
+        path = candidate.fit(whole, values)
+    else:
+        path = data.adapted(candidate).fit(whole, values)
+    model = Model.of(data.problem, candidate, path, notes)
+    told = dict.fromkeys(filter(None, (*model.fitted.notes, store.notes.get(family.name))))
+    fitted = replace(model.fitted, rows=data.size, notes=tuple(told))
+    dependent = data.request.group is not None or data.request.time is not None
+    fitted = replace(fitted, record=Analysis(fitted, whole, dependent=dependent).record())
+    store.release()
+    return ClusterModel(fitted, None, data.problem.backend, stays)

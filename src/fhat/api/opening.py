@@ -1,0 +1,49 @@
+"""From a user's table to a dataset, in memory or on Dask."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from fhat.design.problem import Request
+from fhat.design.roles import named_as_identifier
+from fhat.distributed import is_dask
+from fhat.models import registry
+from fhat.tables.options import ReadOptions
+from fhat.tables.reading import read
+from fhat.validation.curves import Progress
+from fhat.validation.dataset import Dataset, InMemory
+from fhat.validation.guards.codes import with_task
+from fhat.validation.guards.groups import with_groups
+
+
+def _in_memory(given: Mapping[str, Any], reading: ReadOptions, request: Request, watch: bool) -> Dataset:
+    formula = given.get("formula")
+    columns = request.columns if formula is None else formula.columns(request)
+    table = read(given["table"], reading, columns=columns, spare=named_as_identifier if watch else None)
+    return InMemory.of(table, request.watching(table.columns) if watch else request, given["seed"], formula)
+
+
+@contextmanager
+def opened(
+    given: Mapping[str, Any],
+    reading: ReadOptions,
+    request: Request,
+    models: Iterable[str],
+    progress: Progress,
+    find_groups: bool = False,
+) -> Iterator[Dataset]:
+    """`given` holds the parameters of `compare` or `fit`, by name, and `models` those that the user named."""
+    watch = find_groups and request.passes_over
+    with ExitStack() as stack:
+        if given["scheduler"] is None and not is_dask(given["table"]):
+            data = _in_memory(given, reading, request, watch)
+        else:
+            from fhat.distributed.dataset import connected
+
+            data = stack.enter_context(connected(given, reading, request, watch, progress))
+        # To ask for ridge, or to rank by MSE, is to say that the target is a number.
+        if given["rank_by"] != "mse" and all(
+            "classification" in registry.family(own).tasks for own in models
+        ):
+            data = with_task(data)
+        yield with_groups(data) if find_groups else data

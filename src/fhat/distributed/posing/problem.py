@@ -1,0 +1,76 @@
+"""The census of all partitions, as the facts that a problem is posed on."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from fhat.design.facts import Facts
+from fhat.design.problem import Problem, Request, columns_for, outline
+from fhat.design.target import MOST_CLASSES
+from fhat.distributed.passes import Passes
+from fhat.distributed.posing.census import count
+from fhat.distributed.posing.column_types import settle
+from fhat.distributed.posing.loading import Loader
+from fhat.distributed.reading.sources import Source
+from fhat.tables.options import Habits, ReadOptions
+from fhat.tables.table import Column, Table
+
+
+class CensusFacts(Facts):
+    def __init__(self, passes: Passes, source: Source, options: ReadOptions, request: Request) -> None:
+        self.reading, self.census, notes = settle(passes, source, options, request)
+        columns = {name: self.census.tallies[name].column(name) for name in self.census.names}
+        labels = {name: Column(name, "number", np.empty(0)) for name in self.census.labels}
+        habits = replace(self.reading.habits or Habits(), missing_words=tuple(options.missing_words))
+        self.table = Table(columns, 0, source.name, source.backend, tuple(notes), labels, habits)
+        self.request = columns_for(self.table, replace(request, drop=(), features=None))[0]
+        self.features, self.rows = self.census.features, sum(self.census.sizes)
+        self.needed = self.request.needed
+        self.lacking = {name: self.census.lacking[name] for name in self.needed}
+        self._count = partial(count, passes, source.pieces)
+
+    def reasons(self) -> dict[str, str]:
+        tallies = self.census.tallies
+        return {name: why for name in self.features if (why := tallies[name].reason(name, self.rows))}
+
+    def keep(self, features: Sequence[str]) -> None:
+        self.features, self.request = features, replace(self.request, features=features, watched=())
+        self.reading = replace(self.reading, columns=self.request.columns)
+
+    def gaps(self, name: str) -> int:
+        return self.rows - self.census.tallies[name].present
+
+    def _recount(self, complete: bool) -> None:
+        self.census = self._count(self.reading, self.request, complete).accepted()
+        self.rows = sum(self.census.sizes)
+
+    def incomplete(self) -> int:
+        if any(map(self.gaps, set(self.census.features) - set(self.features))):
+            self._recount(complete=False)
+        return self.census.incomplete
+
+    def drop_incomplete(self) -> None:
+        self.needed += filter(self.gaps, self.features)
+        self._recount(complete=True)
+
+    def levels(self, name: str) -> Sequence[str]:
+        return sorted(self.census.tallies[name].words)
+
+    def ranges(self) -> tuple[np.ndarray, np.ndarray]:
+        tallies = [self.census.tallies[name] for name in self.features if not self.table.columns[name].coded]
+        return np.array([own.low for own in tallies]), np.array([own.high for own in tallies])
+
+    def target(self) -> Column:
+        name = self.request.target
+        return self.census.tallies[name].column(name, min(self.rows, 4 * MOST_CLASSES))
+
+
+def pose(passes: Passes, source: Source, options: ReadOptions, request: Request) -> tuple[Problem, Loader]:
+    """The problem without its rows, and how each partition gives its share of them."""
+    facts = CensusFacts(passes, source, options, request)
+    problem = outline(facts, replace(facts.request, features=request.features))
+    group, time, starts = facts.request.group, facts.request.time, np.cumsum([0, *facts.census.sizes])
+    loader = Loader(facts.reading, problem.schema, facts.needed, problem.rows.gappy, group, time, starts)
+    return replace(problem, rows=problem.rows[:0]), loader
