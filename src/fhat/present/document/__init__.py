@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from fhat.document import Document
 from fhat.present.document import html, terminal
+from fhat.present.figures import drawing
 from fhat.tables.paths import PathLike
 from fhat.tables.writing import kinds
 from fhat.tables.writing.files import check_output, write
@@ -12,6 +13,7 @@ from fhat.tables.writing.files import check_output, write
 def report(document: Document, path: PathLike | None) -> str | None:
     """Write the document to `path` as one offline page, or with no path return the page's text."""
     check_output(path, kinds.PAGE)  # before the figures are drawn
+    drawing.get_ready()
     page = html.page(document)
     if path is None:
         return page

@@ -29,6 +29,8 @@ class _Renderer:
         atexit.register(self.stop)
 
     def start(self) -> None:
+        if self.process is not None and self.process.poll() is None:
+            return
         self.stop()
         self.log = self.running.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         command = [sys.executable, "-P", str(Path(__file__).with_name("renderer.py"))]
@@ -37,13 +39,13 @@ class _Renderer:
         self.running.callback(process.kill)
 
     def stop(self) -> None:
+        self.process = None
         with suppress(OSError):  # part of an order may be left unsent
             self.running.close()
 
     def ask(self, order: bytes) -> Any:
         with self.lock:
-            if self.process is None or self.process.poll() is not None:
-                self.start()
+            self.start()
             try:
                 self.process.stdin.write(order)
                 self.process.stdin.flush()
@@ -65,6 +67,13 @@ class _Renderer:
 def _renderer(process_id: int) -> _Renderer:
     """A forked child must not share its parent's."""
     return _Renderer()
+
+
+def get_ready() -> None:
+    """Let the engine take its half second to start while the caller works out what to draw."""
+    renderer = _renderer(os.getpid())
+    with renderer.lock:
+        renderer.start()
 
 
 def drawn(form: str, specification: dict[str, Any], **options: Any) -> Any:
