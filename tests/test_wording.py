@@ -18,7 +18,7 @@ MESSAGES = {"InputError", "Note", "Remedy"}
 NOT_MESSAGES = {
     "option",
     "Option",
-    "_optional",
+    "optional",
     "Argument",
     "Code",
     "compile",

@@ -80,6 +80,13 @@ def test_answers_and_reports_name_options_and_leave_users_text_alone(run_fhat, t
         assert "name it in --time." in text and "use time=b" in text
 
 
+def test_a_search_that_stops_at_its_cap_names_the_dial():
+    x = np.random.default_rng(0).uniform(-1, 1, 300)
+    table = "x,y\n" + "".join(f"{each},{np.sin(12 * each)}\n" for each in x)
+    words = ["compare", "-", "--target", "y", "--models", "polynomial"]
+    assert "values in --degree to" in " ".join(CliRunner().invoke(application(), words, table).stdout.split())
+
+
 def test_a_command_offers_no_option_that_it_lacks(run_fhat):
     table = "day,a,b\n" + "".join(f"2024-01-{day:02},{day * 7 % 5},{day * 11 % 13}\n" for day in range(1, 29))
     text = " ".join(run_fhat("explore", "-", input=table).stdout.split())

@@ -139,6 +139,13 @@ def test_a_file_too_large_for_memory_is_not_sent_to_an_option():
     )
 
 
+def test_a_report_names_the_page_s_own_fields(client):
+    text = "day,x,y\n" + "".join(f"2024-01-{day:02},{day * 7 % 5},{day * 11 % 13}\n" for day in range(1, 29))
+    comparison = start(client, upload(client, text), target="y")
+    assert wait(client, comparison)["stage"] == "finished"
+    assert "name it in “Rows are in time order by”." in client.get(f"{comparison}/report").text
+
+
 def test_a_refusal_comes_back_in_words(client):
     comparison = start(client, "curve", target="x4")
     assert 'No column "x4" in curve.csv' in wait(client, comparison)["error"]

@@ -36,11 +36,15 @@ def _options() -> list[Any]:
 class FittingCommand(TyperCommand):
     """Finding the models' options imports every model, so it waits until a word may be one of them."""
 
+    def load_models(self) -> None:
+        from fhat.models import registry
+
+        if self.epilog is None:
+            self.params += _options()
+            self.epilog = f"The models are {', '.join(own.name for own in registry.families())}."
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         known = {flag for own in self.params for flag in (*own.opts, *own.secondary_opts)}
         if any(word.startswith("--") and word.partition("=")[0] not in known for word in args):
-            from fhat.models import registry
-
-            self.params += _options()
-            self.epilog = f"The models are {', '.join(own.name for own in registry.families())}."
+            self.load_models()
         return super().parse_args(ctx, args)

@@ -5,6 +5,7 @@ from typing import Any
 
 from typer.core import TyperGroup
 
+from fhat.cli.models import FittingCommand
 from fhat.errors import Door, InputError, worded
 from fhat.present.repeat import option
 
@@ -17,6 +18,8 @@ class _Options:
 
     def __contains__(self, name: object) -> bool:
         command = self.context.command.get_command(self.context, self.context.invoked_subcommand)
+        if isinstance(command, FittingCommand):
+            command.load_models()
         return any(each.name == name for each in command.get_params(self.context))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fhat.errors import InputError, quoted, suggest
+from fhat.errors import InputError, cannot_be, no_such, quoted, suggest
 from fhat.explain import importance
 from fhat.explain.learning import Learning, learning_curve
 from fhat.explain.replay import OutOfFold, Replay
@@ -75,7 +75,7 @@ class Inspection:
         for position, (level, value) in enumerate(zip(target.levels, target.classes.tolist(), strict=True)):
             if label in (level, value):
                 return position
-        raise InputError(f'There is no class "{label}". {suggest(str(label), target.levels)}')
+        raise no_such("class", label, target.levels)
 
     def confusion(self, threshold: float | None = None, positive: Any = None) -> np.ndarray:
         """counts[true class, predicted class], by the model's own pick unless a threshold is given."""
@@ -83,7 +83,7 @@ class Inspection:
         choice = held.choice
         if threshold is not None:
             if not isinstance(threshold, Real) or not 0 <= threshold <= 1:
-                raise InputError(f"threshold cannot be {threshold!r}. Give a probability from 0 to 1.")
+                raise cannot_be("threshold", threshold, "Give a probability from 0 to 1.")
             choice = classes.choose_at(held.values, self.positive(positive), threshold)
         return classes.confusion_counts(held.truth, choice, held.values.shape[1])
 

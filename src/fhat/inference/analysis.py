@@ -9,7 +9,7 @@ from fhat.design.formula.terms import Design
 from fhat.design.rows import Rows
 from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
-from fhat.errors import InputError, Keyword, counted, quoted
+from fhat.errors import InputError, Keyword, cannot_be, counted, quoted
 from fhat.inference import least_squares, sandwich
 from fhat.inference.basis import as_powers
 from fhat.inference.solution import Solution
@@ -103,7 +103,7 @@ class Analysis:
     def coefficients(self, errors: str | None = None) -> Coefficients:
         """`errors` is "classical" or "hc3". None chooses those that suit the rows."""
         if errors not in (None, "classical", "hc3"):
-            raise InputError(f'errors cannot be {errors!r}. Use "classical" or "hc3", or leave it out.')
+            raise cannot_be("errors", errors, 'Use "classical" or "hc3", or leave it out.')
         if errors and self.dependent:
             raise InputError(
                 Keyword("errors", errors),

@@ -18,7 +18,7 @@ def _single(analysis: Analysis, wanted: str) -> Solution:
     if len(solution.points) > 1:
         raise InputError(f"{wanted} is for a number or two classes, and this model has more.")
     if solution.withheld and (solution.logistic or not solution.points.size):
-        raise InputError(f"{wanted} cannot be worked out. {solution.withheld}")
+        raise InputError(f"{wanted} cannot be worked out. ", solution.withheld)
     return solution
 
 
@@ -99,7 +99,7 @@ def anova(analyses: Sequence[Analysis]) -> Columns:
     for analysis in analyses:
         if analysis.solution.withheld or analysis.dependent:
             why = analysis.solution.withheld or "It takes the rows to be independent, and these are not."
-            raise InputError(f"The test between models would be invalid. {why}")
+            raise InputError("The test between models would be invalid. ", why)
     ordered = sorted(analyses, key=lambda analysis: analysis.solution.points.size)
     for small, large in pairwise(ordered):
         _refuse_unless_nested(small, large)

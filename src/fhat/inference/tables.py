@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fhat.design.rows import Rows
-from fhat.errors import InputError
+from fhat.errors import InputError, cannot_be
 from fhat.inference.terms import adds_log_odds
 from fhat.models.protocol.core import Core
 from fhat.models.protocol.fitted import Fitted, predict
@@ -21,7 +21,7 @@ def reach(df: float, level: float) -> float:
     from scipy.special import ndtri, stdtrit
 
     if not isinstance(level, Real) or not 0 < level < 1:
-        raise InputError(f"level cannot be {level!r}. Give a share between 0 and 1, such as 0.95.")
+        raise cannot_be("level", level, "Give a share between 0 and 1, such as 0.95.")
     return -float(stdtrit(df, (1 - level) / 2) if df else ndtri((1 - level) / 2))
 
 
@@ -84,7 +84,7 @@ def intervals(fitted: Fitted, found: Coefficients, rows: Rows, level: float = 0.
     """For the average target at each row (confidence), and for one new row's target (prediction)."""
     layout = fitted.schema.layout
     if found.withheld:
-        raise InputError(f"This model gives no intervals. {found.withheld}")
+        raise InputError("This model gives no intervals. ", found.withheld)
     if found.band is None or (layout.classes and not adds_log_odds(Core.of(fitted))):
         raise InputError("Intervals are for a number, or for logistic regression on two classes.")
     times, errors = reach(found.df, level), _std_errors(found, found.band, rows, layout.chunk)

@@ -70,7 +70,9 @@ def read(path: PathLike) -> Fitted:
         file = existing(path).open("rb")
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    foreign = InputError(f"{path} is not an fhat model file. Make one with --save, or with model.save.")
+    foreign = InputError(
+        f"{path} is not an fhat model file. Make one with fhat fit --save, or with model.save."
+    )
     with file:
         if file.read(2) != b"PK":
             raise foreign

@@ -8,6 +8,7 @@ import numpy as np
 
 from fhat.design.rows import Layout
 from fhat.design.schema import Schema
+from fhat.errors import Keyword, Remedy
 from fhat.models.protocol.candidate import Candidate
 from fhat.validation.curves import Curve, Progress, cross_validate
 from fhat.validation.findings import Findings
@@ -53,15 +54,18 @@ def _range_notes(curves: Sequence[Curve], standings: Sequence[Standing]) -> list
     """For each model whose best value is at an edge, why its range went no further."""
     by_model, notes = {curve.candidate.key: curve for curve in curves}, []
     for standing in standings:
+        dial = Keyword(standing.dial or "")
         if by_model[standing.key].at_cap:
             notes.append(
                 f"For {standing.title}, {standing.dial} = {standing.value:,g} was best, and is as far as the default "
-                "search goes on a table of this size. Give other values in models= to look further."
+                "search goes on a table of this size."
+                + Remedy(" Give other values in ", dial, " to look further.")
             )
         elif by_model[standing.key].outrun:
             notes.append(
                 f"Stopped {standing.title} at {standing.dial} = {standing.value:,g}. More may score better but cannot "
-                "win: even their training error is above the winner's CV error. Give values in models= to see them."
+                "win: even their training error is above the winner's CV error."
+                + Remedy(" Give values in ", dial, " to see them.")
             )
     return notes
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fhat.design.schema import refuse_extremes
-from fhat.errors import InputError, counted
+from fhat.errors import InputError, Keyword, counted
 from fhat.tables.columns.levels import as_text, recode
 from fhat.tables.table import Column, Table
 from fhat.validation.intervals import Estimate, estimate
@@ -36,7 +36,9 @@ class Scored(Estimate):
 def _are_classes(truth: Column, predicted: Column, used: np.ndarray, task: str | None) -> bool:
     """As for a target, except that guesses between a two-valued truth's values make it a regression."""
     if task not in (None, "regression", "classification"):
-        raise InputError(f'task cannot be "{task}". Use "regression" or "classification".')
+        raise InputError(
+            Keyword("task", bare=True), f' cannot be "{task}". Use "regression" or "classification".'
+        )
     if truth.coded or predicted.coded:
         if task == "regression":
             raise InputError("The values hold text, so they have no squared error. Leave out task.")

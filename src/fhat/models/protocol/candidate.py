@@ -9,7 +9,7 @@ import numpy as np
 
 from fhat.design.rows import Layout
 from fhat.design.sample import Sample
-from fhat.errors import InputError, suggest
+from fhat.errors import InputError, Keyword, check_count, suggest
 from fhat.models.protocol.components import Reduced, reduced
 from fhat.models.protocol.family import Dial, Family, Ladder, Setting, Shape, as_number
 from fhat.models.protocol.path import Path
@@ -51,9 +51,8 @@ class Candidate:
             remedy = suggest(name, family.keywords) if family.keywords else "It has none: leave that out."
             raise InputError(f'The model "{family.name}" has no option "{name}". {remedy}')
         options = {name: family.options[name].checked(name, value) for name, value in given.items()}
-        whole = isinstance(components, int | np.integer) and not isinstance(components, bool)
-        if components is not None and not (whole and components >= 1):
-            raise InputError(f"components cannot be {components!r}. Give a whole number from 1 up.")
+        if components is not None:
+            check_count("components", components, 1)
         by_cv = asked is None or (isinstance(asked, str) and asked == "cv")
         return Candidate(
             family, None if dial is None or by_cv else _checked(dial, asked), options, components
@@ -135,5 +134,8 @@ def _checked(dial: Dial, asked: Any) -> tuple[float, ...]:
         if not dial.least <= as_number(value) < np.inf or (dial.whole and value % 1):
             kind = "a whole number" if dial.whole else "a number"
             shown = f'"{value}"' if isinstance(value, str) else value
-            raise InputError(f'{dial.name} cannot be {shown}. Give {kind} from {dial.least:g} up, or "cv".')
+            raise InputError(
+                Keyword(dial.name, bare=True),
+                f' cannot be {shown}. Give {kind} from {dial.least:g} up, or "cv".',
+            )
     return tuple(sorted({float(value) for value in values}, reverse=dial.larger_is_stiffer))

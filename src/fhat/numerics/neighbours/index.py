@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fhat.errors import InputError, suggest
+from fhat.errors import InputError, no_such
 from fhat.numerics import threads
 from fhat.numerics.neighbours.candidates import Candidates, Search
 from fhat.numerics.neighbours.grid import grid_for
@@ -44,7 +44,7 @@ class Index:
 
     def __init__(self, points: np.ndarray, metric: str, codes: np.ndarray | None = None) -> None:
         if metric not in METRICS:
-            raise InputError(f'There is no metric "{metric}". {suggest(str(metric), METRICS)}')
+            raise no_such("metric", metric, METRICS)
         if len(points) > _MOST:
             raise InputError(f"There are {len(points):,} points. Search at most {_MOST:,} at a time.")
         self.manhattan = metric == "manhattan"

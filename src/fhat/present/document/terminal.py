@@ -83,7 +83,9 @@ def _step(number: int, step: Block) -> str:
 
 def block_text(block: Block) -> str:
     match block:
-        case str(line) | Folded(line):
+        case str():
+            return paragraph(block)
+        case Folded(line, blocks) if blocks:
             return paragraph(line)
         case tuple():
             return "\n".join(filter(None, map(block_text, block)))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fhat.design.problem import Problem
-from fhat.errors import InputError
+from fhat.errors import cannot_be
 from fhat.numerics import threads
 from fhat.numerics.hashing import mix
 
@@ -51,7 +51,7 @@ def summed_by(labels: np.ndarray, keys: np.ndarray) -> np.ndarray:
 
 def keys_of(problem: Problem, seed: int) -> Keys:
     if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**63:
-        raise InputError(f"seed cannot be {seed!r}. Give a whole number from 0 up.")
+        raise cannot_be("seed", seed, "Give a whole number from 0 up.")
     rows, schema = problem.rows, problem.schema
     salts = _salts([feature.name for feature in schema.numbers])
     keys = _numeric(rows.numbers, problem.low, problem.high, salts)
