@@ -72,7 +72,7 @@ def test_bad_input_exits_2_without_a_traceback(cars):
 
 def test_answers_and_reports_name_options_and_leave_users_text_alone(run_fhat, tmp_path):
     table = "day,use time=b,y\n" + "".join(
-        f"2024-01-{day:02},{day * 7 % 5},{day * 11 % 13}\n" for day in range(1, 29)
+        f"{2000 + day}-01-15,{day * 7 % 5},{day * 11 % 13}\n" for day in range(40)
     )
     report = tmp_path / "report.html"
     done = run_fhat("compare", "-", "--target", "y", "--models", "linear", "--report", report, input=table)
@@ -88,7 +88,7 @@ def test_a_search_that_stops_at_its_cap_names_the_dial():
 
 
 def test_a_command_offers_no_option_that_it_lacks(run_fhat):
-    table = "day,a,b\n" + "".join(f"2024-01-{day:02},{day * 7 % 5},{day * 11 % 13}\n" for day in range(1, 29))
+    table = "day,a,b\n" + "".join(f"{2000 + day}-01-15,{day * 7 % 5},{day * 11 % 13}\n" for day in range(40))
     text = " ".join(run_fhat("explore", "-", input=table).stdout.split())
     assert "works like a row number." in text and "--time" not in text
 
@@ -101,7 +101,7 @@ def test_a_table_of_users_labels_is_never_reworded(run_fhat):
 
 def test_a_refusal_opens_with_the_option_as_it_was_typed(cars):
     assert run_unhurried("compare", cars, "--target", "mpg", "--rank-by", "x").stderr.startswith(
-        "--rank-by cannot"
+        "--rank-by x cannot"
     )
     assert run_unhurried("simulate", "dimensions", "--test-rows", 0).stderr.startswith(
         "--test-rows cannot be 0"

@@ -140,7 +140,7 @@ def test_a_file_too_large_for_memory_is_not_sent_to_an_option():
 
 
 def test_a_report_names_the_page_s_own_fields(client):
-    text = "day,x,y\n" + "".join(f"2024-01-{day:02},{day * 7 % 5},{day * 11 % 13}\n" for day in range(1, 29))
+    text = "day,x,y\n" + "".join(f"{2000 + day}-01-15,{day * 7 % 5},{day * 11 % 13}\n" for day in range(40))
     comparison = start(client, upload(client, text), target="y")
     assert wait(client, comparison)["stage"] == "finished"
     assert "name it in “Rows are in time order by”." in client.get(f"{comparison}/report").text

@@ -52,7 +52,8 @@ def _steady_guess(folds: Folds, baseline: Curve) -> np.ndarray | None:
 
 def _range_notes(curves: Sequence[Curve], standings: Sequence[Standing]) -> list[str]:
     """For each model whose best value is at an edge, why its range went no further."""
-    by_model, notes = {curve.candidate.key: curve for curve in curves}, []
+    by_model = {curve.candidate.key: curve for curve in curves}
+    notes: list[str] = []
     for standing in standings:
         dial = Keyword(standing.dial or "")
         if by_model[standing.key].at_cap:
