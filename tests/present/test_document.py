@@ -1,5 +1,8 @@
 """One document, as a terminal, a notebook and a page lay it out."""
 
+import subprocess
+import sys
+
 import pytest
 
 from fhat.document import (
@@ -90,3 +93,13 @@ def test_a_fold_opens_on_a_click(browser):
     assert not page.locator("table").is_visible()
     page.get_by_text("2 more models").click()
     assert page.locator("table").is_visible()
+
+
+def test_printing_a_result_loads_no_drawing_library():
+    program = """
+import sys, fhat
+table = {"x": [row * 7 % 11 for row in range(40)], "y": [row * 5 % 13 for row in range(40)]}
+str(fhat.compare(table, "y", models=["linear"])), str(fhat.explore(table))
+print(sorted({"altair", "jinja2"} & set(sys.modules)))
+"""
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "[]\n"
