@@ -108,7 +108,7 @@ def _trial(data: Dataset, test: Table | None, setup: Setup) -> Trial | None:
     """The rows that have no part in the choice, if the user asked for any."""
     if test is not None and isinstance(data, InMemory):
         return apart(data.problem, data.table, test, setup.request)
-    return None if setup.holdout is None else kept_back(data.problem, data.deck, setup.holdout)
+    return None if setup.holdout is None else kept_back(data.problem, data.shuffled, setup.holdout)
 
 
 def _compare(data: Dataset, test: Table | None, setup: Setup, progress: Progress) -> Study:
@@ -155,7 +155,7 @@ def _with_giveaways(study: Study, data: Dataset, test: Table | None, progress: P
     # A column that trends with the target may look perfect alone, yet not carry over to later rows.
     if not study.error.estimate < (0.25 if data.request.time is None else 0.1) * study.baseline:
         return study
-    leaks, setup = giveaways(data.drawn, data.deck), study.setup
+    leaks, setup = giveaways(data.drawn, data.shuffled), study.setup
     if not leaks or not (rest := tuple(name for name in study.features if name not in leaks)):
         return study
     request, components = (

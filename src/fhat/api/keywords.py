@@ -6,26 +6,26 @@ from dataclasses import replace
 from typing import Any
 
 from fhat.design.problem import Request
-from fhat.errors import InputError, Keyword
+from fhat.errors import InputError, Keyword, cannot_be
 from fhat.numerics.threads import serial_blas
 from fhat.tables.options import KEYWORDS, ReadOptions
 from fhat.validation.comparison import silent
 from fhat.validation.curves import Progress
 
 
+def _several(given: Any) -> bool:
+    return isinstance(given, Iterable) and not isinstance(given, str)
+
+
 def names(given: str | Iterable[str] | None) -> tuple[str, ...]:
     """Column names: one, or several."""
     if given is None:
         return ()
-    return (
-        tuple(map(str, given))
-        if isinstance(given, Iterable) and not isinstance(given, str)
-        else (str(given),)
-    )
+    return tuple(map(str, given)) if _several(given) else (str(given),)
 
 
 def name(given: Any) -> str | None:
-    if isinstance(given, Iterable) and not isinstance(given, str):
+    if _several(given):
         raise InputError("target, group and time each take the name of one column of the table.")
     return None if given is None else str(given)
 
@@ -55,7 +55,7 @@ def split(keywords: Mapping[str, Any], drop: tuple[str, ...] = ()) -> tuple[Read
 @contextmanager
 def working(progress: Progress | bool) -> Iterator[Progress]:
     if progress and progress is not True and not callable(progress):
-        raise InputError(f"progress cannot be {progress!r}. Give True, False or a function.")
+        raise cannot_be("progress", progress, "Give True, False or a function.")
     with serial_blas():
         if progress is True:
             from fhat.present.progress import shown

@@ -10,7 +10,7 @@ from fhat.design.facts import Facts, TableFacts
 from fhat.design.rows import Rows
 from fhat.design.schema import Feature, Schema, refuse_tiny
 from fhat.design.target import learn_target, may_be_codes
-from fhat.errors import InputError, Keyword, Note, Remedy, counted, quoted
+from fhat.errors import InputError, Keyword, Note, Remedy, cannot_be, counted, quoted
 from fhat.tables.options import Habits
 from fhat.tables.table import Backend, Column, Table, match
 
@@ -35,7 +35,7 @@ class Request:
 
     def __post_init__(self) -> None:
         if self.missing not in ("fill", "drop", None):
-            raise InputError(f'missing cannot be "{self.missing}". Use "fill" or "drop".')
+            raise cannot_be("missing", self.missing, 'Use "fill" or "drop".')
 
     @property
     def columns(self) -> tuple[str, ...] | None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fhat.design.schema import Target, refuse_extremes, refuse_tiny
-from fhat.errors import InputError, Keyword, Note
+from fhat.errors import InputError, Keyword, Note, cannot_be
 from fhat.tables.columns.levels import spelled
 from fhat.tables.table import Column, Table
 
@@ -26,7 +26,7 @@ def may_be_codes(values: np.ndarray) -> bool:
 def learn_target(table: Table, column: Column, task: str | None) -> tuple[Target, np.ndarray]:
     """Text, booleans and two-valued numbers are classes, unless `task` says otherwise."""
     if task not in (None, "regression", "classification"):
-        raise InputError(f'task cannot be "{task}". Use "regression" or "classification".')
+        raise cannot_be("task", task, 'Use "regression" or "classification".')
     values = column.values
     low, high = values.min(), values.max()
     if not column.coded:

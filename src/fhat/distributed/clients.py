@@ -7,7 +7,7 @@ from typing import Any
 
 import psutil
 
-from fhat.errors import InputError
+from fhat.errors import InputError, cannot_be
 from fhat.numerics import threads
 
 try:
@@ -60,8 +60,8 @@ def connected(scheduler: Any) -> Iterator[None]:
         elif isinstance(scheduler, str) and ":" in scheduler:
             stack.enter_context(_joined(scheduler))
         elif scheduler is not None:
-            raise InputError(
-                f'scheduler cannot be {scheduler!r}. Use "local", or an address such as tcp://127.0.0.1:8786.'
+            raise cannot_be(
+                "scheduler", scheduler, 'Use "local", or an address such as tcp://127.0.0.1:8786.'
             )
         yield
 

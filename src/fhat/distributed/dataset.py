@@ -97,7 +97,7 @@ class OnCluster(Dataset):
         return Store(self.passes, self.source, Splitter(self.loader)).whole()
 
     def folds(self, count: int | Literal["loo"], candidates: Sequence[Candidate]) -> PartitionedFolds:
-        plan = cluster_plan(self.drawn, self.deck, self.share, count, self.seed, self._drawn[1])
+        plan = cluster_plan(self.drawn, self.shuffled, self.share, count, self.seed, self._drawn[1])
         scored = self.share if any(own.family.keeps_rows for own in candidates) else 0.0
         store = Store(self.passes, self.source, Splitter(self.loader, plan.rule, scored))
         return PartitionedFolds(store, plan, self.drawn.rows if self.share == 1 else None)

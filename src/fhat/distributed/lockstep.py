@@ -1,6 +1,6 @@
 """Run several fits as if at once, so that one pass over the table answers what each of them asks next.
 
-A model's code simply asks for a sum and waits. Each fit therefore has a thread to be suspended in, but only
+A model's code simply asks for a sum and waits. Each fit therefore has its own thread to wait in, but only
 one of them runs at a time and always in the same order, so there are no races and no two runs differ.
 """
 

@@ -16,7 +16,7 @@ from fhat.models.protocol.path import Path
 from fhat.numerics import threads
 from fhat.validation.curves import Curve
 from fhat.validation.splits.folds import HeldFolds
-from fhat.validation.splits.order import deck_of
+from fhat.validation.splits.order import shuffle_rows
 from fhat.validation.splits.plan import Plan, plan
 
 MOST_FOLDS = 30
@@ -70,7 +70,7 @@ class Replay:
             return self
         return replace(
             self,
-            plan=plan(self.problem, deck_of(self.problem, self.seed), 10),
+            plan=plan(self.problem, shuffle_rows(self.problem, self.seed), 10),
             curve=replace(self.curve, held_out=None, fits=()),
         )
 

@@ -14,7 +14,7 @@ from fhat.models.protocol.candidate import Candidate
 from fhat.tables.table import Table
 from fhat.validation.comparison import scored_share
 from fhat.validation.splits.folds import Folds, HeldFolds
-from fhat.validation.splits.order import Deck, deck_of
+from fhat.validation.splits.order import Shuffled, shuffle_rows
 from fhat.validation.splits.plan import plan
 
 if TYPE_CHECKING:
@@ -61,9 +61,9 @@ class Dataset(ABC):
         return candidate
 
     @cached_property
-    def deck(self) -> Deck:
+    def shuffled(self) -> Shuffled:
         """The drawn rows, shuffled."""
-        return deck_of(self.drawn, self.seed)
+        return shuffle_rows(self.drawn, self.seed)
 
     def noting(self, *notes: str) -> Self:
         return replace(self, problem=replace(self.problem, notes=(*self.problem.notes, *notes)))
@@ -97,7 +97,7 @@ class InMemory(Dataset):
 
     def folds(self, count: int | Literal["loo"], candidates: Sequence[Candidate]) -> Folds:
         share = scored_share(self.size, self.problem.schema.layout, candidates)
-        return HeldFolds(self.problem, plan(self.problem, self.deck, count), share)
+        return HeldFolds(self.problem, plan(self.problem, self.shuffled, count), share)
 
     @property
     def drawn(self) -> Problem:

@@ -27,7 +27,7 @@ class Census:
     names: tuple[str, ...] = ()
     """The columns that were counted."""
     features: tuple[str, ...] = ()
-    """Those of them that are on offer as features."""
+    """Those of them that may become features."""
     labels: tuple[str, ...] = ()
     tallies: dict[str, Tally] = field(default_factory=dict)
     sizes: list[int] = field(default_factory=list)

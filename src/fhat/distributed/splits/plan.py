@@ -14,7 +14,7 @@ from fhat.distributed.splits.rules import ByGroup, ByRecord, ByTime, Listed, Rul
 from fhat.errors import InputError, Keyword, Note
 from fhat.numerics.hashing import mix
 from fhat.validation.guards.duplicates import expected_copies
-from fhat.validation.splits.order import Deck
+from fhat.validation.splits.order import Shuffled
 from fhat.validation.splits.plan import MOST_BLOCKS, Plan, plan
 
 MOST_FOLDS = 50
@@ -68,14 +68,14 @@ def check_folds(folds: int | Literal["loo"] | None, request: Request) -> None:
 
 def cluster_plan(
     drawn: Problem,
-    deck: Deck,
+    shuffled: Shuffled,
     share: float,
     folds: int | Literal["loo"],
     seed: int,
     groups: np.ndarray | None,
 ) -> ClusterPlan:
     """`drawn` is this share of the rows, and `groups` holds the keys of their groups."""
-    planned = plan(drawn, deck, folds)
+    planned = plan(drawn, shuffled, folds)
     cells, splits = _in_cells(planned)
     if share == 1:
         rule: Rule = Listed(cells, planned.blocks, np.argsort(planned.order))
@@ -98,4 +98,6 @@ def cluster_plan(
         return ClusterPlan(rule, splits, description, (_BY_CHANCE,), False)
     records, counts = np.unique(record_keys(drawn.rows, drawn.schema), return_counts=True)
     rule = ByRecord(cells, blocks, salt, drawn.schema, records[counts >= COMMON])
-    return ClusterPlan(rule, splits, description, (_COPIES,) if deck.copies else (), bool(deck.copies))
+    return ClusterPlan(
+        rule, splits, description, (_COPIES,) if shuffled.copies else (), bool(shuffled.copies)
+    )

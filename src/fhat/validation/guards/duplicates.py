@@ -13,7 +13,7 @@ from fhat.numerics.hashing import mix
 
 IMPOSSIBLE = 1e-4
 """A repeat this unlikely in the whole table is a copy by itself. Columns that go together make repeats likelier
-than the independent reckoning says, so the bar is high."""
+than independent columns would, so the bar is high."""
 
 
 def _ranked(rows: Rows) -> Iterator[tuple[np.ndarray, bool]]:

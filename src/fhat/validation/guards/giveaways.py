@@ -3,18 +3,18 @@
 import numpy as np
 
 from fhat.design.problem import Problem
-from fhat.validation.splits.order import Deck
+from fhat.validation.splits.order import Shuffled
 
 UNEXPLAINED = {"regression": 0.02, "classification": 0.04}
 """A column gives the answer away if, by itself, it leaves less than this share of guessing's error."""
 
 
-def giveaways(problem: Problem, deck: Deck) -> tuple[str, ...]:
+def giveaways(problem: Problem, shuffled: Shuffled) -> tuple[str, ...]:
     """Sort a sample by each column in turn, and see how well each row's neighbour predicts it."""
     schema, layout = problem.schema, problem.schema.layout
-    picked = np.argsort(deck.shuffle) if len(deck.shuffle) < 20_000 else _smallest(deck.shuffle, 20_000)
-    if deck.unit is not None:  # one row of each unit, or a row's neighbour would be its own copy
-        picked = picked[np.sort(np.unique(deck.unit[picked], return_index=True)[1])]
+    picked = np.argsort(shuffled.keys) if len(shuffled.keys) < 20_000 else _smallest(shuffled.keys, 20_000)
+    if shuffled.unit is not None:  # one row of each unit, or a row's neighbour would be its own copy
+        picked = picked[np.sort(np.unique(shuffled.unit[picked], return_index=True)[1])]
     rows = problem.rows[picked[: max(200, min(2000, 10**6 // max(len(schema.features), 1)))]]
     if len(rows) < 20 or len(schema.features) < 2:
         return ()

@@ -17,7 +17,7 @@ from fhat.validation.findings import Findings
 from fhat.validation.guards.duplicates import copies
 from fhat.validation.intervals import estimate, in_blocks, standard_error, student
 from fhat.validation.splits.keys import keys_of
-from fhat.validation.splits.order import Deck
+from fhat.validation.splits.order import Shuffled
 from fhat.validation.splits.plan import FEWEST_ROWS, hold_out, runs_of_time
 
 
@@ -30,9 +30,9 @@ class Trial:
     notes: tuple[str, ...]
 
 
-def kept_back(problem: Problem, deck: Deck, share: float) -> Trial:
-    train, test = hold_out(problem, deck, share)
-    together = None if deck.unit is None else deck.unit[test]
+def kept_back(problem: Problem, shuffled: Shuffled, share: float) -> Trial:
+    train, test = hold_out(problem, shuffled, share)
+    together = None if shuffled.unit is None else shuffled.unit[test]
     if together is None and problem.times is not None:
         together = runs_of_time(problem.times[test])
     note = (

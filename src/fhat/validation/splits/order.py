@@ -10,43 +10,41 @@ from fhat.validation.splits.keys import keys_of, summed_by
 
 
 @dataclass(frozen=True, eq=False)
-class Deck:
-    """The rows, shuffled, as units that must stay whole."""
+class Shuffled:
+    """The rows, shuffled, in units that must stay whole: a group, or a row with its copies."""
 
-    shuffle: np.ndarray
-    """Each row's key."""
+    keys: np.ndarray
+    """For each row. Sorting by them shuffles the rows."""
     unit: np.ndarray | None
     """Each row's unit, or None if each row is its own."""
     unit_keys: np.ndarray
-    dealing: np.ndarray
+    order: np.ndarray
     """The units class by class, so that dealing them out in turn gives each fold its share of every class."""
     copies: int
-
-    def of_rows(self, values: np.ndarray) -> np.ndarray:
-        return values if self.unit is None else values[self.unit]
+    """How many rows repeat another, more than by chance."""
 
     def turns(self) -> np.ndarray:
         """For each row, when its unit is dealt."""
-        turn = np.empty(len(self.dealing), np.int64)
-        turn[self.dealing] = np.arange(len(turn))
-        return self.of_rows(turn)
+        turn = np.empty(len(self.order), np.int64)
+        turn[self.order] = np.arange(len(turn))
+        return turn if self.unit is None else turn[self.unit]
 
 
-def deck_of(problem: Problem, seed: int) -> Deck:
+def shuffle_rows(problem: Problem, seed: int) -> Shuffled:
     keys, rows, classes = keys_of(problem, seed), problem.rows, problem.schema.layout.classes
     if problem.times is None:
         unit, copies = units(rows, keys.record, keys.shuffle, problem.groups)
     else:  # a copy has the same time, and equal times stay together
         unit, copies = problem.groups, 0
     unit_keys = keys.shuffle if unit is None else summed_by(unit, keys.shuffle)
-    dealing = np.argsort(unit_keys)
+    order = np.argsort(unit_keys)
     if unit is not None:
-        dealing = dealing[np.argsort(-np.bincount(unit)[dealing], kind="stable")]
+        order = order[np.argsort(-np.bincount(unit)[order], kind="stable")]
     if classes:
         rarity = np.lexsort((summed_by(rows.target, keys.shuffle), np.bincount(rows.target)))
         rank = np.argsort(rarity).astype(np.int16)[rows.target]
         if unit is not None:  # a unit counts as the rarest class in it
             rank, by_row = np.full(len(unit_keys), classes, np.int16), rank
             np.minimum.at(rank, unit, by_row)
-        dealing = dealing[np.argsort(rank[dealing], kind="stable")]
-    return Deck(keys.shuffle, unit, unit_keys, dealing, copies)
+        order = order[np.argsort(rank[order], kind="stable")]
+    return Shuffled(keys.shuffle, unit, unit_keys, order, copies)

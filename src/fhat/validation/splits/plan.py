@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from fhat.design.problem import Problem
-from fhat.errors import InputError, Keyword, Note, Remedy, counted
+from fhat.errors import InputError, Keyword, Note, Remedy, cannot_be, counted
 from fhat.numerics.hashing import mix
-from fhat.validation.splits.order import Deck
+from fhat.validation.splits.order import Shuffled
 
 MOST_BLOCKS = 1024
 MOST_FOLDS = 10_000
@@ -47,9 +47,7 @@ def _spans(labels: np.ndarray, count: int) -> list[Span]:
 
 def _check_folds(folds: int | Literal["loo"], rows: int) -> None:
     if folds != "loo" and (not isinstance(folds, int | np.integer) or folds < 2):
-        raise InputError(
-            f'folds cannot be {folds!r}. Give a whole number from 2 up, or "loo" to leave one out.'
-        )
+        raise cannot_be("folds", folds, 'Give a whole number from 2 up, or "loo" to leave one out.')
     if rows < FEWEST_ROWS:
         raise InputError(
             f"Too few rows: cross-validation needs {FEWEST_ROWS}, and there are {rows}. Add rows."
@@ -62,40 +60,42 @@ def _check_folds(folds: int | Literal["loo"], rows: int) -> None:
         )
 
 
-def plan(problem: Problem, deck: Deck, folds: int | Literal["loo"]) -> Plan:
-    size, count = len(problem.rows), len(deck.dealing)
+def plan(problem: Problem, shuffled: Shuffled, folds: int | Literal["loo"]) -> Plan:
+    size, count = len(problem.rows), len(shuffled.order)
     _check_folds(folds, size)
     if problem.groups is not None and count < 3:
         raise InputError(
             f"The rows form only {counted(count, 'group')}, and at least 3 are needed. ", _leave_out("group")
         )
     if problem.times is not None:
-        return _forward(problem.times, deck, folds)
+        return _forward(problem.times, shuffled, folds)
     notes = []
-    if deck.copies:
+    if shuffled.copies:
         notes.append(
-            f"Found {counted(deck.copies, 'row')} equal to another in every column used, more than chance explains. "
+            f"Found {counted(shuffled.copies, 'row')} equal to another in every column used, more than chance explains. "
             "Copies share a fold, so that no row is tested on a model that has seen it."
         )
     if folds != "loo" and folds > count:
         notes.append(f"The rows form only {count} groups, so there are {count} folds.")
     parts = count if folds == "loo" else min(int(folds), count)
     _refuse_many(parts)
-    fold = deck.turns() % parts
+    fold = shuffled.turns() % parts
     # Shuffled again within each fold, so that a block is a random set of units and not one class's.
-    order = np.argsort(deck.shuffle)
-    if deck.unit is not None:
-        order = order[np.argsort(mix(deck.unit_keys)[deck.unit][order], kind="stable")]
+    order = np.argsort(shuffled.keys)
+    if shuffled.unit is not None:
+        order = order[np.argsort(mix(shuffled.unit_keys)[shuffled.unit][order], kind="stable")]
     order = order[np.argsort(fold.astype(np.int16)[order], kind="stable")]
     place = (
-        np.arange(size) if deck.unit is None else np.cumsum(np.diff(deck.unit[order], prepend=-1) != 0) - 1
+        np.arange(size)
+        if shuffled.unit is None
+        else np.cumsum(np.diff(shuffled.unit[order], prepend=-1) != 0) - 1
     )
     splits = tuple((((0, start), (stop, size)), (start, stop)) for start, stop in _spans(fold, parts))
     description = "leave-one-out cross-validation" if folds == "loo" else f"{parts}-fold cross-validation"
     if problem.groups is not None:
         description += f" that keeps each of {count:,} groups whole"
     blocks = place * min(count, MOST_BLOCKS) // count
-    return Plan(order, splits, blocks, description, tuple(notes), deck.unit is not None)
+    return Plan(order, splits, blocks, description, tuple(notes), shuffled.unit is not None)
 
 
 def _refuse_many(folds: int) -> None:
@@ -117,7 +117,7 @@ def runs_of_time(times: np.ndarray) -> np.ndarray:
     return np.floor(_elapsed(times) * np.clip(1.5 * np.sqrt(len(times)), 10, 200)).astype(np.int64)
 
 
-def _forward(times: np.ndarray, deck: Deck, folds: int | Literal["loo"]) -> Plan:
+def _forward(times: np.ndarray, shuffled: Shuffled, folds: int | Literal["loo"]) -> Plan:
     """Each fold scores a stretch of time, and trains on everything before it."""
     elapsed = _elapsed(times)
     if not elapsed.any():
@@ -125,11 +125,11 @@ def _forward(times: np.ndarray, deck: Deck, folds: int | Literal["loo"]) -> Plan
     later = (elapsed - (past := min(PAST, elapsed.max()))) / (1 - past)
     steps = len(times) if folds == "loo" else int(folds)
     stretch = np.unique(np.where(later < 0, -1, np.floor(later * steps)), return_inverse=True)[1]
-    stretches, parts = int(stretch.max()) + 1, 1 if deck.unit is None else GROUP_PARTS
+    stretches, parts = int(stretch.max()) + 1, 1 if shuffled.unit is None else GROUP_PARTS
     _refuse_many((stretches - 1) * parts)
-    cell = (deck.turns() % parts) * stretches + stretch
-    block = runs_of_time(times) if deck.unit is None else deck.turns() % MOST_BLOCKS
-    order = np.lexsort((deck.shuffle, block, cell))
+    cell = (shuffled.turns() % parts) * stretches + stretch
+    block = runs_of_time(times) if shuffled.unit is None else shuffled.turns() % MOST_BLOCKS
+    order = np.lexsort((shuffled.keys, block, cell))
     spans = _spans(cell, parts * stretches)
     splits = []
     for own, (start, stop) in enumerate(spans):
@@ -147,22 +147,22 @@ def _forward(times: np.ndarray, deck: Deck, folds: int | Literal["loo"]) -> Plan
     description = (
         f"testing on {counted(stretches - 1, 'stretch', 'stretches')} of time, each after its training rows"
     )
-    description += "" if deck.unit is None else " and from other groups"
+    description += "" if shuffled.unit is None else " and from other groups"
     return Plan(order, tuple(splits), block[order], description, (), True)
 
 
-def hold_out(problem: Problem, deck: Deck, share: float) -> tuple[np.ndarray, np.ndarray]:
+def hold_out(problem: Problem, shuffled: Shuffled, share: float) -> tuple[np.ndarray, np.ndarray]:
     """The rows to choose a model on, and the rows kept back to score it."""
     if not isinstance(share, float | np.floating) or not 0 < share < 1:
-        raise InputError(f"holdout cannot be {share!r}. Give the share of rows to keep back, such as 0.25.")
-    turns = deck.turns()
+        raise cannot_be("holdout", share, "Give the share of rows to keep back, such as 0.25.")
+    turns = shuffled.turns()
     if problem.times is None:
         test = np.floor((turns + 1) * share + 0.5) > np.floor(turns * share + 0.5)
         train = ~test
     else:
         test = _elapsed(problem.times) >= 1 - share - 1e-12
         train = ~test
-        if deck.unit is not None:
+        if shuffled.unit is not None:
             test, train = test & (turns % GROUP_PARTS == 0), train & (turns % GROUP_PARTS != 0)
     if not test.any() or train.sum() < FEWEST_ROWS:
         raise InputError(
