@@ -59,9 +59,13 @@ def test_it_gets_every_row_of_a_small_table(frame, parted):
     assert study.notes == expected.notes
 
 
-def test_it_gets_a_stated_draw_of_a_large_one(frame, parted, monkeypatch):
+@pytest.mark.parametrize(
+    ("keeps_rows", "options"), [(True, {"scheduler": "local"}), (False, {"components": 1})]
+)
+def test_it_gets_a_stated_draw_of_a_large_one(frame, parted, monkeypatch, keeps_rows, options):
+    registry.register(replace(registry.family("median"), keeps_rows=keeps_rows))
     monkeypatch.setattr(loading, "MOST_HELD", 500)
-    study = fhat.compare(parted(frame), "y", models=["median"], folds=3)
+    study = fhat.compare(parted(frame), "y", models=["median"], folds=3, **options)
     models = [fhat.fit(parted(frame, parts), "y", "median", halves=20) for parts in (2, 5)]
     for result in (study, study.model, *models):
         assert sum("a random 25% of its training rows" in note for note in result.notes) == 1

@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from fhat.design import roles
 from fhat.design.schema import gather, refuse_extremes
-from fhat.tables.columns.levels import taken
 from fhat.tables.limits import check_memory
 from fhat.tables.table import Column, Table
 
@@ -78,8 +78,9 @@ class TableFacts(Facts):
         self._gapless = {name for name, found in zip(self._numeric, gappy, strict=True) if not found}
 
     def column(self, name: str) -> Column:
+        """With only the rows in use, so some of its levels may not occur."""
         column = self.table.columns[name]
-        return column if self.used is None else taken(column, self.used)
+        return column if self.used is None else replace(column, values=column.values[self.used])
 
     def reasons(self) -> dict[str, str]:
         numeric = [self.table.columns[name] for name in self._numeric]

@@ -72,8 +72,8 @@ def plan(problem: Problem, shuffled: Shuffled, folds: int | Literal["loo"]) -> P
     notes = []
     if shuffled.copies:
         notes.append(
-            f"Found {counted(shuffled.copies, 'row')} equal to another in every column used, more than chance explains. "
-            "Copies share a fold, so that no row is tested on a model that has seen it."
+            f"Found {counted(shuffled.copies, 'row')} equal to another in every column used, more than "
+            "chance explains. Copies share a fold, so that no row is tested on a model that has seen it."
         )
     if folds != "loo" and folds > count:
         notes.append(f"The rows form only {count} groups, so there are {count} folds.")
