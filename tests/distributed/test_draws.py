@@ -70,6 +70,6 @@ def test_it_gets_a_stated_draw_of_a_large_one(frame, parted, monkeypatch, keeps_
     for result in (study, study.model, *models):
         assert sum("a random 25% of its training rows" in note for note in result.notes) == 1
     for model in (study.model, *models):
-        assert 420 < model.fitted.path.seen < 580
+        assert 420 < getattr(model.fitted.path, "inner", model.fitted.path).seen < 580
         assert model.predict({"x": [-1, 1]}) == pytest.approx([0, 5], abs=0.4)
     assert models[0].fitted.path.medians.tolist() == models[1].fitted.path.medians.tolist()
