@@ -151,7 +151,8 @@ def _excluded(facts: Facts, request: Request) -> dict[str, str]:
         why = [Note(f' "{name}" is left out: ', reason, ".") for name, reason in list(excluded.items())[:5]]
         remedy = " Add a column, or drop fewer."
         if excluded or request.group or request.time:
-            remedy = Remedy(" Name a column in ", Keyword("features"), " to use it anyway.")
+            anyway = Remedy(", or name a column in ", Keyword("features"), " to use it anyway")
+            remedy = Note(" Add a column that describes the rows to the file", anyway, ".")
         raise InputError(f'No column is left to predict "{request.target}" from.', *why, remedy)
     return excluded
 

@@ -111,15 +111,21 @@ class WholeNumbers:
     """Whether rows with the same value here are the same in every column."""
     sorts_target: Callable[[], bool]
 
+    def _one_a_row(self) -> bool:
+        """A row number may repeat by a rare slip, or where its whole row does."""
+        slips = self.present - self.distinct <= self.present / 50
+        return self.distinct > max(self.present / 5, 3) and (slips or self.pasted())
+
     def verdict(self) -> str | None:
-        """Why to leave it out, if there is a reason. A row number may repeat by a slip, or where its row does."""
-        repeats, span = self.present - self.distinct, self.high - self.low + 1
-        slips = repeats <= self.present / 50
-        run = self.distinct >= 30 and span <= 3 * self.distinct and not 1700 <= self.low <= self.high <= 2100
-        # A dose of 1..50 is such a run too. So a run also needs a name such as R gives, or a table sorted along it.
-        suspect = named_as_label(self.name) or (self.kind == "date" and self.distinct >= 30)
-        suspect = suspect or (run and (self.name == "X" or not _words(self.name) or self.sorts_target()))
-        if suspect and self.distinct > max(self.present / 5, 3) and (slips or self.pasted()):
+        """Why to leave it out, if there is a reason."""
+        span, years = self.high - self.low + 1, 1700 <= self.low <= self.high <= 2100
+        run = self.distinct >= 30 and span <= 3 * self.distinct and not years
+        named = named_as_label(self.name) or (
+            run and (self.name == "X" or not _words(self.name))
+        )  # R writes X
+        evident = named or (self.kind == "date" and self.distinct >= 30)
+        # A dose of 1..50 is a run too, so a run with any other name goes only if the table is sorted along it.
+        if (evident or run) and self._one_a_row() and (evident or self.sorts_target()):
             return OWN_DATE if self.kind == "date" else ROW_NUMBER
         return IDENTIFIER if self.distinct >= 15 and named_as_identifier(self.name) else None
 
