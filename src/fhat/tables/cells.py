@@ -1,14 +1,17 @@
 """A source's cells, in columns, before anything is decided about what they mean."""
 
 import re
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
+from fhat.tables.columns.dates import days
 from fhat.tables.columns.levels import coded, spelled
-from fhat.tables.columns.spellings import days, shows_mark
-from fhat.tables.table import Backend, Column, Places
+from fhat.tables.columns.spellings import shows_mark
+from fhat.tables.options import DEFAULTS, ReadOptions
+from fhat.tables.table import Backend, Column, Kind, Places, match
 
 if TYPE_CHECKING:
     import polars as pl
@@ -57,10 +60,34 @@ class Cells:
     separator: str | None = None
     pointed: bool = False
     """Some column that is already parsed showed that the decimal mark is a point."""
-    na: dict[str, int] = field(default_factory=dict)
-    """How often NA stood in each column that is already parsed."""
-    maybe_totals: list[int] = field(default_factory=list)
-    """Rows that are labelled like a total. Their numbers will tell."""
+    na: bool = False
+    """NA stood in some column that is already parsed."""
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What is wanted of a source. These are the arguments of `read`."""
+
+    options: ReadOptions = DEFAULTS
+    columns: Collection[str] | None = None
+    like: Mapping[str, Kind] | None = None
+    spare: Callable[[str], bool] | None = None
+    every_row: bool = False
+
+    def finds_all(self, names: Collection[str]) -> bool:
+        return bool(self.columns) and len(match(self.columns or (), set(names))) == len(set(self.columns or ()))
+
+    def kept(self, names: list[str]) -> list[str]:
+        """The names that must be read. All of them if a wanted one is lacking, so that another can be suggested."""
+        if not self.finds_all(names):
+            return names
+        found = match([*(self.columns or ()), *self.options.as_text], set(names))
+        return [*found.values(), *(filter(self.spare, names) if self.spare else ())]
+
+    def kinds(self, names: Collection[str]) -> dict[str, Kind]:
+        """Of those of these columns whose kind is already settled."""
+        kinds: dict[str, Kind] = {**dict.fromkeys(self.options.as_text, "text"), **(self.like or {})}
+        return {found: kinds[name] for name, found in match(kinds, set(names)).items()}
 
 
 def numbers(name: str, values: np.ndarray) -> Column:

@@ -4,9 +4,10 @@ import gzip
 import io
 import mmap
 import os
+import re
 import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,43 +15,50 @@ from typing import IO, Any
 
 import polars as pl
 
-from fhat.errors import InputError
-from fhat.tables.cells import Cells
+from fhat.errors import InputError, Keyword, Remedy
+from fhat.tables import statistical
+from fhat.tables.cells import Cells, Needs
 from fhat.tables.limits import BYTES_A_CELL, check_columns, check_memory
 from fhat.tables.native import from_polars
-from fhat.tables.options import ReadOptions
 from fhat.tables.paths import existing
 from fhat.tables.table import Places
+from fhat.tables.text.decoding import Mapped
 from fhat.tables.text.delimited import read_blocks
-from fhat.tables.text.mapped import Mapped
 
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _HEAD, _PIECE = 1 << 16, 1 << 24
+_SIGNATURES = statistical.SIGNATURES | {
+    "gzip": rb"\x1f\x8b",
+    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "parquet": rb"PAR1",
+    "arff": rb"(?i)(?:\xef\xbb\xbf)?(?:\s*+%.*+)*+\s*@relation\s",
+}
 
 
-def read_file(
-    source: Any,
-    options: ReadOptions,
-    needed: Callable[[list[str]], list[str]],
-    verbatim: Callable[[list[str]], set[str]],
-    keep_empty: bool,
-    block_bytes: int | None,
-) -> Iterator[Cells]:
+def format_of(head: bytes) -> str:
+    return next((form for form, signature in _SIGNATURES.items() if re.match(signature, head)), "text")
+
+
+def read_file(source: Any, needs: Needs, block_bytes: int | None) -> Iterator[Cells]:
     """The cells of a path, of "-" or of an open file: all at once, or about `block_bytes` at a time."""
     name = _name(source)
     try:
         with ExitStack() as stack:
             file = _File.open(source, name, stack)
-            if file.head.startswith(_WORKBOOKS):
-                from fhat.tables.workbooks.workbook import read_sheet
+            if (form := format_of(file.head)) == "workbook":
+                from fhat.tables.workbook import read_sheet
 
-                yield read_sheet(file.whole(growth=10)[:], name, options, keep_empty)
-            elif options.sheet is not None:
-                raise InputError(f"{name} is not a workbook, so it has no sheets. Leave out --sheet.")
-            elif file.head.startswith(b"PAR1"):
-                yield from _parquet(file.path or file.whole(growth=2)[:], name, needed, block_bytes)
+                yield read_sheet(file.whole(growth=10)[:], name, needs)
+            elif needs.options.sheet is not None:
+                cause = f"{name} is not a workbook, so it has no sheets."
+                raise InputError(cause, " Leave out ", Keyword("sheet", bare=True), ".")
+            elif form == "parquet":
+                yield from _parquet(file.path or file.whole(growth=2)[:], name, needs, block_bytes)
+            elif form == "arff":
+                yield statistical.read_arff(file.whole(growth=20)[:], name, needs)
+            elif form in statistical.SIGNATURES:
+                yield statistical.read_labelled(file.whole(growth=10)[:], form, name, needs)
             else:
-                yield from read_blocks(file.blocks(block_bytes), name, options, verbatim, keep_empty)
+                yield from read_blocks(file.blocks(block_bytes), name, needs)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"Cannot read {name}: {getattr(error, 'strerror', None) or error}.") from error
 
@@ -80,10 +88,10 @@ class _File:
         elif str(source) == "-":
             stream = sys.stdin.buffer  # type: ignore[assignment]
         else:
-            path = existing(source, "To read many files as one table, add --scheduler local.")
+            path = existing(source, Remedy(" To read many files as one table, add ", Keyword("scheduler", "local"), "."))
             stream = stack.enter_context(path.open("rb"))  # type: ignore[assignment]
         file = _File(name, stream.read(_HEAD), stream, path.absolute() if path and path.is_file() else None)
-        if not file.head.startswith(b"\x1f\x8b"):
+        if format_of(file.head) != "gzip":
             return file
         unpacked = gzip.GzipFile(fileobj=io.BytesIO(file.whole(growth=1)[:]))
         return _File(name, unpacked.read(_HEAD), unpacked, None)
@@ -119,15 +127,13 @@ def _text(source: io.TextIOBase, name: str) -> bytes:
         raise InputError(f"{name} was opened with the wrong encoding. Give its path instead.") from None
 
 
-def _parquet(
-    source: Path | bytes, name: str, needed: Callable[[list[str]], list[str]], block_bytes: int | None
-) -> Iterator[Cells]:
+def _parquet(source: Path | bytes, name: str, needs: Needs, block_bytes: int | None) -> Iterator[Cells]:
     try:
         scan = pl.scan_parquet(source, glob=False, hive_partitioning=False)
         names = scan.collect_schema().names()
         check_columns(len(names), name)
         rows = scan.select(pl.len()).collect().item()
-        if len(kept := set(needed(names))) < len(names):
+        if len(kept := set(needs.kept(names))) < len(names):
             scan = scan.select(pl.nth([at for at, column in enumerate(names) if column in kept]))
         step = max(rows if block_bytes is None else block_bytes // (8 * len(kept) + 1), 1)
         check_memory(BYTES_A_CELL * min(step, rows) * len(kept), name)

@@ -4,15 +4,17 @@ import re
 from dataclasses import dataclass
 from itertools import dropwhile, pairwise
 
-from fhat.errors import InputError
+from fhat.errors import InputError, Keyword, Note
+from fhat.tables.cells import Needs
 from fhat.tables.columns.spellings import CURRENCY, MISSING, PLAIN, UNITS, is_numeral
-from fhat.tables.limits import check_columns
 from fhat.tables.table import tidied
-from fhat.tables.wording import cited, named
+from fhat.tables.wording import cited
 
 SAMPLE_ROWS = 120
 _JUDGED_COLUMNS = 60
-_UNIT = re.compile(rf"{CURRENCY}|(?:{UNITS})(?:/\w+)?|[(\[].*[)\]]|years?|days?|:?[-=]{{3,}}:?")
+_UNIT = re.compile(rf"{CURRENCY}|(?:{UNITS})(?:/\w+)?|[(\[].*[)\]]|years?|days?")
+_HEADING = re.compile(r':?[-=]{3,}:?|\{"ImportId":.*|continuous|discrete|string|class|meta|ignore')
+"""What only a header holds: a rule, the last row of a Qualtrics header, and Orange's types and roles."""
 
 
 @dataclass(frozen=True)
@@ -65,33 +67,43 @@ class _Sample:
         )
 
     def describes(self, index: int) -> bool:
-        """A row of units or of longer names, or a rule under the header."""
+        """A row of units or of longer names."""
+        cells = [cell for cell in self.cells(index, self.numeric) if cell]
+        return self.is_new(index) and (any(map(_UNIT.fullmatch, cells)) or len(set(filter(_is_word, cells))) > 1)
+
+    def is_new(self, index: int) -> bool:
+        """It has no number, and no word that comes again further down its column."""
         own = {(at, cell) for at, cell in enumerate(self.rows[index]) if _is_word(cell)}
         recurs = any(not own.isdisjoint(enumerate(row)) for row in self.rows[index + 1 :])
-        if recurs or any(map(is_numeral, self.rows[index])):
-            return False
-        cells = [cell for cell in self.cells(index, self.numeric or self.used) if cell]
-        units = [cell for cell in cells if _UNIT.fullmatch(cell)]
-        if not self.numeric:
-            return bool(cells) and all(set(cell) <= set("-=:") and len(cell) > 2 for cell in cells)
-        return bool(units) or len(set(filter(_is_word, cells))) > 1
+        return not recurs and not any(map(is_numeral, self.rows[index]))
+
+    def under_names(self, start: int) -> list[int]:
+        """The rows that belong to the header. A row that does takes the one above it along."""
+        rows, count = [index for index in self.there if index > start][:2], 0
+        for position, index in enumerate(rows):
+            heading = self.is_new(index) and all(map(_HEADING.fullmatch, filter(None, self.rows[index])))
+            if (heading and not self.of_values(rows[0])) or (count == position and self.describes(index)):
+                count = position + 1
+        return rows[:count]
 
 
 def _is_word(cell: str) -> bool:
     return bool(cell) and cell.lower() not in MISSING and not is_numeral(cell)
 
 
-def find_header(
-    rows: list[list[str]], numbers: list[int], word: str, asked: int | None, source: str
-) -> Header:
-    """`numbers` gives each row's place as a `word`, "line" or "row". `asked` is the user's header=."""
+def find_header(rows: list[list[str]], numbers: list[int], word: str, needs: Needs, source: str) -> Header:
+    """`numbers` gives each row's place as a `word`, "line" or "row"."""
+    asked = needs.options.header
     sample = _Sample(rows)
     if not sample.there:
         raise InputError(f"There is nothing in {source}. Check that it was saved or exported whole.")
     if asked and (asked not in numbers or numbers.index(asked) not in sample.there):
-        raise InputError(f"There are no column names in {word} {asked} of {source}. Check --header.")
+        raise InputError(f"There are no column names in {word} {asked} of {source}. Check ", Keyword("header"), ".")
     if asked is None:
-        start, named_there = _guess(sample)
+        # In prediction the names are known, so the row that has them is the header.
+        full = (index for index in sample.there[:40] if needs.like and 2 * sample.names(index) > len(sample.used))
+        known = next((index for index in full if needs.finds_all(rows[index])), None)
+        start, named_there = _guess(sample) if known is None else (known, True)
     else:
         start, named_there = (numbers.index(asked), True) if asked else (sample.there[0], False)
 
@@ -102,22 +114,17 @@ def find_header(
     if not named_there:
         width = max(len(row) for row in rows[start : start + 5])
         if asked is None:
-            notes.append(
-                f"Found no column names, so the columns are V1 to V{width}. If {word} {numbers[start]} holds the "
-                f"names, add --header {numbers[start]}."
-            )
-        names = [f"V{at + 1}" for at in range(width)]
-        check_columns(width, source)
-        return Header(names, start, notes)
+            found = f"Found no column names, so the columns are V1 to V{width}. If {word} {numbers[start]} holds"
+            notes.append(Note(found, " the names, add ", Keyword("header", numbers[start]), "."))
+        return Header([f"V{at + 1}" for at in range(width)], start, notes)
 
-    check_columns(len(rows[start]), source)
-    body = start + 1
-    for index in [index for index in sample.there if index > start][:2]:
-        if not sample.describes(index):
-            break
-        body = index + 1
-        notes.append(f"Left out {word} {numbers[index]}, which describes the columns and holds no values.")
-    return Header([tidied(cell) for cell in rows[start]], body, notes)
+    names = [tidied(cell) for cell in rows[start]]
+    if needs.like:  # only a column that the model takes as numbers can show that a row is no case
+        measured = {name for name, kind in needs.kinds(names).items() if kind in ("number", "date")}
+        sample.numeric = [at for at in sample.numeric if at < len(names) and names[at] in measured]
+    under = sample.under_names(start)
+    notes += [f"Left out {word} {numbers[at]}, which describes the columns and holds no values." for at in under]
+    return Header(names, max([start, *under]) + 1, notes)
 
 
 def _guess(sample: _Sample) -> tuple[int, bool]:
@@ -196,22 +203,16 @@ def _are_years(cells: list[str]) -> bool:
     return all(cell.isdigit() and 1900 <= int(cell) <= 2100 for cell in cells)
 
 
-def distinct_names(names: list[str]) -> tuple[list[str], list[str]]:
-    """A name for every column, each its own, and notes on those that had to be made up."""
-    taken, made, repeated = set(names), [], []
+def distinct_names(names: list[str]) -> list[str]:
+    """A name for every column, each its own."""
+    taken, made = set(names), []
     copies: dict[str, int] = {}
     for position, name in enumerate(names, 1):
-        fresh = name
-        if not name or name in copies:
-            stem = name or f"column {position}"
-            fresh = stem
-            while fresh in taken:
-                copies[stem] = copies.get(stem, 1) + 1
-                fresh = f"{stem} ({copies[stem]})"
-            repeated += [fresh] if name else []
+        fresh = stem = name or f"column {position}"
+        while fresh in taken and (not name or name in copies):
+            copies[stem] = copies.get(stem, 1) + 1
+            fresh = f"{stem} ({copies[stem]})"
         copies.setdefault(name, 1)
         taken.add(fresh)
         made.append(fresh)
-    return made, [f"Some columns share a name, so the later ones are called {named(repeated)}."] * bool(
-        repeated
-    )
+    return made

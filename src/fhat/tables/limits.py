@@ -1,6 +1,6 @@
 """How large a table may be. Each limit is checked before the work that it guards."""
 
-from fhat.errors import InputError
+from fhat.errors import InputError, Keyword, Note, Remedy
 
 MOST_COLUMNS = 100_000
 MOST_UNPACKED_BYTES = 2_000_000_000
@@ -18,9 +18,13 @@ def check_columns(count: int, source: str) -> None:
         )
 
 
-_IN_PIECES = (
-    'To work through a CSV or Parquet file in pieces, run pip install ".[dask]" in a clone of fhat, and add '
-    "--scheduler local."
+_IN_PIECES = Note(
+    "Use fewer of its rows or columns.",
+    Remedy(
+        ' To work through a CSV or Parquet file in pieces, run pip install ".[dask]" in a clone of fhat, and add ',
+        Keyword("scheduler", "local"),
+        ".",
+    ),
 )
 
 
@@ -31,6 +35,6 @@ def check_memory(needed: float, source: str, remedy: str = _IN_PIECES) -> None:
 
     if needed > (free := psutil.virtual_memory().available):
         raise InputError(
-            f"Working on {source} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. "
-            + remedy
+            f"Working on {source} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. ",
+            remedy
         )

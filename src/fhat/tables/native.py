@@ -12,8 +12,9 @@ import numpy as np
 
 from fhat.errors import InputError
 from fhat.tables.cells import Cells, Raw, Written, encoded, gathered, integers
+from fhat.tables.columns.dates import days
 from fhat.tables.columns.levels import coded
-from fhat.tables.columns.spellings import days
+from fhat.tables.columns.spellings import HOURS
 from fhat.tables.limits import BYTES_A_CELL, check_columns, check_memory
 from fhat.tables.table import Backend, Column
 from fhat.tables.wording import cited
@@ -38,7 +39,7 @@ def cells_of(source: Any, needed: Callable[[list[str]], list[str]] = list) -> Ce
         if isinstance(source, pandas.Series) and source.index.inferred_type == "string":  # frame.iloc[3]
             return _from_columns(source.to_dict(), "pandas")
     if (dask := sys.modules.get("dask.dataframe")) and isinstance(source, dask.DataFrame):
-        remedy = "Pass fewer of its rows or columns. To predict for a large file, use fhat predict --scheduler local."
+        remedy = "Pass fewer of its rows or columns, or predict for its files with the command fhat predict."
         check_memory(BYTES_A_CELL * len(source) * len(source.columns), "the Dask DataFrame", remedy)
         return _from_pandas(source.compute(), needed)
     import polars as pl
@@ -72,7 +73,7 @@ def _names(given: Iterable[Any]) -> list[str]:
 
 def _cells(columns: dict[str, Raw], rows: int, source: str, backend: Backend) -> Cells:
     edges = dict.fromkeys([*columns][:2] + [*columns][-2:])
-    labels = {name: columns.pop(name) for name in edges if SAVED_INDEX.fullmatch(name)}
+    labels = {name or "index": columns.pop(name) for name in edges if SAVED_INDEX.fullmatch(name)}
     return Cells(columns, rows, source, backend, labels=labels)
 
 
@@ -125,7 +126,7 @@ def _from_array(name: str, values: np.ndarray) -> Raw:
             milliseconds = values.astype("datetime64[ms]").astype(np.int64)
             return Column(name, "date", np.where(np.isnat(values), np.nan, days(milliseconds)))
         case "m":
-            return Column(name, "number", values / np.timedelta64(1, "D"))
+            return Column(name, "number", values / np.timedelta64(1, "h"), unit=HOURS)
     return _from_objects(name, values.tolist())
 
 
@@ -155,13 +156,10 @@ def _from_objects(name: str, values: Sequence[Any]) -> Raw:
 
     if all_are(bool, np.bool_):
         return _booleans(name, np.array([-1 if value is None else int(value) for value in values]))
-    if all_are(np.datetime64) or all_are(np.timedelta64):
-        return _from_array(name, np.array(values, "M8[ms]" if all_are(np.datetime64) else "m8[ms]"))
+    if all_are(np.datetime64) or all_are(np.timedelta64, dt.timedelta):
+        return _from_array(name, np.array(values, "M8[ms]" if all_are(np.datetime64) else "m8[us]"))
     if all_are(dt.date):
         return Column(name, "date", np.array([np.nan if value is None else _days(value) for value in values]))
-    if all_are(dt.timedelta):
-        spans = [np.nan if value is None else value / dt.timedelta(1) for value in values]
-        return Column(name, "number", np.array(spans))
     try:
         if all_are(Integral):
             gaps = np.array([value is None for value in values])
@@ -206,7 +204,7 @@ def _from_pandas(frame: Any, needed: Callable[[list[str]], list[str]]) -> Cells:
     columns = {name: _from_pandas_array(name, array) for name, array in arrays.items()}
     cells = _cells(columns, len(frame), "the table", "pandas")
     if frame.index.nlevels == 1 and frame.index.dtype.kind not in "iu":
-        name = str(frame.index.name or "")
+        name = str(frame.index.name or "index")
         cells.labels.setdefault(name, _from_pandas_array(name, frame.index.array))
     return cells
 
@@ -218,7 +216,7 @@ def _from_pandas_array(name: str, array: Any) -> Raw:
         return _from_array(name, np.asarray(array))
     if isinstance(array.dtype, pd.CategoricalDtype):
         kind = "boolean" if array.categories.dtype.kind == "b" else "text"
-        return coded(name, [str(level) for level in array.categories], array.codes, kind)  # type: ignore[arg-type]
+        return coded(name, [str(level) for level in array.categories], array.codes, kind, kind == "text")  # type: ignore[arg-type]
     if isinstance(array.dtype, pd.StringDtype):
         if len(array) < 300:
             return gathered(array.to_numpy(object, na_value=None).tolist())
@@ -263,7 +261,10 @@ def from_series(series: "pl.Series") -> Raw:
         return Column(name, "number", series.cast(pl.Float64).to_numpy())
     if dtype == pl.Boolean:
         return _booleans(name, series.cast(pl.Int8).fill_null(-1).to_numpy())
-    if dtype in (pl.Categorical, pl.Enum):
+    if isinstance(dtype, pl.Enum):
+        codes = series.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+        return coded(name, dtype.categories.to_list(), codes, ordered=True)
+    if dtype == pl.Categorical:  # which has no order of its own
         written = encoded(series.cast(pl.String))
         return coded(name, written.words, written.codes)
     if dtype in (pl.Date, pl.Datetime, pl.Duration):

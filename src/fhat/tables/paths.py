@@ -20,9 +20,9 @@ def existing(source: PathLike, many: str = "") -> Path:
         raise InputError("Text was given in place of a file's name. Wrap a table's text in io.StringIO.")
     path = expanded(source)
     if path.is_dir():
-        raise InputError(f"{source} is a folder. Give one file in it. {many}".strip())
+        raise InputError(f"{source} is a folder. Give one file in it.", many)
     if not path.exists() and "*" in str(source):
-        raise InputError(f"There is no file {source}. {many}".strip())
+        raise InputError(f"There is no file {source}.", many)
     if not path.exists():
         hint = suggest(path.name, [other.name for other in islice(path.parent.glob("*"), 5000)])
         raise InputError(

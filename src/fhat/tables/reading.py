@@ -6,16 +6,17 @@ from dataclasses import replace
 from typing import Any
 
 from fhat.errors import InputError, suggest
-from fhat.tables.cells import Cells
+from fhat.tables.cells import Cells, Needs
 from fhat.tables.columns.meaning import Interpreter
+from fhat.tables.columns.refusals import either
+from fhat.tables.columns.sentinels import refuse_codes
 from fhat.tables.native import cells_of
-from fhat.tables.options import DEFAULTS, Habits, ReadOptions
+from fhat.tables.options import DEFAULTS, FRESH, Habits, ReadOptions
 from fhat.tables.table import Column, Kind, Table, match
 from fhat.tables.totals import without_totals
 from fhat.tables.wording import named
 
 BLOCK_BYTES = 1 << 24
-_NO_HABITS = Habits()
 
 
 def read(
@@ -26,23 +27,20 @@ def read(
     like: Mapping[str, Kind] | None = None,
     habits: Habits | None = None,
     spare: Callable[[str], bool] | None = None,
+    scored: bool = False,
 ) -> Table:
     """Read a path, "-" for standard input, an open file, a frame, a dict of columns, rows as dicts, or one row.
 
     `columns` keeps just those columns. So does `like`, which is for prediction: it gives each the kind that it
-    had in training, and it keeps rows whose cells are all empty. Either way the columns go by the names asked
-    for. `habits` are those of the training table, and settle what this one leaves in doubt. `spare` picks
-    more columns to keep beside `columns`, by name. Nothing in those is refused or noted.
+    had in training, and it keeps every row, even totals and empty ones, unless they are to be `scored`. Either way
+    the columns go by the names asked for. `habits` are those of the training table, and settle what this one leaves
+    in doubt. `spare` picks more columns to keep beside `columns`, by name. Nothing in those is refused or noted.
     """
     if isinstance(source, Table):
         return source
-    (cells,) = _cells(source, options, columns, like, None, spare)
-    if spare is not None and columns is not None:
-        asked = set(match(columns, cells.columns).values())
-        more = [name for name in cells.columns if name not in asked and spare(name)]
-        columns, options = (*columns, *more), replace(options, skip=(*options.skip, *more))
-    table = _typed(cells, options, columns, like, habits or _NO_HABITS)
-    return table if cells.typed else without_totals(table, cells.maybe_totals)
+    needs = Needs(options, columns if like is None else like, like, spare, like is not None and not scored)
+    (cells,) = _cells(source, needs, None)
+    return table_of(cells, needs, habits)
 
 
 def batches(
@@ -58,89 +56,60 @@ def batches(
     There is at least one batch, and each has its own levels. What one batch shows of the file's habits holds
     for those after it.
     """
-    for position, cells in enumerate(_cells(source, options, None, like, block_bytes)):
-        table = _typed(cells, options, None, like, habits or _NO_HABITS)
+    needs = Needs(options, like, like, every_row=True)
+    for position, cells in enumerate(_cells(source, needs, block_bytes)):
+        table = table_of(cells, needs, habits)
         if position and habits is not None:
             _refuse_change(habits, table)
         habits = table.habits
-        yield table if cells.typed or position else without_totals(table, cells.maybe_totals)
+        yield table
 
 
 def _refuse_change(earlier: Habits, table: Table) -> None:
     """Rows that are already answered may have been read by the wrong habit."""
-    for before, now, option in (
-        (earlier.decimal, table.habits.decimal, "--decimal"),
-        (earlier.day_first, table.habits.day_first, "--day-first or --month-first"),
-    ):
-        if before not in (None, now):
-            raise InputError(
-                f"From {table.place(0)} on, {table.source} writes its numbers or dates in another way than was "
-                f"taken for the rows above. Say which way is meant with {option}."
-            )
+    dates_changed = earlier.day_first not in (None, table.habits.day_first)
+    if dates_changed or earlier.decimal not in (None, table.habits.decimal):
+        raise InputError(
+            f"From {table.place(0)} on, {table.source} writes its numbers or dates in another way than was "
+            "taken for the rows above. ",
+            either("date" if dates_changed else "number"),
+        )
 
 
-def _cells(
-    source: Any,
-    options: ReadOptions,
-    columns: Collection[str] | None,
-    like: Mapping[str, Kind] | None,
-    block_bytes: int | None,
-    spare: Callable[[str], bool] | None = None,
-) -> Iterator[Cells]:
-    wanted = columns if like is None else like
-    text = [*options.as_text, *(name for name, kind in (like or {}).items() if kind != "number")]
-
-    def needed(names: list[str]) -> list[str]:
-        found = match([*(wanted or ()), *options.as_text], set(names))
-        if not wanted or not all(name in found for name in wanted):
-            return names
-        return [*found.values(), *(filter(spare, names) if spare else ())]
-
-    def verbatim(names: list[str]) -> set[str]:
-        return set(match(text, set(names)).values())
-
+def _cells(source: Any, needs: Needs, block_bytes: int | None) -> Iterator[Cells]:
     if not (isinstance(source, str | os.PathLike) or hasattr(type(source), "read")):
-        return iter([cells_of(source, needed)])
+        return iter([cells_of(source, needs.kept)])
     from fhat.tables.files import read_file
 
-    return read_file(source, options, needed, verbatim, like is not None, block_bytes)
+    return read_file(source, needs, block_bytes)
 
 
-def _typed(
-    cells: Cells,
-    options: ReadOptions,
-    columns: Collection[str] | None,
-    like: Mapping[str, Kind] | None,
-    habits: Habits,
-) -> Table:
-    interpreter = Interpreter(cells, options, habits)
-    wanted = columns if like is None else like
-    raws = cells.labels | cells.columns
-    sources = {name: name for name in cells.columns} if wanted is None else _found(wanted, raws, cells)
-    as_text = set(_found(options.as_text, raws, cells).values()) if like is None else set()
-    skipped = set(match(options.skip, raws).values())
-    typed = {}
+def table_of(cells: Cells, needs: Needs, habits: Habits | None) -> Table:
+    options, raws = needs.options, cells.labels | cells.columns
+    interpreter = Interpreter(cells, options, habits or FRESH)
+    sources = {name: name for name in cells.columns} if needs.columns is None else _found(needs.columns, raws, cells)
+    kinds, skipped = needs.like or {}, set()
+    if needs.like is None:
+        as_text = _found(options.as_text, raws, cells).values()
+        kinds = {name: "text" for name, source in sources.items() if source in as_text}
+        skipped = set(match(options.skip, raws).values())
+    if needs.spare is not None and needs.columns is not None:
+        more = [name for name in cells.columns if needs.spare(name) and name not in sources.values()]
+        sources, skipped = sources | {name: name for name in more}, skipped | set(more)
+    typed, numbers = {}, []
     for name, source in sources.items():
-        if like is None and source in skipped:
-            column = interpreter.unused(name, raws[source])
+        if source in skipped:
+            typed[name] = _called(name, interpreter.unused(name, raws[source]))
         else:
-            kind = like[name] if like is not None else "text" if source in as_text else None
-            column = interpreter.column(name, raws[source], kind)
-        typed[name] = _called(name, column)
-    labels = {
-        name: _called(name, interpreter.unused(name, raw))
-        for name, raw in cells.labels.items()
-        if wanted is None
-    }
-    notes = cells.notes + interpreter.notes()
-    if labels and not cells.typed:
-        notes.append("The first column is a saved index. It names the rows, and is not used as a feature.")
-    elif saved := [name for name in labels if name]:
-        notes.append(f"Took {named(saved)} as the names of the rows, and not as a feature.")
-    learned, missed = interpreter.learned(), dict(interpreter.missed)
-    return Table(
-        typed, cells.rows, cells.source, cells.backend, tuple(notes), labels, learned, cells.places, missed
-    )
+            typed[name] = _called(name, interpreter.column(name, raws[source], kinds.get(name)))
+            numbers += [typed[name]] if typed[name].kind == "number" and needs.like is None else []
+    refuse_codes(cells, numbers, options.not_missing)
+    shown = cells.labels if needs.columns is None else {}
+    labels = {name: _called(name, interpreter.unused(name, raw)) for name, raw in shown.items()}
+    notes, missed = (*cells.notes, *interpreter.notes()), frozenset([*interpreter.missed, *["NA"] * cells.na])
+    learned = interpreter.learned()
+    table = Table(typed, cells.rows, cells.source, cells.backend, notes, labels, learned, cells.places, missed)
+    return table if cells.typed or needs.every_row else without_totals(table, cells)
 
 
 def _called(name: str, column: Column) -> Column:
@@ -154,14 +123,7 @@ def _found(wanted: Collection[str], names: Collection[str], cells: Cells) -> dic
     if lacking := [str(name) for name in wanted if name not in found]:
         spare = [name for name in names if name and name not in found]
         hint = suggest(lacking[0], spare)
-        remedy = (
-            hint
-            if hint.endswith("?") and len(lacking) == 1
-            else f"It has {named([*names], 12)}."
-            if names
-            else "It has none."
-        )
-        raise InputError(
-            f"No column{'s' * (len(lacking) > 1)} {named(lacking, 12)} in {cells.source}. {remedy}"
-        )
+        if len(lacking) > 1 or not hint.endswith("?"):
+            hint = f"It has {named([*names], 12) or 'none'}."
+        raise InputError(f"No column{'s' * (len(lacking) > 1)} {named(lacking, 12)} in {cells.source}. {hint}")
     return found

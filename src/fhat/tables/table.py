@@ -1,7 +1,7 @@
 """A table as fhat holds it: named, typed columns, and notes on how they were read."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 from typing import Literal
@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from fhat.errors import InputError, suggest
+from fhat.errors import InputError, Keyword, Note, suggest
 from fhat.tables.options import Habits
 
 Kind = Literal["number", "date", "text", "boolean"]
@@ -22,8 +22,8 @@ CROWD = 20_000
 class Column:
     """Numbers and dates (days since 1970) are float64 with NaN for a gap.
 
-    Text and booleans are int32 positions in `levels`, with -1 for a gap. Levels are sorted by code
-    point, and each one occurs; a boolean's are among "False" and "True".
+    Text and booleans are int32 positions in `levels`, with -1 for a gap. Each level occurs. They are in the
+    order that the source declares, or else sorted by code point. A boolean's are among "False" and "True".
     """
 
     name: str
@@ -32,6 +32,8 @@ class Column:
     levels: tuple[str, ...] = ()
     whole: bool = False
     """The source held integers, so class labels taken from this column are integers too."""
+    unit: str = ""
+    """Of a frame's durations."""
 
     @property
     def coded(self) -> bool:
@@ -76,8 +78,8 @@ class Table:
     """Columns that only name the rows, such as a saved index. They are not among `columns`."""
     habits: Habits = field(default_factory=Habits)
     places: Places = field(default_factory=Places)
-    missed: Mapping[str, int] = field(default_factory=dict)
-    """How often each word was read as a missing value."""
+    missed: frozenset[str] = frozenset()
+    """The words that were read as a missing value."""
 
     def column(self, name: str) -> Column:
         """Letter case and stray spaces are forgiven, so take the table's own spelling from `.name`."""
@@ -87,10 +89,9 @@ class Table:
             raise InputError(f'"{name}" only names the rows of {self.source}. Choose another column.')
         hint = suggest(str(name), self.columns)
         if len(self.columns) == 1 and re.search("[,;|]", "".join(self.columns)):
-            hint = (
-                "Each line was read as one value. Remove any quotes around whole lines, or give --separator."
-            )
-        raise InputError(f'No column "{name}" in {self.source}. {hint}')
+            cause = "Each line was read as one value."
+            hint = Note(cause, " Remove any quotes around whole lines, or give ", Keyword("separator"), ".")
+        raise InputError(f'No column "{name}" in {self.source}. ', hint)
 
     def place(self, row: int) -> str:
         """A row, counted from 0, as the user would find it: "line 12" of a text file, or "row 11"."""

@@ -1,33 +1,35 @@
-"""Rows that add up the other rows."""
+"""Rows that sum, average or count other rows.
 
+A label only makes a row a suspect, since it may be a name or a level. Its rows go if the numbers of every one of
+them fit, and fit too well for chance.
+"""
+
+import re
 from dataclasses import replace
 
 import numpy as np
 
 from fhat.errors import listing
+from fhat.tables.cells import Cells, Written
 from fhat.tables.columns.levels import taken
-from fhat.tables.summaries import summary_rows
-from fhat.tables.table import Table
+from fhat.tables.table import Column, Table
 
-_CHECKED_COLUMNS = 30
-
-
-def without_totals(table: Table, labelled: list[int]) -> Table:
-    """`labelled` rows have a word such as Total. The word alone is not enough, since it may be a name."""
-    totals = _confirmed(_numbers(table), labelled) if labelled else []
-    table = _without(table, totals)
-    others = summary_rows([*table.labels.values(), *table.columns.values()][:3], _numbers(table))
-    if not totals and not others and table.rows > 4 and _last_row_adds_up(table, _numbers(table)):
-        others = [table.rows - 1]
-    return _without(table, others)
+TOTAL = r"(?:grand |sub-?)?(?:total[set]?|totaal|sum|summe|suma|soma|gesamt(?:ergebnis)?|итого|合计|合計)"
+_SUM = rf"(?i)^\s*{TOTAL}\b|\btotal\s*$"
+_SUMMARY = rf"{_SUM}|^\s*(?:average|avg|mean|count)\b|\b(?:average|avg|mean|count)\W*$"
+_MOST_ROWS, _MOST_COLUMNS, _MOST_ROUNDS = 2000, 30, 20
 
 
-def _numbers(table: Table) -> list[np.ndarray]:
-    return [column.values for column in table.columns.values() if column.kind == "number"][:_CHECKED_COLUMNS]
-
-
-def _without(table: Table, totals: list[int]) -> Table:
-    if not totals:
+def without_totals(table: Table, cells: Cells) -> Table:
+    numbers = [column.values for column in table.columns.values() if column.kind == "number"][:_MOST_COLUMNS]
+    suspects = _suspects(table, cells, numbers) if numbers and table.rows > 2 else {}
+    # A suspect that is a case spoils the sums for the others, so they are judged again without it.
+    for _ in range(_MOST_ROUNDS):
+        chances = _chances(numbers, {row: label for label, rows in suspects.items() for row in rows})
+        if not (cases := [label for label, rows in suspects.items() if not _summarise(label, rows, chances)]):
+            break
+        del suspects[max(cases, key=lambda label: len(suspects[label]))]
+    if not (totals := sorted({row for label in suspects.keys() - cases for row in suspects[label]})):
         return table
     kept = np.delete(np.arange(table.rows), totals)
     assert table.places.numbers is not None
@@ -41,46 +43,75 @@ def _without(table: Table, totals: list[int]) -> Table:
     )
 
 
-def _confirmed(columns: list[np.ndarray], labelled: list[int]) -> list[int]:
-    """Those where a column adds up, over the table or since the last total, or that hold every column's mean."""
-    cases = [np.delete(values, labelled) for values in columns]
-    wholes = [_summed(values) for values in cases]
-    totals = []
-    for start, row in zip([-1, *labelled], labelled, strict=False):
-        sums = (
-            _adds_up(values[row], *whole) or _adds_up(values[row], *_summed(values[start + 1 : row]))
-            for values, whole in zip(columns, wholes, strict=True)
-        )
-        means = [
-            abs(float(values[row]) * np.isfinite(own).sum() - total) < 1e-3 * abs(total)
-            for values, own, (total, _) in zip(columns, cases, wholes, strict=True)
-            if row >= len(values) - 3 and len(labelled) <= 3 and abs(values[row]) < 1e200
-        ]
-        if any(sums) or (means and all(means)):
-            totals.append(row)
-    # Where the word is just a level, a few of its rows will add up by chance.
-    return totals if len(labelled) <= 2 or len(totals) > 0.7 * len(labelled) else []
+def _summarise(label: str, rows: list[int], chances: dict[int, float]) -> bool:
+    """Few cases are called Total, so that word needs less proof."""
+    own = [chances[row] for row in rows]
+    return max(own) < 1 and np.prod(own) < (0.2 if re.search(_SUM, label) else 0.002)
 
 
-def _last_row_adds_up(table: Table, columns: list[np.ndarray]) -> bool:
-    """With no label to go by, most of its numbers must, and one is enough only if it stands alone."""
-    filled = [values for values in columns if not np.isnan(values[-1])]
-    # A sum exceeds each of its terms, which spares most tables the summing.
-    large = [values for values in filled if not abs(values[-1]) <= np.fmax.reduce(np.abs(values[:-1][:50]))]
-    if 2 * len(large) <= len(filled):
-        return False
-    sums = sum(_adds_up(values[-1], *_summed(values[:-1])) for values in large)
-    there = sum(not column.gaps()[-1] for column in list(table.columns.values())[:_CHECKED_COLUMNS])
-    return 2 * sums > len(filled) and (sums > 1 or there == 1 < len(table.columns))
+def _suspects(table: Table, cells: Cells, numbers: list[np.ndarray]) -> dict[str, list[int]]:
+    """The rows of each label such as Total, the rows with no label, and a last row with a label of its own."""
+    found: dict[str, list[int]] = {}
+    for raw in [*cells.labels.values(), *cells.columns.values()][:3]:
+        if isinstance(raw, Written):
+            for code in [code for code, word in enumerate(raw.words) if re.search(_SUMMARY, word)][:_MOST_ROWS]:
+                found.setdefault(raw.words[code], []).extend(np.flatnonzero(raw.codes == code).tolist())
+        elif not isinstance(raw, Column):
+            frame = raw.rename("label").to_frame().with_row_index()
+            for row, label in frame.filter(raw.str.contains(_SUMMARY)).head(_MOST_ROWS).rows():
+                found.setdefault(label, []).append(row)
+
+    def large(row: int) -> bool:
+        """A sum exceeds the terms just above it, which spares most tables the summing."""
+        sizes = np.abs([values[max(row - 2, 0) : row + 1] for values in numbers])
+        return row > 1 and 2 * (sizes[:, 2] > np.fmax(sizes[:, 0], sizes[:, 1])).sum() > np.isfinite(sizes[:, 2]).sum()
+
+    first, last = next(iter((table.labels | table.columns).values())), table.rows - 1
+    worded = {row for rows in found.values() for row in rows}
+    blank = [row for row in np.flatnonzero(first.gaps())[: _MOST_ROWS + 1].tolist() if row not in worded]
+    if blank and all(map(large, blank)):
+        found[""] = blank
+    elif last not in worded and last not in blank and large(last) and not large(last - 1):  # as a doubling is
+        if first.crowded or (first.values == first.values[last]).sum() == 1:
+            found["\0"] = [last]
+    return found if sum(map(len, found.values())) < _MOST_ROWS else {}
 
 
-def _summed(values: np.ndarray) -> tuple[float, float]:
-    """The sum, and the largest size of a term."""
-    values = values[np.isfinite(values)]
-    with np.errstate(over="ignore", invalid="ignore"):
-        return float(values.sum()), float(np.abs(values).max(initial=0))
+def _chances(numbers: list[np.ndarray], labels: dict[int, str]) -> dict[int, float]:
+    """For each suspect, how often a case's numbers would fit so well. 1 if they do not fit."""
+    if not (rows := sorted(labels)):
+        return {}
+    own = np.array([values[rows] for values in numbers])
+    worded = np.array([re.search(_SUMMARY, labels[row]) is not None for row in rows])
+    chances = np.ones(len(rows))
+    with np.errstate(all="ignore"):
+        spread = np.array([[np.fmax.reduce(values) - np.fmin.reduce(values)] for values in numbers])
+        for total, count in np.array([_spans(values, rows) for values in numbers]).transpose(1, 2, 0, 3):
+            # A shown total may be the sum of values that were rounded afterwards.
+            fits = [(total, np.abs(total) * np.where(worded, 1e-3, 1e-9), True)]
+            fits += [(total / count, _last_digit(own) / 2, worded), (count, 0.0, worded)]
+            for value, slack, allowed in fits:
+                agree = (np.abs(own - value) <= slack) & (count > 1) & (value != 0) & allowed
+                width = np.maximum(_last_digit(own), 2 * np.abs(own - value))
+                chance = np.where(agree, np.minimum(width / spread, 0.99), 1).prod(axis=0)
+                # A total may stand beside an average or a year, which do not add up.
+                most = (2 * agree.sum(axis=0) > np.isfinite(own).sum(axis=0)) | (worded & (value is total))
+                chances = np.where(most, np.minimum(chances, chance), chances)
+    return dict(zip(rows, chances.tolist(), strict=True))
 
 
-def _adds_up(value: float, total: float, largest: float) -> bool:
-    """To within the rounding of what was shown."""
-    return abs(total) > largest and abs(float(value) - total) <= min(1e-3 * abs(total), 0.05 * largest)
+def _spans(values: np.ndarray, rows: list[int]) -> np.ndarray:
+    """(3, 2, suspects): the sum and count of all the cases, of those above each suspect, and of its own group."""
+    cases = np.isfinite(values)
+    cases[rows] = False
+    running = np.cumsum([np.where(cases, values, 0), cases], axis=1)
+    above = running[:, rows]
+    runs = np.diff(rows, prepend=-2) > 1  # an average under a sum is about the same group
+    groups = np.diff(above[:, runs], prepend=0)[:, np.cumsum(runs) - 1]
+    return np.array([np.broadcast_to(running[:, -1:], above.shape), above, groups])
+
+
+def _last_digit(values: np.ndarray) -> np.ndarray:
+    """0.1 for 3.5, and 1 for 300."""
+    places = sum(values.round(digits) != values for digits in range(8))
+    return 10.0**-places

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from fhat.errors import listing
+from fhat.errors import Note, listing
 
 
 def cited(word: str) -> str:
@@ -12,3 +12,9 @@ def cited(word: str) -> str:
 
 def named(words: Iterable[str], most: int = 5) -> str:
     return listing(map(cited, words), most)
+
+
+def about(names: Iterable[str], note: str) -> str:
+    """The note, with these columns in place of its {}."""
+    first, *rest = Note(note).parts
+    return Note(str(first).replace("{}", named(names), 1), *rest)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from fhat.errors import Keyword, Note
 from fhat.tables.cells import Written
 from fhat.tables.columns.levels import coded, level_key, means_missing
 from fhat.tables.table import CROWD, Column, tidied
@@ -21,11 +22,12 @@ def categories(
     if len(written.words) > CROWD:
         return coded(name, written.words, written.codes), {}, []
     words = [tidied(word) for word in written.words]
-    notes = []
+    notes: list[str] = []
     spelt = _spellings(words)
     na = "NA" in words and _na_is_missing(words, writes_na)
     if "NA" in words and not na:
-        notes.append('Kept "NA" in {} as a level. If it means a missing value, add --missing-words NA.')
+        kept = 'Kept "NA" in {} as a level. If it means a missing value, add '
+        notes.append(Note(kept, Keyword("missing_words", ["NA"]), "."))
     gaps = {word for word in words if means_missing(word, also=("NA",) if na else ())}
     counts = dict.fromkeys(words, 0)
     if gaps or len(spelt) < len(counts):

@@ -8,15 +8,18 @@ from operator import lt
 
 import numpy as np
 
-from fhat.tables.columns.spellings import NEVER_A_LEVEL, number
+from fhat.tables.columns.spellings import NEVER_A_LEVEL, TRUTHS, number
 from fhat.tables.table import Column, Kind, folded
 
 GAP, NEW = -1, -2
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 
 
-def coded(name: str, words: Sequence[str | None], codes: np.ndarray, kind: Kind = "text") -> Column:
-    """The column whose row i is words[codes[i]]. Words may repeat or go unused; None or -1 is a gap."""
+def coded(name: str, words: Sequence[str | None], codes: np.ndarray, kind: Kind = "text", ordered: bool = False) -> Column:
+    """The column whose row i is words[codes[i]]. Words may repeat or go unused; None or -1 is a gap.
+
+    The levels are sorted, unless the words are `ordered` already.
+    """
     used = np.zeros(len(words) + 1, bool)
     used[codes[:1000]] = True
     if not used[:-1].all():
@@ -24,7 +27,7 @@ def coded(name: str, words: Sequence[str | None], codes: np.ndarray, kind: Kind 
     occurring = list(filter(None, compress(words, used.tolist())))
     if len(occurring) == len(words) and all(map(lt, occurring, occurring[1:])):
         return Column(name, kind, codes.astype(np.int32, copy=False), tuple(occurring))
-    levels = sorted(set(occurring))
+    levels = list(dict.fromkeys(occurring)) if ordered else sorted(set(occurring))
     position = {level: index for index, level in enumerate(levels)}
     lookup = np.array([position.get(word or "", GAP) for word in words] + [GAP], np.int32)
     return Column(name, kind, lookup[codes], tuple(levels))
@@ -32,7 +35,7 @@ def coded(name: str, words: Sequence[str | None], codes: np.ndarray, kind: Kind 
 
 def taken(column: Column, rows: np.ndarray | slice) -> Column:
     if column.coded:
-        return coded(column.name, column.levels, column.values[rows], column.kind)
+        return coded(column.name, column.levels, column.values[rows], column.kind, ordered=True)
     return replace(column, values=column.values[rows])
 
 
@@ -51,7 +54,7 @@ def without_word(column: Column, word: str) -> tuple[Column, int]:
     if not (count := int(gaps.sum())):
         return column, 0
     if column.coded:
-        return coded(column.name, column.levels, np.where(gaps, GAP, column.values), column.kind), count
+        return coded(column.name, column.levels, np.where(gaps, GAP, column.values), column.kind, True), count
     return replace(column, values=np.where(gaps, np.nan, column.values)), count
 
 
@@ -84,6 +87,10 @@ def _value(word: str) -> Hashable:
     return value if value.is_finite() else key
 
 
+def _truth(word: str) -> Hashable:
+    return _value(TRUTHS.get(folded(word), word))
+
+
 def level_key(word: str) -> str:
     """What the spellings of one level share. Full-width letters and a full stop after a word do not count."""
     key = folded(word if word.isascii() else word.translate(_FULL_WIDTH))
@@ -94,13 +101,15 @@ def recode(column: Column, levels: Sequence[str]) -> np.ndarray:
     """Each row's position in `levels`, as int32: GAP for a gap, and NEW for a level that is not there.
 
     A level that is not there as written matches the only one that differs from it in letter case or
-    spacing, or else the only one that spells the same number. Failing that, "NA" and its like are gaps.
+    spacing, or else the only one that spells the same number or answer. Failing that, "NA" and its like are gaps.
     """
     column = as_text(column)
     if column.levels == tuple(levels):
         return column.values
     positions = [NEW] * len(column.levels)
     keys: tuple[Callable[[str], Hashable], ...] = (str, folded, level_key, _value)
+    if len(levels) <= 2 and all(_truth(level) in (0, 1) for level in levels):  # F alone may be for female
+        keys += (_truth,)
     for key in keys:
         if NEW not in positions:
             break

@@ -6,6 +6,7 @@ columns, then by the habits of the table that a model was fitted on. Otherwise i
 
 import re
 from collections import Counter
+from dataclasses import replace
 from functools import cached_property
 from itertools import compress
 
@@ -13,20 +14,19 @@ import numpy as np
 
 from fhat.errors import InputError, counted
 from fhat.tables.cells import Cells, Raw, Written, encoded, numbers, parsed
-from fhat.tables.columns import spellings, years
+from fhat.tables.columns import dates, spellings
 from fhat.tables.columns.categories import categories
 from fhat.tables.columns.identifiers import Identifiers, are_identifiers
 from fhat.tables.columns.levels import NEW, as_text, coded, recode, without_word
 from fhat.tables.columns.parsing import DIGIT, Readings, may_be_measured, readings
-from fhat.tables.columns.refusals import NOUNS, doubt, word_among
+from fhat.tables.columns.refusals import NOUNS, doubt, first_marked, word_among
 from fhat.tables.columns.units import check_fractions, check_signs, check_unit
 from fhat.tables.options import Habits, ReadOptions
 from fhat.tables.table import Column, Kind, folded
-from fhat.tables.wording import cited, named
+from fhat.tables.wording import about, cited, named
 
 FEW = 12
 """Up to this many different values may well be categories."""
-SPREADSHEET_1970 = 25_569
 _LABEL = re.compile(r"\d{4}[-/]\d\d|\d+[-/]\d{4}|\d+\.\d+\.\d+\.\d+")
 """Seasons, case numbers and network addresses, of which only some can pass for dates or numbers."""
 
@@ -51,7 +51,7 @@ class Interpreter:
         self.decided.setdefault(text, []).append(name)
 
     def notes(self) -> list[str]:
-        notes = [text.replace("{}", named(names), 1) for text, names in self.decided.items()]
+        notes = [about(names, text) for text, names in self.decided.items()]
         if self.missed:
             words = named(sorted(self.missed))
             notes.append(f"Read {words} as missing: {counted(self.missed.total(), 'value')}.")
@@ -60,9 +60,8 @@ class Interpreter:
     def learned(self) -> Habits:
         point, day_first = (self._preferred(kind, self.chosen[kind]) for kind in ("number", "date"))
         decimal = None if point is None else "." if point else ","
-        return Habits(
-            decimal, day_first, self.missing_words, tuple(self.units.items()), tuple(self.centuries.items())
-        )
+        units, centuries = tuple(self.units.items()), tuple(self.centuries.items())
+        return Habits(decimal, day_first, self.missing_words, units, centuries, self.habits.in_hours)
 
     def _preferred(self, kind: Kind, shown: set[bool]) -> bool | None:
         asked, usual = (
@@ -81,33 +80,28 @@ class Interpreter:
     def unused(self, name: str, raw: Raw) -> Column:
         """Typed if that can be done, and with nothing refused or noted."""
         try:
-            return Interpreter(self.cells, self.options, self.habits).column(name, raw)
+            return Interpreter(self.cells, self.options, self.habits)._typed(name, raw, None)
         except InputError:
             return self.verbatim(name, raw)
 
     def column(self, name: str, raw: Raw, kind: Kind | None = None) -> Column:
         """The column as `kind`, or else as what it seems to be."""
-        if kind == "date" and (dates := self._dates_from_numbers(name, raw)):
-            return dates
-        column = self._typed(name, raw, kind)
-        if kind == "number" and self.units.get(name) == "%" and name not in self._marked:
-            check_fractions(self.cells, name, column.values)
-        return column if kind or self.cells.typed else self._compact(name, column) or column
+        found = dates.from_numbers(self.unused(name, raw), serials=True) if kind == "date" else None
+        if found is None:
+            column = self._typed(name, raw, kind)
+            if kind == "number" and self.units.get(name) == "%" and name not in self._marked:
+                check_fractions(self.cells, name, column.values)
+            if kind or self.cells.typed or not (found := dates.from_numbers(column, serials=False)):
+                return column
+        self.note(found[1], name)
+        return found[0]
 
-    def _dates_from_numbers(self, name: str, raw: Raw) -> Column | None:
-        try:
-            column = Interpreter(self.cells, self.options, self.habits)._typed(name, raw, None)
-        except InputError:
-            return None
-        if _are_serials(column):
-            self.note("Read the numbers in {} as a spreadsheet's dates: 45292 is 2024-01-01.", name)
-            return Column(name, "date", column.values - SPREADSHEET_1970)
-        return self._compact(name, column)
-
-    def _compact(self, name: str, column: Column) -> Column | None:
-        if dates := years.compact_dates(column):
-            self.note("Read the numbers in {} as dates: 20240131 is 2024-01-31.", name)
-        return dates
+    def _take_unit(self, name: str, unit: str, found: str, kind: Kind | None) -> None:
+        check_unit(found, unit, self.units.get(name, None if kind else unit))
+        self.units.setdefault(name, unit)
+        self._marked.add(name)
+        said = {"%": "as fractions: 50% is 0.5", spellings.HOURS: "as hours: 1:30 is 1.5"}
+        self.note(f"Read {{}} {said.get(unit, f'as numbers, without the {cited(unit)}')}.", name)
 
     def _typed(self, name: str, raw: Raw, kind: Kind | None) -> Column:
         if kind == "text":
@@ -115,8 +109,10 @@ class Interpreter:
         if kind == "boolean":
             return _as_boolean(self.verbatim(name, raw))
         if isinstance(raw, Column):
-            if raw.name in self.cells.na:
-                self.missed["NA"] += self.cells.na[raw.name]
+            if raw.unit and kind == "number" and name not in self.units and not self.habits.in_hours:
+                return replace(raw, values=raw.values / 24)
+            if raw.unit and kind != "date":
+                self._take_unit(name, raw.unit, f"Column {cited(name)} of {self.cells.source} has durations", kind)
             if kind is None or kind == raw.kind:
                 return self._without_missing(raw)
             if raw.gaps().all():
@@ -151,25 +147,20 @@ class Interpreter:
         if kind is None and written.known is None and not may_be_measured(written.words):
             return None
         words = [word.strip(" \t\r\n\0\xa0\ufeff\x1a") for word in written.words]
-        if kind == "number" and {word.lower() for word in words} & {"true", "false"}:
-            words = [{"true": "1", "false": "0"}.get(word.lower(), word) for word in words]
+        if kind == "number" and written.known is None and not re.search("[2-9]", "".join(words)):
+            words = [spellings.TRUTHS.get(word.lower(), word) if len(word) > 1 else word for word in words]
         counts = np.bincount(written.codes + 1, minlength=len(words) + 1)[1:]
         gaps = spellings.MISSING | self.missing | {""}
         missing = np.array([word.lower() in gaps for word in words], bool) | (counts == 0)
         known = np.empty(0) if written.known is None else written.known[~np.isnan(written.known)]
         counts_there = np.where(missing, 0, counts)
 
-        read = readings(kind or written.kind, words, counts_there)
+        read = readings(kind or written.kind, words, counts_there, self.centuries.get(name))
         if kind is None and not len(known) and 2 * counts_there[read.understood].sum() <= counts_there.sum():
-            dates = readings("date", words, counts_there)
-            read = max(read, dates, key=lambda reading: counts_there[reading.understood].sum())
-        if read.kind == "date":
-            if kind is None and years.are_days_of_months(words):
-                return None
-            short = years.short_years(words, np.where(missing, np.nan, np.fmin(read.first, read.second)))
-            if len(short):
-                since = self.centuries.get(name) or years.first_year(short)
-                read = readings("date", words, counts_there, since)
+            as_dates = readings("date", words, counts_there, self.centuries.get(name))
+            read = max(read, as_dates, key=lambda reading: counts_there[reading.understood].sum())
+        if read.kind == "date" and kind is None and dates.are_days_of_months(words):
+            return None
         read.first[missing] = read.second[missing] = np.nan
         odd = ~read.understood & ~missing
         if odd.any() and read.kind == "number":
@@ -188,19 +179,15 @@ class Interpreter:
         if written.known is not None:
             values = np.where(written.codes < 0, written.known, values) if words else written.known
         if read.kind == "date":
-            if len(short):
-                self.centuries[name] = since
-                full = since + (short - since) % 100
-                span = f"{full.min()} to {full.max()}" if len(full) > 1 else full[0]
+            if read.years:
+                self.centuries[name] = read.since
+                span = " to ".join(map(str, sorted({read.years[0], read.years[-1]})))
                 self.note(f"Read the two-digit years in {{}} as {span}.", name)
             return Column(name, "date", values)
         if read.unit:
-            check_unit(self.cells, name, written, read.unit, self.units.setdefault(name, read.unit))
-            self._marked.add(name)
-            said = {"%": "as fractions: 50% is 0.5", spellings.HOURS: "as hours: 1:30 is 1.5"}
-            self.note(
-                f"Read {{}} {said.get(read.unit, f'as numbers, without the {cited(read.unit)}')}.", name
-            )
+            first = next(at for at, word in enumerate(words) if counts[at] and spellings.number(word)[2] == read.unit)
+            marked = np.arange(len(words)) == first
+            self._take_unit(name, read.unit, first_marked(self.cells, name, written, marked)[1], kind)
         elif self.cells.typed and kind is None:
             self.note("Read the text in {} as numbers.", name)
         return numbers(name, values)
@@ -224,9 +211,10 @@ class Interpreter:
         why = None
         if odd_rows:
             example = cited(min(words[index] for index in np.flatnonzero(odd).tolist()))
-            ranges = any(DIGIT.search(words[index]) and counts[index] > 1 for index in np.flatnonzero(odd))
+            # "3+" is a level if it comes twice, and "more" if it is as common as a level would be.
+            often = [1 if DIGIT.search(word) else max(good_rows / different / 3, 1) for word in compress(words, odd)]
             many = odd.sum() > FEW and odd_rows > 0.1 * (good_rows + odd_rows)
-            if many or (different <= FEW and (ranges or self.cells.typed)):
+            if many or (different <= FEW and ((counts[odd] > often).any() or self.cells.typed)):
                 why = f"beside {NOUNS[read.kind]} there are values such as {example}"
         if why is None and read.kind == "number" and all(map(str.isdigit, values)):
             if any(len(word) > 1 and word[0] == "0" for word in values):
@@ -303,7 +291,7 @@ class Interpreter:
     @cached_property
     def _writes_na(self) -> bool:
         """Whether NA stands among the numbers of some column, as it does in a file that R saved."""
-        return bool(self.cells.na) or any(
+        return self.cells.na or any(
             "NA" in map(str.strip, written.words)
             and (
                 written.known is not None
@@ -311,12 +299,6 @@ class Interpreter:
             )
             for written in self._written
         )
-
-
-def _are_serials(column: Column) -> bool:
-    """Whether it holds dates from 1927 to 2118 as a spreadsheet counts them, and so no years."""
-    there = column.values[~column.gaps()]
-    return column.kind == "number" and len(there) > 0 and 10_000 <= there.min() <= there.max() < 80_000
 
 
 def _as_boolean(column: Column) -> Column:

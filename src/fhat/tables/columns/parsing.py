@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fhat.tables.columns import spellings
+from fhat.tables.columns import dates, spellings
 from fhat.tables.table import Kind
 
 DIGIT = re.compile(r"\d")
@@ -20,6 +20,9 @@ class Readings:
     first: np.ndarray
     second: np.ndarray
     unit: str = ""
+    since: int = 0
+    years: tuple[int, ...] = ()
+    """What any two-digit years became: the first such ones `since` that year."""
 
     @property
     def understood(self) -> np.ndarray:
@@ -35,10 +38,11 @@ class Readings:
         return set(np.isnan(self.second)[np.isnan(self.first) != np.isnan(self.second)].tolist())
 
 
-def readings(kind: Kind, words: list[str], counts: np.ndarray, since: int = 1969) -> Readings:
+def readings(kind: Kind, words: list[str], counts: np.ndarray, since: int | None = None) -> Readings:
     """Of numbers in several units, only those in the commonest one are understood."""
     if kind == "date":
-        return Readings(kind, *np.array([spellings.date(word, since) for word in words]).reshape(-1, 2).T)
+        (first, second), since, years = dates.dates(words, since)
+        return Readings(kind, first, second, since=since, years=tuple(years.tolist()))
     read = [spellings.number(word) for word in words]
     values = np.array([reading[:2] for reading in read]).reshape(-1, 2)
     units: Counter[str] = Counter()
@@ -48,7 +52,8 @@ def readings(kind: Kind, words: list[str], counts: np.ndarray, since: int = 1969
     money = [unit for unit in units if re.fullmatch(spellings.CURRENCY, unit)]
     common = max(sorted(money or units), key=units.__getitem__, default="")
     if len(units) > 1:
-        bare = "" if common not in ("%", spellings.HOURS) else common
+        # A sign or symbol is often left out. A word such as "million" may change the number.
+        bare = "" if common != "%" and re.fullmatch(f"{spellings.CURRENCY}|{spellings.UNITS}", common) else common
         values[[unit not in (common, bare) and (unit, point) != ("", 0) for point, _, unit in read]] = np.nan
     return Readings(kind, values[:, 0], values[:, 1], common)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fhat.errors import InputError, counted
+from fhat.errors import InputError, Keyword, Note, counted
 from fhat.tables.cells import Cells, Written
 from fhat.tables.columns.parsing import Readings
 from fhat.tables.table import Kind
@@ -22,30 +22,33 @@ def first_marked(cells: Cells, name: str, written: Written, marked: np.ndarray) 
     return index, f"Column {cited(name)} has {cited(written.words[index])} in {where}"
 
 
+def either(kind: Kind) -> Note:
+    """The two ways to settle a doubt."""
+    name, first, second = ("day_first", True, False) if kind == "date" else ("decimal", ".", ",")
+    return Note("Say which with ", Keyword(name, first), " or ", Keyword(name, second), ".")
+
+
 def doubt(cells: Cells, name: str, written: Written, read: Readings) -> InputError:
     index, found = first_marked(cells, name, written, read.doubtful)
     if read.kind == "date":
-        return ColumnError(
-            f"{found}, and nothing shows whether the day or the month comes first. Say which with "
-            "--day-first or --month-first (in Python, day_first=True or False)."
-        )
-    return ColumnError(
-        f"{found}, which could be {read.first[index]:g} or {read.second[index]:g}. Give the decimal mark "
-        'with --decimal . or --decimal , (in Python, decimal="." or ",").'
-    )
+        return ColumnError(f"{found}, and nothing shows whether the day or the month comes first. ", either("date"))
+    return ColumnError(f"{found}, which could be {read.first[index]:g} or {read.second[index]:g}. ", either("number"))
 
 
-def word_among(
-    cells: Cells, name: str, kind: Kind, written: Written, odd: np.ndarray, expected: bool
-) -> InputError:
+def word_among(cells: Cells, name: str, kind: Kind, written: Written, odd: np.ndarray, expected: bool) -> InputError:
     index, found = first_marked(cells, name, written, odd)
-    word = cited(written.words[index])
     others = int(np.append(odd, False)[written.codes].sum()) - 1
-    more = f" (and {counted(others, 'more such value')})" if others else ""
-    remedy = f"Correct it, or say that it means a missing value with --missing-words {word}"
+    found += f" (and {counted(others, 'more such value')})" if others else ""
+    word = written.words[index].strip()
     if expected:
-        return ColumnError(f"{found}{more}, where the model needs {NOUNS[kind]}. {remedy} (missing_words=).")
-    return ColumnError(
-        f"{found}{more}, among {NOUNS[kind]}. {remedy}, or take the column as categories with --as-text "
-        f"{cited(name)} (in Python, missing_words= or as_text=)."
-    )
+        return ColumnError(f"{found}, where the model needs {NOUNS[kind]}. ", as_missing(word), ".")
+    return ColumnError(f"{found}, among {NOUNS[kind]}. ", as_missing(word), as_categories(name))
+
+
+def as_missing(word: str | None = None) -> Note:
+    words = [word] if word and len(word) <= 60 else None
+    return Note("Correct it, or say that it means a missing value with ", Keyword("missing_words", words))
+
+
+def as_categories(name: str) -> Note:
+    return Note(", or take the column as categories with ", Keyword("as_text", [name]), ".")

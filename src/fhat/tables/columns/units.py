@@ -1,17 +1,19 @@
 """A model knows nothing of units, so later numbers must come in those that it was fitted on."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from fhat.tables.cells import Cells, Written
-from fhat.tables.columns.refusals import ColumnError, first_marked
-from fhat.tables.columns.spellings import number
+from fhat.tables.columns.refusals import ColumnError, as_categories, first_marked
+from fhat.tables.columns.spellings import CURRENCY, HOURS, number
 from fhat.tables.options import Habits
 from fhat.tables.table import Table
 from fhat.tables.wording import cited
 
 _SAME = {"usd": "$", "us$": "$", "eur": "€", "gbp": "£", "hr": "h", "hour": "h", "yr": "year", "sec": "s"}
+_SAME[HOURS.removesuffix("s")] = "h"
 
 
 def _plain(unit: str) -> str:
@@ -21,13 +23,12 @@ def _plain(unit: str) -> str:
     return _SAME.get(unit, unit)
 
 
-def check_unit(cells: Cells, name: str, written: Written, unit: str, expected: str) -> None:
-    if _plain(unit) != _plain(expected):
-        marked = np.array([number(word.strip())[2] == unit for word in written.words])
-        raise ColumnError(
-            f"{first_marked(cells, name, written, marked)[1]}, and the model needs {cited(expected)}. "
-            f"Convert the column to {cited(expected)}."
-        )
+def check_unit(found: str, unit: str, expected: str | None) -> None:
+    """`found` says where the unit stands. `expected` is None if the model was fitted on bare numbers."""
+    if expected is None and unit != "%" and not re.fullmatch(CURRENCY, unit):  # a format may hide these two
+        raise ColumnError(f"{found}, and the model was fitted on bare numbers. Write the values as in training.")
+    if expected is not None and _plain(unit) != _plain(expected):
+        raise ColumnError(f"{found}, and the model needs {cited(expected)}. Convert the column to {cited(expected)}.")
 
 
 def check_signs(cells: Cells, name: str, written: Written, words: list[str], there: np.ndarray) -> None:
@@ -41,8 +42,8 @@ def check_signs(cells: Cells, name: str, written: Written, words: list[str], the
     if bare.any():
         raise ColumnError(
             f"{first_marked(cells, name, written, bare)[1]}, without the % sign that other values have, so it "
-            "could be a fraction or a percentage. Write every value with the sign, or take the column as "
-            f"categories with --as-text {cited(name)} (in Python, as_text=)."
+            "could be a fraction or a percentage. Write every value with the sign",
+            as_categories(name),
         )
 
 

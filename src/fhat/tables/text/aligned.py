@@ -1,13 +1,42 @@
-"""Where columns start, in text that is lined up with spaces."""
+"""Text whose columns are lined up with white space, and the delimited text that it stands for."""
 
 import re
-from collections.abc import Iterable
+
+from fhat.tables.text.decoding import Mapped
 
 ALIGNED = re.compile(r"\S {2,}\S")
+_WORD = re.compile(r'"[^"]*"|\S+')
+
+
+def is_aligned(lines: list[str], tabs: bool) -> bool:
+    """Whether white space parts the columns. With `tabs`, it must part more than the tabs alone do."""
+    words = [len(_WORD.findall(line)) for line in lines]
+    padded = 2 * sum(ALIGNED.search(line) is not None for line in lines) > len(lines)
+    if tabs:
+        return padded and len(set(words)) == 1
+    usual = words[len(words) // 2]
+    return padded or (words[0] > 1 and usual > 1 and words.count(usual) > 0.7 * len(words))
+
+
+def single_spaced(data: bytes | Mapped) -> bytes | Mapped:
+    if data[:1] != b" " and all(data.find(run) < 0 for run in (b"  ", b"\t", b" \n", b"\n ", b" \r")):
+        return data
+    return b"".join(b" ".join(line.split()) + b"\n" for line in data[:].splitlines())
+
+
+def tabbed(data: bytes, starts: tuple[int, ...]) -> bytes:
+    """With a tab where each column starts. A line that is not lined up with the rest is cut at its spaces."""
+
+    def cells(line: str) -> list[str]:
+        if any(line[start - 1 : start].strip() for start in starts[1:]) or not line.strip():
+            return line.split()
+        return [line[start:stop].strip() for start, stop in zip(starts, (*starts[1:], None), strict=True)]
+
+    return "".join("\t".join(cells(line.decode())) + "\n" for line in data.splitlines()).encode()
 
 
 def column_starts(lines: list[str]) -> tuple[int, ...]:
-    """Columns lie between the positions that are blank in every line, from the first lined-up one down."""
+    """Columns lie between the positions that are blank in every line. Empty if each word is a cell."""
     first = next((at for at, line in enumerate(lines) if ALIGNED.search(line)), None)
     if first is None or any("\t" in line or '"' in line for line in lines):
         return ()
@@ -18,7 +47,8 @@ def column_starts(lines: list[str]) -> tuple[int, ...]:
     counts = {len(row.split()) for row in rows}
     if counts <= {len(header.split())}:
         return ()
-    inked = _inked([header, *rows])
+    used = {at for line in [header, *rows] for at, character in enumerate(line) if character != " "}
+    inked = "".join("x" if at in used else " " for at in range(max(used) + 1))
     starts = []
     orphan = flush = False
     for span in re.finditer("x+", inked):
@@ -35,8 +65,3 @@ def column_starts(lines: list[str]) -> tuple[int, ...]:
         else:
             orphan = orphan and (nameless or empty)
     return (0, *starts[1:]) if len(starts) > 1 and 2 * len(starts) > min(counts) else ()
-
-
-def _inked(lines: Iterable[str]) -> str:
-    used = {at for line in lines for at, character in enumerate(line) if character != " "}
-    return "".join("x" if at in used else " " for at in range(max(used) + 1))

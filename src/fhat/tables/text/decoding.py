@@ -1,21 +1,24 @@
 """A text file's bytes as UTF-8."""
 
 import codecs
+import mmap
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import numpy as np
 
-from fhat.errors import InputError
-from fhat.tables.text.mapped import Mapped
+from fhat.errors import InputError, Keyword, Note
 
-_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
-_WINDOWS = [f"cp{page}" for page in (874, 932, 949, 950, 1250, 1251, 1252, 1253, 1254, 1255, 1256)] + [
-    "gb18030"
-]
-_COMMONEST, _HEAD_START = "cp1252", 0.06
-"""A table has few words to tell its language by, so a near tie goes to the commonest encoding."""
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030"]
+_WINDOWS = [f"cp{page}" for page in (874, 932, 949, 950, 1250, 1251, 1252, 1253, 1254, 1255, 1256)]
 _SAMPLE = 1 << 16
+
+
+class Mapped(mmap.mmap):
+    """A large file's bytes, left where they are: copying them takes half as long as parsing them."""
+
+    path: Path
 
 
 def as_utf8(
@@ -33,7 +36,8 @@ def as_utf8(
             if encoding is not None and decoder is None and codecs.lookup(encoding).name != "utf-8":
                 b"a".decode(encoding, "ignore")  # refuses a codec that is not for text
                 decoder = codecs.getincrementaldecoder(encoding)()
-            yield block if decoder is None else decoder.decode(block[:]).encode()
+            block = block if decoder is None else decoder.decode(block[:]).encode()
+            yield block[3:] if block[:3] == codecs.BOM_UTF8 else block
         if decoder is not None:
             decoder.decode(b"", final=True)
     except LookupError:
@@ -43,9 +47,8 @@ def as_utf8(
 
 
 def undecodable(source: str, encoding: str) -> InputError:
-    return InputError(
-        f"Part of {source} is not {encoding} text. Name its encoding with --encoding, or save it as UTF-8."
-    )
+    cause = f"Part of {source} is not {encoding} text."
+    return InputError(cause, " Name its encoding with ", Keyword("encoding"), ", or save it as UTF-8.")
 
 
 def _sample(block: bytes | Mapped) -> bytes:
@@ -62,16 +65,10 @@ def _sample(block: bytes | Mapped) -> bytes:
 def _detected(sample: bytes, source: str, notes: list[str]) -> str:
     import chardet
 
-    guesses = chardet.detect_all(
-        sample, ignore_threshold=True, include_encodings=_UNICODE + _WINDOWS, compat_names=False
-    )
-    fits = {guess["encoding"]: guess["confidence"] for guess in guesses if guess["confidence"] > 0.01}
-    encoding = max(fits, key=lambda name: fits[name] + _HEAD_START * (name == _COMMONEST), default=_COMMONEST)
+    encoding = chardet.detect(sample, include_encodings=_UNICODE + _WINDOWS, compat_names=False)["encoding"]
     if encoding is None:
-        raise InputError(
-            f"{source} is not a table that fhat can read. Save it as CSV, a workbook or Parquet."
-        )
+        raise InputError(f"{source} is not a table that fhat can read. Save it as CSV or as a workbook.")
     if encoding.startswith("utf-8"):
         return "utf-8"
-    notes.append(f"Read the text as {encoding}. If letters look wrong, use --encoding.")
+    notes.append(Note(f"Read the text as {encoding}. If letters look wrong, use ", Keyword("encoding"), "."))
     return encoding

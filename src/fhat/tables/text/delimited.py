@@ -1,216 +1,216 @@
-"""The cells of a delimited text file, whole or block by block.
+"""The cells of a delimited text file, whole or block by block."""
 
-A block whose lines are all regular takes the fast way. Anything else goes through Python's csv module, which is
-slower, forgives more, and knows the line that it is on. The two give the same cells.
-"""
-
-import io
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 import polars as pl
 
-from fhat.errors import InputError, counted
-from fhat.tables.body import FOOTNOTE, Body, trimmed
-from fhat.tables.cells import Cells
+from fhat.errors import InputError, Keyword, Note, counted
+from fhat.tables.body import FOOTNOTE, Body, rows_of, trimmed
+from fhat.tables.cells import Cells, Needs
 from fhat.tables.columns.spellings import PLAIN, shows_mark
 from fhat.tables.header import SAMPLE_ROWS, find_header
-from fhat.tables.options import ReadOptions
-from fhat.tables.text.decoding import as_utf8, undecodable
-from fhat.tables.text.dialect import Dialect, UnclosedQuoteError, find_dialect, leading_records
-from fhat.tables.text.mapped import Mapped
-from fhat.tables.text.regular import Types, read_regular
+from fhat.tables.limits import check_columns
+from fhat.tables.text.aligned import column_starts, single_spaced, tabbed
+from fhat.tables.text.decoding import Mapped, as_utf8, undecodable
+from fhat.tables.text.dialect import NO_SEPARATOR, find_separator
+from fhat.tables.text.records import Records, UnclosedQuoteError, records_of
+from fhat.tables.wording import cited
 
 _INTEGER = re.compile(r"-?(?:0|[1-9]\d{0,17})", re.ASCII)
-_HELD_BACK = 40
 _SEPARATORS = {";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+_HELD_BACK = 40
+"""Lines at the end of a block, so that a footer stays with rows above it."""
+_LONGEST_RECORD = 1 << 24
 
 
-@dataclass(frozen=True)
-class Layout:
-    dialect: Dialect
-    names: list[str]
-    skip: int
-    """Lines above the first row of values."""
-    types: Types
-    """What the first rows suggest. Float64 only where they show that the decimal mark is a point."""
-    notes: list[str]
-
-
-def read_blocks(
-    raw: Iterable[bytes | Mapped],
-    source: str,
-    options: ReadOptions,
-    verbatim: Callable[[list[str]], set[str]],
-    keep_empty: bool,
-) -> Iterator[Cells]:
-    """`verbatim` picks, from the header's names, the columns that must stay as they are written."""
-    notes: list[str] = []
-    blocks = as_utf8(raw, options.encoding, source, notes)
-    layout, line = None, 1
-    data, following = next(blocks, b""), next(blocks, None)
-    while True:
-        # A block ends with a line, and a few are held back, so that a footer stays with rows above it.
-        last = following is None
-        cut = len(data) if last else _line_start(data, _HELD_BACK)
-        body = None
-        if last or (
-            cut and (line > 1 or _line_start(data, _HELD_BACK + SAMPLE_ROWS + (options.header or 0)))
-        ):
-            block = data if last else data[:cut]
+def read_blocks(raw: Iterable[bytes | Mapped], source: str, needs: Needs) -> Iterator[Cells]:
+    reader = Reader(source, needs)
+    blocks = as_utf8(raw, needs.options.encoding, source, reader.notes)
+    data = next(blocks, b"")
+    for following in blocks:
+        lines = data[:].splitlines(keepends=True)
+        taken = len(lines) - _HELD_BACK
+        while taken > (0 if reader.names else SAMPLE_ROWS + (needs.options.header or 0)):
             try:
-                if layout is None:
-                    layout = layout_of(block, source, options, verbatim)
-                    notes += layout.notes
-                skip = layout.skip if line == 1 else 0
-                body, lines = _body(block, layout, skip, line, source)
-            except UnclosedQuoteError as error:
-                if last or not error.at_end:
-                    raise _unclosed(line + skip + error.line, source) from None
-            except UnicodeError:
-                raise undecodable(source, "UTF-8") from None
-            del block
-        data = data[cut if body else 0 :] + (following or b"")[:]
-        if body is not None and layout is not None:
-            cells = trimmed(body, layout.names, "line", source, keep_empty, last)
-            cells.notes[:0] = notes
-            notes.clear()
-            cells.separator, cells.pointed = layout.dialect.separator, pl.Float64 in layout.types
-            line, body = line + lines, None
-            yield cells
-        if last:
-            return
-        following = next(blocks, None)
+                yield reader.cells(b"".join(lines[:taken]), last=False)
+                data, taken = b"".join(lines[taken:]), 0
+            except UnclosedQuoteError as error:  # a later block may close it
+                taken = error.line
+                if sum(map(len, lines[taken:])) > len(following) + _LONGEST_RECORD:
+                    raise reader.unclosed(error) from None
+        data = data[:] + following[:]
+    try:
+        yield reader.cells(data, last=True)
+    except UnclosedQuoteError as error:
+        raise reader.unclosed(error) from None
 
 
-def _line_start(data: bytes | Mapped, lines_from_end: int) -> int:
-    mark, position = b"\n" if data.find(b"\n") >= 0 else b"\r", len(data)
-    for _ in range(lines_from_end):
-        if (position := data.rfind(mark, 0, position)) < 0:
-            return 0
-    return position + 1
+@dataclass
+class Reader:
+    """It learns the file's layout from the first block, and reads every block by it."""
+
+    source: str
+    needs: Needs
+    line: int = 1
+    """The number of the next block's first line."""
+
+    def __post_init__(self) -> None:
+        self.notes: list[str] = []
+        self.names: list[str] = []
+        self.types: list[type[pl.DataType]] = []
+        self.separator = ","
+        self.starts: tuple[int, ...] = ()
+
+    def unclosed(self, error: UnclosedQuoteError) -> InputError:
+        where = f"line {self.line + error.line} of {self.source}"
+        return InputError(f'A value in {where} opens a quote (") and does not close it. Close it or remove it.')
+
+    def cells(self, data: bytes | Mapped, last: bool) -> Cells:
+        """`data` holds whole records, and `last` is whether the file ends with them."""
+        try:
+            if not self.names:
+                data = self._learn_dialect(data)
+            records = self._records(data)
+            stop = self._end(records) if last else len(records.widths)
+            start = 0 if self.names else self._learn_header(records, stop)
+            body = self._body(records, start, stop)
+        except (UnicodeError, pl.exceptions.ComputeError):
+            raise undecodable(self.source, "UTF-8") from None
+        cells = trimmed(body, self.names, "line", self.source, self.needs, last)
+        cells.notes[:0] = self.notes
+        cells.separator, cells.pointed = self.separator, pl.Float64 in self.types
+        cells.na = _writes_na(records, body, self.line)
+        self.notes.clear()
+        self.line += int(records.lines[-1])
+        return cells
+
+    def _learn_dialect(self, data: bytes | Mapped) -> bytes | Mapped:
+        """Returns the data with any lines above the user's header left blank."""
+        above = max((self.needs.options.header or 1) - 1, 0)
+        if above:
+            data = b"".join(b"\n" if at < above else line for at, line in enumerate(data[:].splitlines(True)))
+        head = data[: above + 200_000].splitlines()[above : above + SAMPLE_ROWS]
+        lines = [line.decode(errors="replace") for line in head if line.strip()]
+        if re.match(r'\s*(<[!?a-zA-Z][^>\n]*>\s*<|\[?\s*\{\s*")', "\n".join(lines[:3])[:2000]):
+            raise InputError(f"{self.source} holds JSON, HTML or XML. Save the table as CSV or as a workbook.")
+        lone = not lines or (len(self.needs.like or ()) == 1 and self.needs.finds_all(lines[:1]))
+        asked = self.needs.options.separator
+        self.separator = asked or (NO_SEPARATOR if lone else find_separator(lines, self.source))
+        self.starts = column_starts(lines) if self.separator == " " else ()
+        return data
+
+    def _records(self, data: bytes | Mapped) -> Records:
+        if self.starts:
+            return records_of(tabbed(data[:], self.starts), "\t")
+        records = records_of(single_spaced(data) if self.separator == " " else data, self.separator)
+        if self.separator == "\t" and np.ptp(records.widths[records.widths > 1].tolist() or [0]):
+            # Tabs that line the columns up are doubled after a short value.
+            single = records_of(re.sub(rb"\t\t+", b"\t", data), "\t")
+            widths = {*single.widths.tolist(), len(self.names)} - {0, 1}
+            return single if len(widths) == 1 else records
+        return records
+
+    def _end(self, records: Records) -> int:
+        """How many records come before any blank lines and remarks at the end, which are not a table's width."""
+        stop = len(records.widths)
+        while stop and not records.text(stop - 1):
+            stop -= 1
+        usual = np.bincount(records.widths[:stop][:SAMPLE_ROWS], minlength=1).argmax()
+        for row in range(stop - 1, max(stop - 6, 1), -1):
+            if usual == 1 or (records.widths[row] == usual and self.separator != " "):
+                break
+            if FOOTNOTE.match(text := records.text(row).lstrip('"')):
+                stop, place = row, self.line + records.lines[row]
+                self.notes.append(f"Left out the totals or notes under the table, from {cited(text)}: line {place}.")
+        return stop
+
+    def _learn_header(self, records: Records, stop: int) -> int:
+        """Returns the position of the first record of values."""
+        above = max((self.needs.options.header or 1) - 1, 0)
+        check_columns(int(records.widths[: above + SAMPLE_ROWS].max(initial=0)), self.source)
+        fitting = int(records.starts.searchsorted(100_000))  # fewer rows will do if they are long
+        rows = records.cells(0, min(stop, above + SAMPLE_ROWS, max(fitting, above + 8)))
+        header = find_header(rows, (records.lines[: len(rows)] + 1).tolist(), "line", self.needs, self.source)
+        rows, names = [row for row in rows[header.body :] if any(row)], header.names
+        plainly = records.text(max(header.body - 1, 0)).startswith('"') or self.separator != ","
+        self.names = ["", *names] if _has_row_names(rows, len(names), plainly) else names
+        kinds = self.needs.kinds(self.names)
+        columns = list(zip(*(row for row in rows if len(row) == len(self.names)), strict=True))
+        self.types = [
+            _type(columns[at]) if columns and kinds.get(name, "number") == "number" else pl.String
+            for at, name in enumerate(self.names)
+        ]
+        if len(names) > 1 and self.separator in _SEPARATORS:
+            self.notes.append(f"Values are separated by {_SEPARATORS[self.separator]}.")
+        self.notes += header.notes
+        return header.body
+
+    def _body(self, records: Records, start: int, stop: int) -> Body:
+        types = self.types
+        if pl.Int64 in types and records.has_leading_zero():
+            types = [pl.String if kind == pl.Int64 else kind for kind in types]
+        frame = None
+        with suppress(pl.exceptions.ComputeError):  # a later row is not of the type that the first ones had
+            frame = records.frame(start, stop, types)
+        frame = records.frame(start, stop, [pl.String] * len(types)) if frame is None else frame
+        widths, places = records.widths[start:stop], self.line + records.lines[start:stop]
+        assert frame.height == len(widths), "the parser and the count of records agree"
+        empty = np.zeros(frame.height, bool)
+        for row in rows_of(frame, [""] * frame.width).tolist():
+            empty[row] = "NA" not in records.text(start + row)
+        short = ~empty & (widths < max((at + 1 for at, name in enumerate(self.names) if name), default=1))
+        uneven = widths > frame.width
+        uneven[:-5] |= short[:-5] & (self.separator == " ")  # nothing shows which of its values is lacking
+        for row in np.flatnonzero(uneven).tolist():
+            if short[row] or any(map(str.strip, _surplus(records, start + row, frame.width))):
+                raise self._uneven(places[row], widths[row])
+        if frame.width > 1 and (blank := empty & (widths == 1)).any():  # in a lone column it is a gap
+            return Body(frame.filter(~blank), places[~blank], empty[~blank], short[~blank])
+        return Body(frame, places, empty, short)
+
+    def _uneven(self, place: int, width: int) -> InputError:
+        cause = f"Line {place} of {self.source} has {counted(width, 'value')}, and the table has "
+        cause += f"{counted(len(self.names), 'column')}. Put double quotes around any value that holds the separator."
+        options = Note(Keyword("separator"), " or ", Keyword("header"))
+        return InputError(cause, " If the separator or the line of column names was mistaken, give ", options, ".")
 
 
-def _unclosed(line: int, source: str) -> InputError:
-    return InputError(
-        f'A value in line {line} of {source} opens a quote (") and does not close it. Close it or remove it.'
-    )
+def _surplus(records: Records, row: int, width: int) -> list[str]:
+    """What a record holds beyond so many cells. Many programs end each line with a separator."""
+    extra = int(records.widths[row]) - width
+    return records.text(row).replace('""', "").rsplit(records.separator, extra)[1:]
 
 
-def _lines(data: bytes) -> io.TextIOWrapper:
-    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig")
+def _writes_na(records: Records, body: Body, line: int) -> bool:
+    """Whether a column of numbers has NA for its first gap."""
+    gappy = [at for at, series in enumerate(body.frame) if series.dtype != pl.String and series.has_nulls()]
+    for at in gappy[:20]:
+        gaps = np.flatnonzero(body.frame.to_series(at).is_null().to_numpy() & ~body.empty)
+        for row in records.lines.searchsorted(body.places[gaps[:1]] - line).tolist():
+            own = records_of(records.data[records.starts[row] : records.starts[row + 1]], records.separator)
+            if "NA" in records.text(row) and own.cells(0, 1)[0][at : at + 1] == ["NA"]:
+                return True
+    return False
 
 
-def _first_lines(data: bytes | Mapped, above: int) -> list[str]:
-    """Enough to judge the layout by, and fewer if they are long."""
-    end = 0
-    for count in range(above + SAMPLE_ROWS):
-        end = data.find(b"\n", end) + 1 or len(data)
-        if end == len(data) or (end > 100_000 and count > above + 7):
-            break
-    return list(islice(_lines(data[:end]), min(above, end) + SAMPLE_ROWS))
-
-
-def layout_of(
-    data: bytes | Mapped, source: str, options: ReadOptions, verbatim: Callable[[list[str]], set[str]]
-) -> Layout:
-    above = max((options.header or 1) - 1, 0)
-    lines = _first_lines(data, above)
-    if re.match(r'\s*(<[!?a-zA-Z][^>\n]*>\s*<|\[?\s*\{\s*")', "".join(lines[:3])[:2000]):
-        raise InputError(f"{source} holds JSON, HTML or XML. Save the table as CSV, a workbook or Parquet.")
-    dialect = find_dialect(lines[above:], options.separator, source)
-    records = [(above + start, cells) for start, cells in leading_records(dialect, lines[above:])]
-    if not any(any(cells) for _, cells in records) and '"' in "".join(lines).replace('""', ""):
-        raise _unclosed(above + len(records) + 1, source)
-    while len(records) > 2 and FOOTNOTE.match(lines[records[-1][0]]):  # its words would pass for more columns
-        records.pop()
-    header = find_header(
-        [cells for _, cells in records], [at + 1 for at, _ in records], "line", options.header, source
-    )
-    rows = [cells for _, cells in records[header.body :] if any(cells)]
-    names = header.names
-    if _has_row_names(
-        rows, len(names), dialect, quoted=lines[records[max(header.body - 1, 0)][0]].startswith('"')
-    ):
-        names = ["", *names]
-    if header.body < len(records):
-        skip = records[header.body][0]
-    else:
-        skip = records[-1][0] + 1 + sum(cell.count("\n") for cell in records[-1][1])
-
-    as_written = verbatim(names)
-    columns = zip(*(row for row in rows if len(row) == len(names)), strict=True)
-    types = [
-        pl.String if name in as_written else _type(cells) for name, cells in zip(names, columns, strict=False)
-    ]
-    notes = header.notes
-    if len(names) > 1 and dialect.separator in _SEPARATORS:
-        notes = [f"Values are separated by {_SEPARATORS[dialect.separator]}.", *notes]
-    return Layout(dialect, names, skip, types or [pl.String] * len(names), notes)
-
-
-def _has_row_names(rows: list[list[str]], names: int, dialect: Dialect, quoted: bool) -> bool:
-    """R's write.table gives the row names no cell in the header."""
+def _has_row_names(rows: list[list[str]], names: int, plainly: bool) -> bool:
+    """R's write.table gives the row names no cell in the header. Among bare commas, they must count the rows."""
     if not rows or any(len(row) != names + 1 for row in rows) or not any(row[-1].strip() for row in rows):
         return False
     first = [row[0] for row in rows]
     counting = first in ([str(at + start) for at in range(len(first))] for start in (0, 1))
-    return len(set(first)) == len(first) and (quoted or counting or dialect.separator != ",")
+    return len(set(first)) == len(first) and (plainly or counting)
 
 
 def _type(cells: tuple[str, ...]) -> type[pl.DataType]:
+    """Float64 only where the cells show that the decimal mark is a point."""
     filled = [cell for cell in cells if cell and cell != "NA"]
     if filled and all(map(_INTEGER.fullmatch, filled)):
         return pl.Int64
     if all(map(PLAIN.fullmatch, filled)) and any(shows_mark(cell, ".") for cell in filled):
         return pl.Float64
     return pl.String
-
-
-def _body(data: bytes | Mapped, layout: Layout, skip: int, first_line: int, source: str) -> tuple[Body, int]:
-    """A block's rows, and its count of lines."""
-    if not layout.dialect.starts and (
-        regular := read_regular(data, skip, layout.dialect.separator, layout.types)
-    ):
-        frame, ending, na = regular
-        places = np.arange(frame.height) + first_line + skip
-        return Body(frame, places, na=na), skip + frame.height - 1 + ending
-    return _careful(data[:], layout, skip, first_line, source)
-
-
-def _careful(data: bytes, layout: Layout, skip: int, first_line: int, source: str) -> tuple[Body, int]:
-    lines = _lines(data).readlines()
-    total, width = len(lines), len(layout.names)
-    del lines[:skip]
-    pieces, flat, places, short = [], [], [], []
-    for start, cells in layout.dialect.records(lines):
-        if len(cells) <= 1 and width > 1 and not "".join(cells).strip(" \t\x1a"):
-            continue
-        place = first_line + skip + start
-        split = len(cells) > width or layout.dialect.separator == " "
-        if split and width > 1 and start >= len(lines) - 5 and FOOTNOTE.match(lines[start].lstrip(' "')):
-            cells = [lines[start].strip()]
-        lined_up = layout.dialect.separator == " " and len(cells) < width and start < len(lines) - 5
-        if lined_up or (len(cells) > width and "".join(cells[width:]).strip()):
-            raise InputError(
-                f"Line {place} of {source} has {counted(len(cells), 'value')}, and the table has "
-                f"{counted(width, 'column')}. Put double quotes around any value that holds the separator. If the "
-                "separator or the line of column names was mistaken, give --separator or --header."
-            )
-        places.append(place)
-        short.append(len(cells) < width and width > 1)
-        flat += cells if len(cells) == width else (cells + [""] * width)[:width]
-        if len(flat) > 500_000:
-            pieces.append(pl.Series(flat, dtype=pl.String))
-            flat = []
-    every = pl.concat([*pieces, pl.Series(flat, dtype=pl.String)], rechunk=True)
-    rows = len(places)
-    if width == 1:  # here an empty line is a gap, except at the end
-        while rows and lines[places[rows - 1] - first_line - skip].isspace():
-            rows -= 1
-    every = every.set(every == "", None).gather(np.arange(rows * width).reshape(rows, width).T.ravel())
-    frame = pl.DataFrame([every.slice(at * rows, rows).alias(f"column_{at + 1}") for at in range(width)])
-    return Body(frame, np.array(places[:rows], int), np.array(short[:rows], bool)), total

@@ -1,0 +1,87 @@
+"""The files of SPSS, Stata, SAS and Weka. Value labels become levels, and declared missing codes become gaps."""
+
+import io
+import re
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fhat.errors import InputError
+from fhat.tables.cells import Cells, Needs, Written, encoded, numbers
+from fhat.tables.columns.levels import coded, spelled
+from fhat.tables.native import cells_of, from_polars
+from fhat.tables.table import Column
+from fhat.tables.text.decoding import as_utf8
+from fhat.tables.wording import named
+
+SIGNATURES = {
+    "sav": rb"\$FL[23]",
+    "por": rb"(?s).{40}ASCII SPSS PORT FILE",
+    "dta": rb"<stata_dta>|[\x68-\x73][\1\2]\1\0",
+    "sas7bdat": rb"\0{12}\xc2\xea\x81\x60",
+    "xport": rb"HEADER RECORD\*{7}LIB",
+}
+_PROGRAMS = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS"}
+
+
+def read_labelled(data: bytes, form: str, source: str, needs: Needs) -> Cells:
+    """`form` is a key of SIGNATURES."""
+    import pyreadstat
+
+    encoding = {"encoding": needs.options.encoding} if needs.options.encoding and form != "por" else {}
+    try:
+        frame, about = getattr(pyreadstat, f"read_{form}")(io.BytesIO(data), output_format="polars", **encoding)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
+        raise InputError(f"Cannot read {source} as a file of {_PROGRAMS[form]}: {error}. Save it again.") from error
+    cells = _whole_where_possible(from_polars(frame, source))
+    kinds, partly = needs.kinds(frame.columns), []
+    for name, labels in about.variable_value_labels.items():
+        raw = cells.columns.get(name)
+        if isinstance(raw, pl.Series):
+            written = encoded(raw)
+            cells.columns[name] = _labelled(name, written.words, written.codes, labels)
+        elif isinstance(raw, Column) and raw.kind == "number" and kinds.get(name) != "number":
+            values = np.unique(raw.values[~raw.gaps()])
+            unlabelled = len(set(values.tolist()) - labels.keys())
+            if name in kinds or not unlabelled:
+                codes = np.where(raw.gaps(), -1, values.searchsorted(raw.values))
+                cells.columns[name] = _labelled(name, values.tolist(), codes, labels)
+            elif unlabelled < len(values):  # such as the two ends of a scale
+                partly.append(name)
+    if partly:
+        cells.notes.append(f"Kept {named(partly)} as numbers, since only some of the values have labels.")
+    return cells
+
+
+def _labelled(name: str, values: list[Any], codes: np.ndarray, labels: dict[Any, str]) -> Column:
+    words = [labels.get(value) or (value if isinstance(value, str) else spelled(value)) for value in values]
+    return coded(name, words, codes, ordered=True)
+
+
+def _whole_where_possible(cells: Cells) -> Cells:
+    """These programs hold 12 as 12.0."""
+    for name, raw in cells.columns.items():
+        if isinstance(raw, Column) and raw.kind == "number" and not raw.unit:
+            cells.columns[name] = numbers(name, raw.values)
+    return cells
+
+
+def read_arff(data: bytes, source: str, needs: Needs) -> Cells:
+    import arff
+
+    notes: list[str] = []
+    try:
+        text = b"".join(as_utf8([data], needs.options.encoding, source, notes)).decode()  # type: ignore[arg-type]
+        # The library knows no dates, so they are read as any other text is.
+        text = re.sub(r"(?im)^(\s*@attribute\s+(?:'[^']*'|\"[^\"]*\"|\S+)\s+)date\b.*", r"\1string", text)
+        found = arff.loads(re.sub(r"(?im)^(\s*@\w+)\s+(?=\S)(?<!\n)", r"\1 ", text))
+    except (arff.ArffException, UnicodeError, ValueError) as error:
+        raise InputError(f"Cannot read {source} as ARFF: {error} Correct it, or save it as CSV.") from error
+    cells = cells_of({name: [row[at] for row in found["data"]] for at, (name, _) in enumerate(found["attributes"])})
+    for name, levels in found["attributes"]:
+        if isinstance(levels, list) and isinstance(raw := cells.columns.get(name), Written):
+            positions = np.array([*map(levels.index, raw.words), -1])
+            cells.columns[name] = coded(name, levels, positions[raw.codes], ordered=True)
+    cells.source, cells.notes = source, notes
+    return _whole_where_possible(cells)

@@ -1,0 +1,147 @@
+"""The cells of one sheet of a workbook."""
+
+import datetime as dt
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import IO, Any
+
+import numpy as np
+import polars as pl
+import python_calamine as calamine
+
+from fhat.errors import InputError, Keyword, Note, suggest
+from fhat.tables.body import Body, rows_of, trimmed
+from fhat.tables.cells import Cells, Needs
+from fhat.tables.columns.levels import spelled
+from fhat.tables.columns.spellings import is_numeral
+from fhat.tables.header import SAMPLE_ROWS, find_header
+from fhat.tables.limits import MOST_SHEET_CELLS, MOST_UNPACKED_BYTES, check_memory
+from fhat.tables.table import find
+from fhat.tables.wording import cited, named
+
+_DAMAGE = (calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
+
+
+def read_sheet(data: bytes, source: str, needs: Needs) -> Cells:
+    asked, notes = needs.options.sheet, list[str]()
+    try:
+        if data.startswith(b"PK"):
+            _check_size(data, source)
+        book = calamine.load_workbook(io.BytesIO(data))
+        sheet = _chosen(book, asked, source)
+        rows: list[list[Any]] = sheet.to_python()
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(
+            f"Cannot open {source} as a workbook. It may be damaged, locked with a password, or an archive of "
+            "other files. Save the table again, as .xlsx or CSV."
+        ) from error
+    if others := [name for name in book.sheet_names if name != sheet.name]:
+        if asked is None:
+            read = f"Read the sheet {cited(sheet.name)}. Use "
+            notes.append(Note(read, Keyword("sheet"), f" to read another: {named(others)}."))
+        source = f"the sheet {cited(sheet.name)} of {source}"
+    top, left = sheet.start or (0, 0)
+    places = np.arange(len(rows)) + top + 1
+    sample = [list(map(_shown, row)) for row in rows[: SAMPLE_ROWS + (needs.options.header or 0)]]
+    header = find_header(sample, places[: len(sample)].tolist(), "row", needs, source)
+    rows, merged = rows[header.body :], set()
+    with suppress(calamine.MergedCellsNotSupported):
+        for (first, column), (last, _) in sheet.merged_cell_ranges:
+            start, at = first - top - header.body, column - left
+            if start >= 0 and 0 <= at < len(header.names):  # a merged title says nothing about the rows
+                for row in rows[start + 1 : start + 1 + last - first]:
+                    row[at] = rows[start][at]
+                    merged.add(at)
+    if merged:
+        notes.append(f"Gave each row of a merged cell its value, in {named(header.names[at] for at in sorted(merged))}.")
+    cells = trimmed(_body(rows, len(header.names), places[header.body :]), header.names, "row", source, needs)
+    cells.notes[:0] = notes + header.notes
+    return cells
+
+
+def _body(rows: Sequence[Sequence[Any]], width: int, places: np.ndarray) -> Body:
+    columns, known = {}, {}
+    for at in range(width):
+        cells = [row[at] for row in rows]
+        values = np.array([cell if type(cell) in (int, float) else np.nan for cell in cells], float)
+        if rows and (gaps := np.isnan(values).sum()) == cells.count(""):
+            columns[str(at)] = pl.Series(values, nan_to_null=True)
+        else:
+            columns[str(at)] = pl.Series([_shown(cell) or None for cell in cells], dtype=pl.String)
+            known |= {at: values} if rows and gaps < len(rows) else {}
+    frame, empty = pl.DataFrame(columns), np.zeros(len(rows), bool)
+    empty[rows_of(frame, [""] * width)] = True
+    return Body(frame, places, empty, np.zeros(len(rows), bool), known)
+
+
+def _shown(cell: Any) -> str:
+    if isinstance(cell, dt.timedelta):
+        minutes, seconds = divmod(abs(cell.total_seconds()), 60)
+        return f"{'-' * (cell.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
+    return spelled(cell) if isinstance(cell, float) else str(cell)
+
+
+def _chosen(book: calamine.CalamineWorkbook, asked: str | int | None, source: str) -> calamine.CalamineSheet:
+    """The sheet asked for; or the first visible one with a column of numbers; or else the fullest."""
+    names = book.sheet_names
+    if asked is not None:
+        name = find(asked, names) if isinstance(asked, str) else None
+        if name is None and str(asked).isdecimal() and 1 <= int(asked) <= len(names):
+            name = names[int(asked) - 1]
+        if (name := name or find(str(asked), names)) is None:
+            raise InputError(f'No sheet "{asked}" in {source}. {suggest(str(asked), names)}')
+        return book.get_sheet_by_name(name)
+    sheets = []
+    for about in book.sheets_metadata:
+        if (about.visible, about.typ) == (calamine.SheetVisibleEnum.Visible, calamine.SheetTypeEnum.WorkSheet):
+            sheets.append(sheet := book.get_sheet_by_name(about.name))
+            columns = list(zip(*sheet.to_python(nrows=SAMPLE_ROWS), strict=True))[:60]
+            counts = (sum(is_numeral(_shown(cell)) for cell in cells) for cells in columns)
+            if sheet.width > 1 and any(count > max(4, len(columns[0]) / 3) for count in counts):
+                return sheet
+    return max(sheets, key=lambda sheet: sheet.height * sheet.width**2)
+
+
+def _check_size(data: bytes, source: str) -> None:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if (unpacked := sum(member.file_size for member in archive.infolist())) > MOST_UNPACKED_BYTES:
+            raise InputError(
+                f"{source} unpacks to {unpacked / 1e9:,.1f} GB, and the limit for a workbook is "
+                f"{MOST_UNPACKED_BYTES / 1e9:g} GB. Save the table as CSV or Parquet."
+            )
+        check_memory(3 * unpacked, source)
+        for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
+            with archive.open(name) as member:
+                cells = _extent(member)
+            if cells > MOST_SHEET_CELLS:
+                raise InputError(
+                    f"A sheet of {source} spans {cells:,} cells, and the limit is {MOST_SHEET_CELLS:,}. Delete "
+                    "any stray value far below or right of the table, or save the table as CSV."
+                )
+            check_memory(90 * cells, source)
+
+
+def _extent(sheet: IO[bytes]) -> int:
+    """The cells in the rectangle around a sheet's values. All of them take memory, however few are filled."""
+
+    def corner(references: list[tuple[bytes, bytes]]) -> tuple[int, int]:
+        letters = max((column for column, _ in references), key=lambda name: (len(name), name), default=b"")
+        width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
+        return width, max((int(row) for _, row in references), default=0)
+
+    piece = sheet.read(1 << 16)
+    width, height = corner(re.findall(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"', piece))
+    if 0 < width * height <= MOST_SHEET_CELLS // 10:
+        return width * height
+    width = height = 0  # the declared range also counts cells that are only formatted
+    while piece:
+        across, down = corner(re.findall(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>(?!</c>)', piece))
+        width, height, more = max(width, across), max(height, down), sheet.read(1 << 22)
+        piece = more and piece[-100:] + more  # they overlap, so that each tag is whole in one of them
+    return width * height
