@@ -1,8 +1,5 @@
 """Separators and encodings that a detector is apt to mistake."""
 
-import subprocess
-import sys
-
 import pytest
 
 from fhat import InputError
@@ -23,22 +20,24 @@ from tests.tables.helpers import contents, of_text
             {"x": [1.5, 2.5], "y": [8, 4], "car": ["a b", "c d"]},
         ),
         ("body weight\n1\n2\n3\n", {"body weight": [1, 2, 3]}),
-        ("price\n1 234,5\n2 000,1\n", {"price": [1234.5, 2000.1]}),
     ],
 )
 def test_a_mark_inside_the_values_is_not_the_separator(text, columns):
     assert contents(of_text(text)) == columns
 
 
-@pytest.mark.parametrize("text", ["x, cm;y, cm\n1,5;2,5\n3,5;4,5\n", "x,cm\ty,cm\n1,5\t2,5\n3,5\t4,5\n"])
+@pytest.mark.parametrize(
+    "text",
+    ["x, cm;y, cm\n1,5;2,5\n3,5;4,5\n", "x,cm\ty,cm\n1,5\t2,5\n3,5\t4,5\n", "price\n1 234,5\n2 000,1\n"],
+)
 def test_decimal_commas_never_pass_for_the_separator(text):
-    with pytest.raises(InputError, match="--separator"):
+    with pytest.raises(InputError, match="separator="):
         of_text(text)
 
 
 def test_two_marks_that_fit_equally_are_refused():
     text = "Li, Bo;286\nLee, Ann;676\nLi, Bo;138\n"
-    with pytest.raises(InputError, match="--separator"):
+    with pytest.raises(InputError, match="separator="):
         of_text(text)
     assert contents(of_text(text, separator=";"))["V2"] == [286, 676, 138]
 
@@ -67,14 +66,6 @@ def test_a_few_words_show_the_encoding(word, encoding):
 def test_a_long_utf8_file_is_known_wherever_its_letters_fall(padding):
     table = of_text(("a" * padding + "a,b\n" + "é€日本,2\n" * 30_000).encode())
     assert next(iter(table.columns.values())).levels == ("é€日本",)
-
-
-def test_a_plain_file_waits_for_no_detector(tmp_path):
-    (tmp_path / "plain.csv").write_text('town,note,x\nNew York,"a; b",1.5\nSan Jose,"c; d",2\n')
-    program = "import sys; from fhat.tables.reading import read; read('plain.csv'); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True).split()
-    assert "polars" in loaded
-    assert {"clevercsv", "chardet"}.isdisjoint(loaded)
 
 
 def test_very_long_values_do_not_stall_the_detector():

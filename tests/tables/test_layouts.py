@@ -10,6 +10,7 @@ import polars as pl
 import psutil
 import pytest
 
+import fhat
 from fhat import InputError
 from fhat.tables import limits
 from fhat.tables.reading import read
@@ -62,6 +63,10 @@ FORMS = {
     "gzip": gzip.compress(CLEAN.encode()),
     "title": "Sales,,\n,,\n" + CLEAN,
     "export details": "Exported,2024-01-05\nBy,Ann\n\n" + CLEAN,
+    "types and roles": inserted(1, "discrete,continuous,continuous", ",,class"),
+    "short types and roles": inserted(1, "d,c,c", ",class,"),
+    "separator after the header": HEADER.replace("\n", ",\n") + ROWS,
+    "byte order mark before a quote": "\ufeff" + CLEAN.replace("town", '"town"'),
     "group names": "Where,How much,How much\n" + CLEAN,
     "units": inserted(1, ",€,(pieces)"),
     "empty rows": inserted(3, "", ",,", "   ") + ",,\n\n\n",
@@ -94,7 +99,6 @@ def test_every_form_gives_the_clean_table(form):
         ("title", "starts at line 3"),
         ("units", "Left out line 2"),
         ("total", "totals in line 8"),
-        ("pandas index", "saved index"),
     ],
 )
 def test_each_decision_is_noted(form, note):
@@ -106,7 +110,7 @@ def test_a_clean_file_has_no_notes():
 
 
 def test_a_saved_index_names_the_rows():
-    assert cells(of_text(",x\nAnn,1\nBo,2\n").labels[""]) == ["Ann", "Bo"]
+    assert cells(of_text(",x\nAnn,1\nBo,2\n").labels["column 1"]) == ["Ann", "Bo"]
 
 
 def test_a_case_called_total_stays():
@@ -135,7 +139,7 @@ def test_a_row_is_placed_by_its_line():
         ("a,b\nc,d\n", {"header": 0}, ["V1", "V2"], 2),
         ("x,x,,y\n1,2,3,4\n", {}, ["x", "x (2)", "column 3", "y"], 1),
         ("town\nNew York\nSan Jose\n", {}, ["town"], 2),
-        ("x\n1,5\n\n2,25\n\n", {}, ["x"], 2),
+        ("x\n1,5\n\n2,25\n\n", {"separator": ";"}, ["x"], 2),
         ("x y\n1,5 2,5\n3,5 4\n", {}, ["x", "y"], 2),
         ('part,n\n5" nail,1\n6" nail,2\nscrew,3\n', {}, ["part", "n"], 3),
         ("Sales, by town\nx,y\n1,2\n3,4\n", {}, ["x", "y"], 2),
@@ -215,7 +219,7 @@ def test_a_file_too_large_for_memory_is_refused_with_the_way_out(tmp_path, monke
         file.write(HEADER + ROWS * 2000)
         file.truncate(500_000_000)
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=1e9))
-    with pytest.raises(InputError, match=r'pip install ".\[dask\]" .* --scheduler local'):
+    with pytest.raises(InputError, match=r'pip install ".\[dask\]" .* scheduler="local"'):
         read(tmp_path / "big.csv")
 
 
@@ -237,3 +241,27 @@ def test_a_remark_under_aligned_text_does_not_join_its_columns(footer, city, wid
 def test_lines_wrapped_in_quotes_are_named_as_the_cause():
     with pytest.raises(InputError, match="quotes around whole lines"):
         of_text('"x,y"\n"a,2"\n"b,4"\n').column("y")
+
+
+def test_a_survey_with_only_worded_answers_loses_its_other_header_rows():
+    ids = '"{""ImportId"":""QID1""}","{""ImportId"":""QID2""}"'
+    table = of_text(f"Q1,Q2\nDo you walk?,Which side?\n{ids}\nYes,Left\nNo,Right\n")
+    assert contents(table) == {"Q1": ["Yes", "No"], "Q2": ["Left", "Right"]}
+
+
+@pytest.mark.parametrize("doubled", [0, 7, 150])
+def test_doubled_tabs_that_line_numbers_up_are_one(doubled):
+    lines = [f"{row}.5\t{chr(9) * (row == doubled)}7\t{row % 3}\n" for row in range(160)]
+    table = contents(of_text("".join(lines)))
+    assert (list(table), table["V2"]) == (["V1", "V2", "V3"], [7] * 160)
+    assert contents(of_text("a\tb\tc\n1\t\t3\n4\t5\t6\n"))["b"] == [None, 5]
+
+
+def test_a_separator_after_the_header_needs_no_note():
+    assert of_text(FORMS["separator after the header"]).notes == ()
+
+
+def test_a_saved_index_is_told_once():
+    model = fhat.fit(io.StringIO(FORMS["pandas index"]), "units", "linear", drop=["town"])
+    assert list(model.excluded) == ["column 1"]
+    assert not any("index" in note for note in model.notes)

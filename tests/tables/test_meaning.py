@@ -54,14 +54,14 @@ def test_dates(word):
 @pytest.mark.parametrize(
     ("text", "message", "option", "value"),
     [
-        ('x,k\n12,a\n"1,234",b\n', '"x" has "1,234" in line 3 .* --decimal', {"decimal": "."}, 1234),
+        ('x,k\n12,a\n"1,234",b\n', '"x" has "1,234" in line 3 .* decimal=', {"decimal": "."}, 1234),
         ('x,k\n12,a\n"1,234",b\n', "1234 or 1.234", {"decimal": ","}, 1.234),
-        ("x;k\n12;a\n1.234;b\n", "--decimal", {"decimal": ","}, 1234),
-        ("x\tk\n12\ta\n1.230\tb\n", "--decimal", {"decimal": ","}, 1230),
-        ("x,k\n01/01/2024,a\n01/02/2024,b\n", "line 3 .* --day-first", {"day_first": True}, "2024-02-01"),
-        ("x,k\n01/01/2024,a\n01/02/2024,b\n", "--month-first", {"day_first": False}, "2024-01-02"),
-        ("x,k\n1,a\n2,a\nheavy,b\n", '"x" has "heavy" in line 4 .* --as-text', {"as_text": "x"}, "heavy"),
-        ("x,k\n1,a\n2,a\nheavy,b\n", '--missing-words "heavy"', {"missing_words": "Heavy"}, None),
+        ("x;k\n12;a\n1.234;b\n", "decimal=", {"decimal": ","}, 1234),
+        ("x\tk\n12\ta\n1.230\tb\n", "decimal=", {"decimal": ","}, 1230),
+        ("x,k\n01/01/2024,a\n01/02/2024,b\n", "line 3 .* day_first=True", {"day_first": True}, "2024-02-01"),
+        ("x,k\n01/01/2024,a\n01/02/2024,b\n", "day_first=False", {"day_first": False}, "2024-01-02"),
+        ("x,k\n1,a\n2,a\nheavy,b\n", '"x" has "heavy" in line 4 .* as_text=', {"as_text": "x"}, "heavy"),
+        ("x,k\n1,a\n2,a\nheavy,b\n", r'missing_words=\["heavy"\]', {"missing_words": "Heavy"}, None),
         ("x,k\n1,a\n2,a\nheavy,b\n", "among numbers", {"skip": ["X"]}, "heavy"),
         ("x,k\n2024-01-05,a\n2024-01-06,a\n2024-02-30,b\n", "among dates", {"as_text": "x"}, "2024-02-30"),
     ],
@@ -159,7 +159,7 @@ def test_prediction_names_what_is_missing_or_wrong():
 
 def test_the_habits_of_training_settle_only_what_a_later_file_leaves_open():
     training = of_text("x;day\n2,5;13/01/2024\nunasked;14/01/2024\n3;15/01/2024\n", missing_words=["unasked"])
-    assert training.habits == Habits(",", True, ("unasked",))
+    assert training.habits == Habits(",", True, ("unasked",), in_hours=True)
     like = {"x": "number", "day": "date"}
     later = of_text("x;day\n1,234;01/02/2024\nunasked;\n", like, training.habits)
     assert contents(later) == {"x": [1.234, None], "day": ["2024-02-01", None]}
@@ -271,3 +271,44 @@ def test_a_full_stop_or_full_width_letters_make_no_new_level():
     assert '"Oslo."' in notes
     later = of_text("x\nRome.\nOslo\n", like={"x": "text"}).column("x")
     assert recode(later, ("Oslo", "Rome")).tolist() == [1, 0]
+
+
+def test_a_common_word_beside_a_few_numbers_is_a_level():
+    assert column_of(*["2", "4", "more"] * 10)[0] == ["2", "4", "more"] * 10
+    with pytest.raises(InputError, match='"oops"'):
+        column_of(*["2", "4", "6"] * 30, "oops", "oops")
+
+
+@pytest.mark.parametrize(
+    ("real", "codes"),
+    [
+        ([0.5, 3, 8.25, 11], [-200]),
+        ([0, 20_000, 90_000], [-99]),
+        ([-12, 4, 30], [-999]),
+        ([18, 40, 77], [9999]),
+        ([1, 2, 5], [98, 99]),
+    ],
+)
+def test_a_repeated_code_far_from_the_rest_is_a_doubt(real, codes):
+    values = (real + codes) * 3
+    with pytest.raises(
+        InputError, match=rf'"x" has {codes[0]}.* missing_words=\["{codes[0]}".* not_missing='
+    ):
+        read({"x": values})
+    assert column_of(*map(str, values), not_missing=codes)[0] == values
+    assert column_of(*map(str, values), missing_words=codes)[0] == (real + [None] * len(codes)) * 3
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [5, 49, 99, 99],
+        [-100, -100, -40, 10],
+        [-10, -10, 0, 5],
+        [0, 0, 99, 99],
+        [1, 2, 3, 999],
+        [1, 2, 500, 500],
+    ],
+)
+def test_other_extremes_are_real(values):
+    assert cells(read({"x": values}).column("x")) == values

@@ -26,7 +26,7 @@ GIVEN = {
 READ = GIVEN | {
     "flag": ["True", None, "False"],
     "day": ["2024-01-31", None, "1969-12-31T06:00:00"],
-    "wait": [1.5, None, 0],
+    "wait": [36, None, 0],
 }
 SOURCES = {
     "dict": (lambda: GIVEN, "polars"),
@@ -67,14 +67,14 @@ def test_a_wide_pandas_frame_keeps_its_columns_apart():
     assert contents(table) == {str(at): values[:, at].tolist() for at in range(100)}
 
 
-def test_categories_are_sorted_and_each_occurs():
+def test_categories_keep_their_order_and_each_occurs():
     levels = ["z", "unused", "2", "Z"]
     for source in (
         pd.DataFrame({"x": pd.Categorical(["z", "2", "Z"], levels)}),
         pl.DataFrame({"x": pl.Series(["z", "2", "Z"], dtype=pl.Enum(levels))}),
     ):
         column = read(source).column("x")
-        assert (column.levels, column.values.tolist()) == (("2", "Z", "z"), [2, 0, 1])
+        assert (column.levels, column.values.tolist()) == (("z", "2", "Z"), [0, 1, 2])
 
 
 def test_text_that_a_frame_holds_on_purpose_stays_text():
@@ -98,7 +98,7 @@ def test_long_identifiers_stay_apart():
 
 def test_an_index_names_the_rows():
     table = read(pd.DataFrame({"Unnamed: 0": [0, 1], "x": [1, 2]}, index=["Ann", "Bo"]))
-    assert (list(table.columns), cells(table.labels[""])) == (["x"], ["Ann", "Bo"])
+    assert (list(table.columns), cells(table.labels["(index)"])) == (["x"], ["Ann", "Bo"])
 
 
 @pytest.mark.parametrize(

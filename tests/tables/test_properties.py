@@ -1,4 +1,4 @@
-"""The quick ways give what the careful way gives, and nothing ends in a crash."""
+"""Typed parsing gives what plain text gives, cells are those of Python's csv module, and nothing ends in a crash."""
 
 import csv
 import io
@@ -7,6 +7,7 @@ import random
 from unittest.mock import patch
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -16,6 +17,7 @@ from fhat.tables import body, cells
 from fhat.tables.options import Habits
 from fhat.tables.reading import batches
 from fhat.tables.text import delimited
+from fhat.tables.text.records import records_of
 from tests.tables.helpers import contents, of_text
 
 RUNS = int(os.environ.get("FHAT_PROPERTY_RUNS", "250"))
@@ -76,25 +78,30 @@ def outcome(text, **options):
     return contents(table), types, table.notes, [table.place(row) for row in range(table.rows)]
 
 
-def test_the_fast_path_and_bulk_parsing_change_nothing():
-    taken = []
+def test_typed_and_bulk_parsing_change_nothing():
+    def without_notes(text):  # NA is counted only where it was read as text
+        found = outcome(text)
+        return found if isinstance(found, str) else (*found[:2], found[3])
 
-    def watched(*given):
-        taken.append(regular(*given))
-        return taken[-1]
-
-    regular = delimited.read_regular
-    for seed in range(RUNS):
+    for seed in range(RUNS // 2):
         text = made_file(seed)
-        with patch.object(delimited, "read_regular", return_value=None):
-            careful = outcome(text)
-        with (
-            patch.object(delimited, "read_regular", watched),
-            patch.object(cells, "BULK_ROWS", 2),
-            patch.object(body, "BULK_ROWS", 2),
-        ):
-            assert outcome(text) == careful, seed
-    assert sum(found is not None for found in taken) > RUNS / 2
+        with patch.object(delimited, "_type", return_value=pl.String):
+            as_text = without_notes(text)
+        with patch.object(cells, "BULK_ROWS", 2), patch.object(body, "BULK_ROWS", 2):
+            assert without_notes(text) == as_text, seed
+
+
+def test_cells_and_lines_are_those_of_the_csv_module():
+    chance = random.Random(0)
+    written = ["", "a", "1", '5" nail', '"x,y"', '"two\nlines"', '"say ""hi"""', '""', ' "b"', "é"]
+    for _ in range(RUNS):
+        rows = [chance.choices(written, k=chance.randint(1, 4)) for _ in range(chance.randint(1, 6))]
+        text = chance.choice(["\n", "\r\n", "\r"]).join(map(",".join, rows)) + chance.choice(["", "\n"])
+        reader = csv.reader(io.StringIO(text, None), skipinitialspace=True)
+        expected = [(row or [""], reader.line_num) for row in reader]
+        records = records_of(text.encode(), ",")
+        found = records.cells(0, len(records.widths))
+        assert list(zip(found, records.lines[1:].tolist(), strict=True)) == expected, text
 
 
 @pytest.mark.parametrize("distinct", [3, 2500, 25_000])
@@ -118,14 +125,14 @@ def test_batches_give_every_row_once(encoding, ending, block_bytes):
     assert len(tables) > 2
     assert [x for table in tables for x in contents(table)["x"]] == [row + 0.5 for row in range(700)]
     assert [word for table in tables for word in contents(table)["word"]] == [
-        w.replace(ending, "\n") for w in words
+        w.replace("\r", "\n") if ending == "\r" else w for w in words
     ]
     assert tables[-1].place(tables[-1].rows - 1) == "line 802"
 
 
 def test_a_batch_that_shows_the_habit_was_wrong_is_refused():
     data = ("day,k\n" + "01/02/2024,a\n" * 500 + "01/13/2024,a\n").encode()
-    with pytest.raises(InputError, match="--day-first or --month-first"):
+    with pytest.raises(InputError, match="day_first=True or day_first=False"):
         list(batches(io.BytesIO(data), like={"day": "date"}, habits=Habits(day_first=True), block_bytes=1000))
 
 

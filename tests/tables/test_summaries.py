@@ -67,3 +67,15 @@ def test_cases_with_no_label_or_rated_average_stay(columns):
         rows = [",".join([label, *map(str, chance.integers(1, 30, columns))]) for label in labels]
         header = ",".join(["grade", *"abcde"[:columns]])
         assert of_text("\n".join([header, *rows])).rows == 25
+
+
+@pytest.mark.parametrize(
+    "sizes", [[2**n for n in range(13)], [2**n for n in range(64)], [1, 1, 2, 4, 8, 16, 32]]
+)
+def test_a_doubling_series_keeps_its_last_row(sizes):
+    assert of_text("size,bytes\n" + "".join(f"{size},{8 * size}\n" for size in sizes)).rows == len(sizes)
+
+
+@pytest.mark.parametrize("label", ["Total", "Average", ""])
+def test_a_row_that_adds_up_stays_if_its_label_is_a_level(label):
+    assert of_text(f"g,a,b\nx,140,27\n{label},75,31\ny,310,48\nx,20,90\n{label},545,196\n").rows == 5

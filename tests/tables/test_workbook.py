@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from fhat import InputError
-from fhat.tables.workbooks import workbook
+from fhat.tables import workbook
 from tests.tables.helpers import contents, of_text
 
 ROWS = [["x", "kind"], *([number / 4, "ab"[number % 2]] for number in range(6))]

@@ -101,7 +101,7 @@ def _read_test(test: Any, data: Dataset, setup: Setup) -> Table:
     request = setup.request
     others = [data.table.column(name) for name in (*request.needed, request.group) if name is not None]
     kinds = data.problem.schema.kinds | {column.name: column.kind for column in others}
-    return read(test, setup.reading, like=kinds, habits=data.table.habits)
+    return read(test, setup.reading, like=kinds, habits=data.table.habits, scored=True)
 
 
 def _trial(data: Dataset, test: Table | None, setup: Setup) -> Trial | None:

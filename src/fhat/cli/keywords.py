@@ -35,9 +35,10 @@ READING = {
     "decimal": optional(str, 'The decimal mark, "." or ",".', "MARK"),
     "day_first": optional(bool, "How to read a date such as 01/02/2024.", None, "--day-first/--month-first"),
     "missing_words": optional(str, "More words or numbers that mean a missing value.", "A,B"),
+    "not_missing": optional(str, "Numbers such as 999 that are real, and not codes.", "A,B"),
     "as_text": optional(str, "Columns to take as categories, exactly as written.", "A,B"),
 }
-_LISTS = ("features", "drop", "missing_words", "as_text")
+_LISTS = ("features", "drop", "missing_words", "not_missing", "as_text")
 
 
 VALUES = 'a value, a list such as 1,3,5, a range such as 1..50, or "cv"'

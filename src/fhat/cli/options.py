@@ -17,7 +17,11 @@ def listed(words: str) -> list[str]:
 
 
 TableFile = Annotated[
-    str, typer.Argument(metavar="TABLE", help='A CSV, Excel or Parquet file, or "-" for standard input.')
+    str,
+    typer.Argument(
+        metavar="TABLE",
+        help='A CSV, Excel, Parquet, SPSS, Stata, SAS or ARFF file, or "-" for standard input.',
+    ),
 ]
 ModelFile = Annotated[str, typer.Argument(metavar="MODEL", help="A file that --save wrote.")]
 Task = Annotated[

@@ -16,7 +16,7 @@ from fhat.design.schema import LARGEST
 from fhat.errors import InputError, counted
 from fhat.numerics.threads import serial_blas
 from fhat.tables.native import is_gap
-from fhat.tables.options import Habits
+from fhat.tables.options import Habits, ReadOptions
 from fhat.tables.reading import read
 from fhat.tables.table import Column, Kind, Table
 
@@ -91,7 +91,8 @@ def table_of(
 
         series = nw.from_native(inputs, eager_only=True).iter_columns()
         inputs = {name: column.to_native() for name, column in zip(names, series, strict=True)}
-    return replace(read(inputs, columns=names, like=like, habits=habits), source="X")
+    as_given = ReadOptions(not_missing="all")  # an estimator has no way to say what 999 means
+    return replace(read(inputs, as_given, columns=names, like=like, habits=habits), source="X")
 
 
 def target_of(target: Any, rows: int, classify: bool) -> tuple[np.ndarray, np.ndarray | None]:

@@ -19,6 +19,7 @@ _READING = {
     "day_first": "Dates",
     "encoding": "Encoding",
     "missing_words": "Words that mean missing",
+    "not_missing": "Numbers that are real",
     "as_text": "Columns that are categories",
 }
 LABELS = _QUESTION | _READING

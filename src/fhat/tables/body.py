@@ -52,7 +52,9 @@ def trimmed(body: Body, names: list[str], word: str, source: str, needs: Needs, 
         end = int(np.flatnonzero(keep)[-1])
         text = next(str(cell) for cell in frame.row(int(footer[0])) if _text(cell))
         notes.append(f"Left out the totals or notes under the table, from {cited(text)}: {where(footer)}.")
-    elif last and frame.width > 2 and keep.any() and body.empty[-2:].all():  # what a spreadsheet leaves behind
+    elif (
+        last and frame.width > 2 and keep.any() and body.empty[-2:].all()
+    ):  # what a spreadsheet leaves behind
         end = int(np.flatnonzero(keep)[-1])
     if needs.every_row:
         keep[:end] |= body.empty[:end]
@@ -62,7 +64,9 @@ def trimmed(body: Body, names: list[str], word: str, source: str, needs: Needs, 
         notes.append(f"There are fewer values than columns in {where(short)}. Took the last ones as missing.")
 
     frame = frame if keep.all() else frame.filter(keep)
-    cells = Cells({}, frame.height, source, places=Places(word, numbers=body.places[keep]), notes=notes, typed=False)
+    cells = Cells(
+        {}, frame.height, source, places=Places(word, numbers=body.places[keep]), notes=notes, typed=False
+    )
     made = distinct_names(names)
     series = [column.alias(name) for name, column in zip(made, frame, strict=True)]
 
@@ -127,7 +131,9 @@ def _footer(body: Body, rows: np.ndarray, names: list[str], needs: Needs) -> np.
         at, label = next(((at, cell) for at, cell in enumerate(cells) if cell), (0, "0"))
         if is_numeral(label) or frame.dtypes[at] != pl.String or (frame[:, at] == frame[row, at]).sum() > 1:
             break
-        misplaced = 2 * sum(map(is_numeral, columns[at])) > len(columns[at]) and kinds.get(names[at]) != "text"
+        misplaced = (
+            2 * sum(map(is_numeral, columns[at])) > len(columns[at]) and kinds.get(names[at]) != "text"
+        )
         apart, short = body.places[row] - body.places[rows[position - 1]] > 1, body.short[row]
         sure, footnote = _SURE_SUMMARY.match(label), FOOTNOTE.match(label)
         if needs.every_row:

@@ -75,7 +75,9 @@ class Needs:
     every_row: bool = False
 
     def finds_all(self, names: Collection[str]) -> bool:
-        return bool(self.columns) and len(match(self.columns or (), set(names))) == len(set(self.columns or ()))
+        return bool(self.columns) and len(match(self.columns or (), set(names))) == len(
+            set(self.columns or ())
+        )
 
     def kept(self, names: list[str]) -> list[str]:
         """The names that must be read. All of them if a wanted one is lacking, so that another can be suggested."""

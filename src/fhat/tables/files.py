@@ -88,7 +88,9 @@ class _File:
         elif str(source) == "-":
             stream = sys.stdin.buffer  # type: ignore[assignment]
         else:
-            path = existing(source, Remedy(" To read many files as one table, add ", Keyword("scheduler", "local"), "."))
+            path = existing(
+                source, Remedy(" To read many files as one table, add ", Keyword("scheduler", "local"), ".")
+            )
             stream = stack.enter_context(path.open("rb"))  # type: ignore[assignment]
         file = _File(name, stream.read(_HEAD), stream, path.absolute() if path and path.is_file() else None)
         if format_of(file.head) != "gzip":

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from fhat.tables.forks import claim_polars
 from fhat.tables.table import Backend
 
 
@@ -16,6 +17,7 @@ def frame(columns: Mapping[str, Any], backend: Backend = "polars") -> Any:
         import pyarrow as pa
 
         return pa.table(dict(columns))
+    claim_polars()
     import polars as pl
 
     return pl.DataFrame(

@@ -69,7 +69,9 @@ class _Sample:
     def describes(self, index: int) -> bool:
         """A row of units or of longer names."""
         cells = [cell for cell in self.cells(index, self.numeric) if cell]
-        return self.is_new(index) and (any(map(_UNIT.fullmatch, cells)) or len(set(filter(_is_word, cells))) > 1)
+        return self.is_new(index) and (
+            any(map(_UNIT.fullmatch, cells)) or len(set(filter(_is_word, cells))) > 1
+        )
 
     def is_new(self, index: int) -> bool:
         """It has no number, and no word that comes again further down its column."""
@@ -98,10 +100,14 @@ def find_header(rows: list[list[str]], numbers: list[int], word: str, needs: Nee
     if not sample.there:
         raise InputError(f"There is nothing in {source}. Check that it was saved or exported whole.")
     if asked and (asked not in numbers or numbers.index(asked) not in sample.there):
-        raise InputError(f"There are no column names in {word} {asked} of {source}. Check ", Keyword("header"), ".")
+        raise InputError(
+            f"There are no column names in {word} {asked} of {source}. Check ", Keyword("header"), "."
+        )
     if asked is None:
         # In prediction the names are known, so the row that has them is the header.
-        full = (index for index in sample.there[:40] if needs.like and 2 * sample.names(index) > len(sample.used))
+        full = (
+            index for index in sample.there[:40] if needs.like and 2 * sample.names(index) > len(sample.used)
+        )
         known = next((index for index in full if needs.finds_all(rows[index])), None)
         start, named_there = _guess(sample) if known is None else (known, True)
     else:
@@ -114,7 +120,9 @@ def find_header(rows: list[list[str]], numbers: list[int], word: str, needs: Nee
     if not named_there:
         width = max(len(row) for row in rows[start : start + 5])
         if asked is None:
-            found = f"Found no column names, so the columns are V1 to V{width}. If {word} {numbers[start]} holds"
+            found = (
+                f"Found no column names, so the columns are V1 to V{width}. If {word} {numbers[start]} holds"
+            )
             notes.append(Note(found, " the names, add ", Keyword("header", numbers[start]), "."))
         return Header([f"V{at + 1}" for at in range(width)], start, notes)
 
@@ -123,7 +131,9 @@ def find_header(rows: list[list[str]], numbers: list[int], word: str, needs: Nee
         measured = {name for name, kind in needs.kinds(names).items() if kind in ("number", "date")}
         sample.numeric = [at for at in sample.numeric if at < len(names) and names[at] in measured]
     under = sample.under_names(start)
-    notes += [f"Left out {word} {numbers[at]}, which describes the columns and holds no values." for at in under]
+    notes += [
+        f"Left out {word} {numbers[at]}, which describes the columns and holds no values." for at in under
+    ]
     return Header(names, max([start, *under]) + 1, notes)
 
 

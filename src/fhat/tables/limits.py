@@ -36,5 +36,5 @@ def check_memory(needed: float, source: str, remedy: str = _IN_PIECES) -> None:
     if needed > (free := psutil.virtual_memory().available):
         raise InputError(
             f"Working on {source} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. ",
-            remedy
+            remedy,
         )

@@ -15,6 +15,7 @@ from fhat.tables.cells import Cells, Raw, Written, encoded, gathered, integers
 from fhat.tables.columns.dates import days
 from fhat.tables.columns.levels import coded
 from fhat.tables.columns.spellings import HOURS
+from fhat.tables.forks import claim_polars
 from fhat.tables.limits import BYTES_A_CELL, check_columns, check_memory
 from fhat.tables.table import Backend, Column
 from fhat.tables.wording import cited
@@ -42,6 +43,7 @@ def cells_of(source: Any, needed: Callable[[list[str]], list[str]] = list) -> Ce
         remedy = "Pass fewer of its rows or columns, or predict for its files with the command fhat predict."
         check_memory(BYTES_A_CELL * len(source) * len(source.columns), "the Dask DataFrame", remedy)
         return _from_pandas(source.compute(), needed)
+    claim_polars()
     import polars as pl
 
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
@@ -73,7 +75,7 @@ def _names(given: Iterable[Any]) -> list[str]:
 
 def _cells(columns: dict[str, Raw], rows: int, source: str, backend: Backend) -> Cells:
     edges = dict.fromkeys([*columns][:2] + [*columns][-2:])
-    labels = {name or "index": columns.pop(name) for name in edges if SAVED_INDEX.fullmatch(name)}
+    labels = {name or "(index)": columns.pop(name) for name in edges if SAVED_INDEX.fullmatch(name)}
     return Cells(columns, rows, source, backend, labels=labels)
 
 
@@ -204,7 +206,7 @@ def _from_pandas(frame: Any, needed: Callable[[list[str]], list[str]]) -> Cells:
     columns = {name: _from_pandas_array(name, array) for name, array in arrays.items()}
     cells = _cells(columns, len(frame), "the table", "pandas")
     if frame.index.nlevels == 1 and frame.index.dtype.kind not in "iu":
-        name = str(frame.index.name or "index")
+        name = str(frame.index.name or "(index)")
         cells.labels.setdefault(name, _from_pandas_array(name, frame.index.array))
     return cells
 
@@ -215,8 +217,10 @@ def _from_pandas_array(name: str, array: Any) -> Raw:
     if isinstance(array, np.ndarray | pd.arrays.NumpyExtensionArray) and array.dtype.kind != "O":
         return _from_array(name, np.asarray(array))
     if isinstance(array.dtype, pd.CategoricalDtype):
-        kind = "boolean" if array.categories.dtype.kind == "b" else "text"
-        return coded(name, [str(level) for level in array.categories], array.codes, kind, kind == "text")  # type: ignore[arg-type]
+        levels = [str(level) for level in array.categories]
+        if array.categories.dtype.kind == "b":
+            return coded(name, levels, array.codes, "boolean")
+        return coded(name, levels, array.codes, declared=levels)
     if isinstance(array.dtype, pd.StringDtype):
         if len(array) < 300:
             return gathered(array.to_numpy(object, na_value=None).tolist())
@@ -261,12 +265,14 @@ def from_series(series: "pl.Series") -> Raw:
         return Column(name, "number", series.cast(pl.Float64).to_numpy())
     if dtype == pl.Boolean:
         return _booleans(name, series.cast(pl.Int8).fill_null(-1).to_numpy())
-    if isinstance(dtype, pl.Enum):
-        codes = series.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-        return coded(name, dtype.categories.to_list(), codes, ordered=True)
-    if dtype == pl.Categorical:  # which has no order of its own
+    if dtype in (pl.Categorical, pl.Enum):  # only an Enum has an order
         written = encoded(series.cast(pl.String))
-        return coded(name, written.words, written.codes)
+        return coded(
+            name,
+            written.words,
+            written.codes,
+            declared=dtype.categories if isinstance(dtype, pl.Enum) else (),
+        )
     if dtype in (pl.Date, pl.Datetime, pl.Duration):
         return _from_array(name, series.to_numpy())
     return _from_objects(name, series.to_list())

@@ -36,7 +36,7 @@ class ReadOptions:
         if self.decimal not in (None, ".", ","):
             raise cannot_be("decimal", self.decimal, 'It is the decimal mark: "." or ",".')
         if self.day_first not in (None, True, False):
-            raise cannot_be("day_first", self.day_first, 'It is True or False.')
+            raise cannot_be("day_first", self.day_first, "It is True or False.")
         if self.header is not None and (not isinstance(self.header, int) or self.header < 0):
             raise cannot_be("header", self.header, "Give the line of the column names, or 0 for none.")
         named = {"tab": "\t", "\\t": "\t", "space": " "}.get(self.separator or "", self.separator)

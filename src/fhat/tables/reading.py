@@ -10,6 +10,7 @@ from fhat.tables.cells import Cells, Needs
 from fhat.tables.columns.meaning import Interpreter
 from fhat.tables.columns.refusals import either
 from fhat.tables.columns.sentinels import refuse_codes
+from fhat.tables.forks import claim_polars
 from fhat.tables.native import cells_of
 from fhat.tables.options import DEFAULTS, FRESH, Habits, ReadOptions
 from fhat.tables.table import Column, Kind, Table, match
@@ -79,6 +80,7 @@ def _refuse_change(earlier: Habits, table: Table) -> None:
 def _cells(source: Any, needs: Needs, block_bytes: int | None) -> Iterator[Cells]:
     if not (isinstance(source, str | os.PathLike) or hasattr(type(source), "read")):
         return iter([cells_of(source, needs.kept)])
+    claim_polars()
     from fhat.tables.files import read_file
 
     return read_file(source, needs, block_bytes)
@@ -87,7 +89,11 @@ def _cells(source: Any, needs: Needs, block_bytes: int | None) -> Iterator[Cells
 def table_of(cells: Cells, needs: Needs, habits: Habits | None) -> Table:
     options, raws = needs.options, cells.labels | cells.columns
     interpreter = Interpreter(cells, options, habits or FRESH)
-    sources = {name: name for name in cells.columns} if needs.columns is None else _found(needs.columns, raws, cells)
+    sources = (
+        {name: name for name in cells.columns}
+        if needs.columns is None
+        else _found(needs.columns, raws, cells)
+    )
     kinds, skipped = needs.like or {}, set()
     if needs.like is None:
         as_text = _found(options.as_text, raws, cells).values()
@@ -108,7 +114,9 @@ def table_of(cells: Cells, needs: Needs, habits: Habits | None) -> Table:
     labels = {name: _called(name, interpreter.unused(name, raw)) for name, raw in shown.items()}
     notes, missed = (*cells.notes, *interpreter.notes()), frozenset([*interpreter.missed, *["NA"] * cells.na])
     learned = interpreter.learned()
-    table = Table(typed, cells.rows, cells.source, cells.backend, notes, labels, learned, cells.places, missed)
+    table = Table(
+        typed, cells.rows, cells.source, cells.backend, notes, labels, learned, cells.places, missed
+    )
     return table if cells.typed or needs.every_row else without_totals(table, cells)
 
 
@@ -125,5 +133,7 @@ def _found(wanted: Collection[str], names: Collection[str], cells: Cells) -> dic
         hint = suggest(lacking[0], spare)
         if len(lacking) > 1 or not hint.endswith("?"):
             hint = f"It has {named([*names], 12) or 'none'}."
-        raise InputError(f"No column{'s' * (len(lacking) > 1)} {named(lacking, 12)} in {cells.source}. {hint}")
+        raise InputError(
+            f"No column{'s' * (len(lacking) > 1)} {named(lacking, 12)} in {cells.source}. {hint}"
+        )
     return found

@@ -18,7 +18,7 @@ from fhat.tables.wording import named
 SIGNATURES = {
     "sav": rb"\$FL[23]",
     "por": rb"(?s).{40}ASCII SPSS PORT FILE",
-    "dta": rb"<stata_dta>|[\x68-\x73][\1\2]\1\0",
+    "dta": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\x00",
     "sas7bdat": rb"\0{12}\xc2\xea\x81\x60",
     "xport": rb"HEADER RECORD\*{7}LIB",
 }
@@ -31,9 +31,13 @@ def read_labelled(data: bytes, form: str, source: str, needs: Needs) -> Cells:
 
     encoding = {"encoding": needs.options.encoding} if needs.options.encoding and form != "por" else {}
     try:
-        frame, about = getattr(pyreadstat, f"read_{form}")(io.BytesIO(data), output_format="polars", **encoding)
+        frame, about = getattr(pyreadstat, f"read_{form}")(
+            io.BytesIO(data), output_format="polars", **encoding
+        )
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
-        raise InputError(f"Cannot read {source} as a file of {_PROGRAMS[form]}: {error}. Save it again.") from error
+        raise InputError(
+            f"Cannot read {source} as a file of {_PROGRAMS[form]}: {error}. Save it again."
+        ) from error
     cells = _whole_where_possible(from_polars(frame, source))
     kinds, partly = needs.kinds(frame.columns), []
     for name, labels in about.variable_value_labels.items():
@@ -56,7 +60,9 @@ def read_labelled(data: bytes, form: str, source: str, needs: Needs) -> Cells:
 
 def _labelled(name: str, values: list[Any], codes: np.ndarray, labels: dict[Any, str]) -> Column:
     words = [labels.get(value) or (value if isinstance(value, str) else spelled(value)) for value in values]
-    return coded(name, words, codes, ordered=True)
+    in_full = labels.keys() >= set(values)  # then levels that these rows lack have their places too
+    order = [labels[value] for value in sorted(labels, key=lambda value: (isinstance(value, str), value))]
+    return coded(name, words, codes, declared=order if in_full else words)
 
 
 def _whole_where_possible(cells: Cells) -> Cells:
@@ -74,14 +80,15 @@ def read_arff(data: bytes, source: str, needs: Needs) -> Cells:
     try:
         text = b"".join(as_utf8([data], needs.options.encoding, source, notes)).decode()  # type: ignore[arg-type]
         # The library knows no dates, so they are read as any other text is.
-        text = re.sub(r"(?im)^(\s*@attribute\s+(?:'[^']*'|\"[^\"]*\"|\S+)\s+)date\b.*", r"\1string", text)
-        found = arff.loads(re.sub(r"(?im)^(\s*@\w+)\s+(?=\S)(?<!\n)", r"\1 ", text))
+        text = re.sub(r"(?im)^([ \t]*@attribute\s+(?:'[^']*'|\"[^\"]*\"|\S+)\s+)date\b.*", r"\1string", text)
+        found = arff.loads(re.sub(r"(?im)^(@\w+)\t", r"\1 ", text))
     except (arff.ArffException, UnicodeError, ValueError) as error:
         raise InputError(f"Cannot read {source} as ARFF: {error} Correct it, or save it as CSV.") from error
-    cells = cells_of({name: [row[at] for row in found["data"]] for at, (name, _) in enumerate(found["attributes"])})
+    cells = cells_of(
+        {name: [row[at] for row in found["data"]] for at, (name, _) in enumerate(found["attributes"])}
+    )
     for name, levels in found["attributes"]:
         if isinstance(levels, list) and isinstance(raw := cells.columns.get(name), Written):
-            positions = np.array([*map(levels.index, raw.words), -1])
-            cells.columns[name] = coded(name, levels, positions[raw.codes], ordered=True)
+            cells.columns[name] = coded(name, raw.words, raw.codes, declared=levels)
     cells.source, cells.notes = source, notes
     return _whole_where_possible(cells)

@@ -34,6 +34,8 @@ class Column:
     """The source held integers, so class labels taken from this column are integers too."""
     unit: str = ""
     """Of a frame's durations."""
+    declared: tuple[str, ...] | None = None
+    """If the source holds it as categories: the order that it gives them, which may be none."""
 
     @property
     def coded(self) -> bool:

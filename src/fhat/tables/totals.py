@@ -54,7 +54,9 @@ def _suspects(table: Table, cells: Cells, numbers: list[np.ndarray]) -> dict[str
     found: dict[str, list[int]] = {}
     for raw in [*cells.labels.values(), *cells.columns.values()][:3]:
         if isinstance(raw, Written):
-            for code in [code for code, word in enumerate(raw.words) if re.search(_SUMMARY, word)][:_MOST_ROWS]:
+            for code in [code for code, word in enumerate(raw.words) if re.search(_SUMMARY, word)][
+                :_MOST_ROWS
+            ]:
                 found.setdefault(raw.words[code], []).extend(np.flatnonzero(raw.codes == code).tolist())
         elif not isinstance(raw, Column):
             frame = raw.rename("label").to_frame().with_row_index()
@@ -64,15 +66,19 @@ def _suspects(table: Table, cells: Cells, numbers: list[np.ndarray]) -> dict[str
     def large(row: int) -> bool:
         """A sum exceeds the terms just above it, which spares most tables the summing."""
         sizes = np.abs([values[max(row - 2, 0) : row + 1] for values in numbers])
-        return row > 1 and 2 * (sizes[:, 2] > np.fmax(sizes[:, 0], sizes[:, 1])).sum() > np.isfinite(sizes[:, 2]).sum()
+        return (
+            row > 1
+            and 2 * (sizes[:, 2] > np.fmax(sizes[:, 0], sizes[:, 1])).sum() > np.isfinite(sizes[:, 2]).sum()
+        )
 
     first, last = next(iter((table.labels | table.columns).values())), table.rows - 1
     worded = {row for rows in found.values() for row in rows}
     blank = [row for row in np.flatnonzero(first.gaps())[: _MOST_ROWS + 1].tolist() if row not in worded]
     if blank and all(map(large, blank)):
         found[""] = blank
-    elif last not in worded and last not in blank and large(last) and not large(last - 1):  # as a doubling is
-        if first.crowded or (first.values == first.values[last]).sum() == 1:
+    elif last not in worded and last not in blank and large(last):
+        doubles = any(values[last] == 2 * values[last - 1] != 0 for values in numbers)  # 8 sums 1, 1, 2 and 4
+        if not doubles and (first.crowded or (first.values == first.values[last]).sum() == 1):
             found["\0"] = [last]
     return found if sum(map(len, found.values())) < _MOST_ROWS else {}
 
@@ -89,7 +95,7 @@ def _chances(numbers: list[np.ndarray], labels: dict[int, str]) -> dict[int, flo
         for total, count in np.array([_spans(values, rows) for values in numbers]).transpose(1, 2, 0, 3):
             # A shown total may be the sum of values that were rounded afterwards.
             fits = [(total, np.abs(total) * np.where(worded, 1e-3, 1e-9), True)]
-            fits += [(total / count, _last_digit(own) / 2, worded), (count, 0.0, worded)]
+            fits += [(total / count, 0.501 * _last_digit(own), worded), (count, 0.0, worded)]
             for value, slack, allowed in fits:
                 agree = (np.abs(own - value) <= slack) & (count > 1) & (value != 0) & allowed
                 width = np.maximum(_last_digit(own), 2 * np.abs(own - value))

@@ -18,11 +18,13 @@ from fhat.distributed.reading.partitions import Reading
 from fhat.distributed.reading.sources import Source
 from fhat.errors import InputError
 from fhat.tables.cells import Written
-from fhat.tables.columns import years
 from fhat.tables.columns.categories import categories
-from fhat.tables.options import Habits, ReadOptions
+from fhat.tables.columns.dates import first_year
+from fhat.tables.columns.refusals import as_categories, as_missing
+from fhat.tables.options import FRESH, ReadOptions
 from fhat.tables.reading import read
 from fhat.tables.table import Kind, match
+from fhat.tables.wording import about
 
 MINIATURE = 20_000
 """About how many rows stand in for a text column."""
@@ -32,7 +34,7 @@ def _learned(reading: Reading, census: Census) -> Reading:
     """A column that is text anywhere is text everywhere, and so is a habit that no partition contradicts."""
     texts = [name for name, tally in census.tallies.items() if {"text", "boolean"} & set(tally.kinds)]
     options = replace(reading.options, as_text=tuple(dict.fromkeys((*reading.options.as_text, *texts))))
-    habits = reading.habits or Habits()
+    habits = reading.habits or FRESH
     for habit in ("decimal", "day_first"):
         shown = {getattr(own, habit) for own in census.habits} - {None}
         if len(shown) == 1 and getattr(habits, habit) is None:
@@ -48,7 +50,7 @@ def _learned(reading: Reading, census: Census) -> Reading:
 def _centuries(census: Census) -> tuple[tuple[str, int], ...]:
     """From the years of all partitions, since one of them may span too few to show the century."""
     return tuple(
-        (name, years.first_year(np.array([year for _, year in pairs])))
+        (name, first_year(np.array([year for _, year in pairs])))
         for name, pairs in groupby(sorted(census.short_years), itemgetter(0))
     )
 
@@ -59,11 +61,8 @@ def _miniature(words: Counter[str]) -> Written:
     return Written(listed, np.repeat(np.arange(len(listed), dtype=np.int32), np.ceil(counts).astype(int)))
 
 
-def _mixed(name: str, holds: str) -> InputError:
-    return InputError(
-        f'Column "{name}" holds {holds}. Correct it, or name the words that mean a missing value with '
-        f'--missing-words, or take it as categories with --as-text "{name}" (in Python, missing_words= or as_text=).'
-    )
+def _mixed(name: str, holds: str, word: str | None = None) -> InputError:
+    return InputError(f'Column "{name}" holds {holds}. ', as_missing(word), as_categories(name))
 
 
 def _refuse_measured(name: str, written: Written, options: ReadOptions) -> None:
@@ -75,7 +74,7 @@ def _refuse_measured(name: str, written: Written, options: ReadOptions) -> None:
         is_text = False
     if not is_text:
         word = min(written.words, key=lambda word: sum(map(str.isdigit, word)))
-        raise _mixed(name, f'mostly numbers or dates, but in some partition text such as "{word}"')
+        raise _mixed(name, f'mostly numbers or dates, but in some partition text such as "{word}"', word)
 
 
 def _tidied(census: Census, exact: set[str], options: ReadOptions) -> tuple[dict, list[str]]:
@@ -84,7 +83,7 @@ def _tidied(census: Census, exact: set[str], options: ReadOptions) -> tuple[dict
     for name, tally in census.tallies.items():
         if {"number", "date"} <= set(tally.kinds):
             raise _mixed(name, f"numbers in {tally.kinds['number']} and dates in {tally.kinds['date']}")
-        if not tally.words or name in exact or set(tally.kinds) == {"boolean"}:
+        if not tally.words or name in exact or tally.declared is not None or set(tally.kinds) == {"boolean"}:
             continue
         written = _miniature(tally.words)
         _refuse_measured(name, written, options)
@@ -94,7 +93,7 @@ def _tidied(census: Census, exact: set[str], options: ReadOptions) -> tuple[dict
         changed = {word: level for word, level in levels if word != level}
         if changed or column.kind == "boolean":
             tidied[name] = column.kind, changed
-        notes += [note.replace("{}", f'"{name}"', 1) for note in told]
+        notes += [about([name], note) for note in told]
         notes += [f'Read "{word}" in "{name}" as missing.' for word in missed if word]
     return tidied, notes
 
@@ -110,7 +109,7 @@ def settle(
     reading = _learned(reading, count(Passes(), source.pieces[:1], reading, request))
     while reading != (wiser := _learned(reading, census := count(passes, source.pieces, reading, request))):
         reading = wiser
-    exact = {*source.categorical, *match(options.as_text, census.accepted().names).values()}
+    exact = set(match(options.as_text, census.accepted().names).values())
     tidied, notes = _tidied(census, exact, options)
     if tidied:
         reading = replace(reading, tidied=tidied)

@@ -14,6 +14,7 @@ from fhat.distributed.posing.census import count
 from fhat.distributed.posing.column_types import settle
 from fhat.distributed.posing.loading import Loader
 from fhat.distributed.reading.sources import Source
+from fhat.tables.columns.levels import in_order
 from fhat.tables.options import Habits, ReadOptions
 from fhat.tables.table import Column, Table
 
@@ -56,7 +57,7 @@ class CensusFacts(Facts):
         self._recount(complete=True)
 
     def levels(self, name: str) -> Sequence[str]:
-        return sorted(self.census.tallies[name].words)
+        return in_order(self.census.tallies[name].words, self.census.tallies[name].declared)
 
     def ranges(self) -> tuple[np.ndarray, np.ndarray]:
         tallies = [self.census.tallies[name] for name in self.features if not self.table.columns[name].coded]

@@ -39,6 +39,7 @@ class Tally:
     """For a numeric target, its values, until there are too many for classes."""
     repeats: bool = False
     """Some partition holds a word twice, even one that is not counted in `words`."""
+    declared: tuple[str, ...] | None = None
 
     def __add__(self, other: "Tally") -> "Tally":
         fractions = self.fractions or other.fractions
@@ -53,6 +54,7 @@ class Tally:
             fractions,
             frozenset(nsmallest(MOST_CLASSES + 1, self.values | other.values)),
             self.repeats or other.repeats,
+            None if self.declared is None else tuple(dict.fromkeys(self.declared + (other.declared or ()))),
         )
 
     @property
@@ -62,7 +64,13 @@ class Tally:
     def column(self, name: str, rows: int = 0) -> Column:
         """A column of this kind that takes each of the counted values in turn, for so many rows."""
         if self.kind in ("text", "boolean"):
-            return coded(name, sorted(self.words), np.resize(np.arange(len(self.words)), rows), self.kind)
+            return coded(
+                name,
+                sorted(self.words),
+                np.resize(np.arange(len(self.words)), rows),
+                self.kind,
+                self.declared,
+            )
         values = sorted(self.values | {self.low, self.high})
         return Column(name, self.kind, np.resize(values, rows), whole=self.whole)
 
@@ -104,7 +112,13 @@ def tally_of(
     if column.coded:
         counts = np.bincount(values + 1, minlength=len(column.levels) + 1)[1:]
         words = {column.levels[code]: int(counts[code]) for code in np.flatnonzero(counts)[:MOST_WORDS]}
-        return Tally(kinds, int(counts.sum()), Counter(words), repeats=bool((counts > 1).any()))
+        return Tally(
+            kinds,
+            int(counts.sum()),
+            Counter(words),
+            repeats=bool((counts > 1).any()),
+            declared=column.declared,
+        )
     there = ~np.isnan(values)
     if not (values := values if there.all() else values[there]).size:
         return Tally(kinds, 0, Counter())

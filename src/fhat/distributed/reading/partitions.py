@@ -1,22 +1,21 @@
 """One partition of a table, and how the reader reads it."""
 
-import io
-import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from fhat.errors import InputError
-from fhat.tables.columns.levels import coded, taken
+from fhat.tables.cells import Cells, Needs
+from fhat.tables.columns.levels import coded
+from fhat.tables.files import read_file
+from fhat.tables.native import cells_of
 from fhat.tables.options import Habits, ReadOptions
-from fhat.tables.reading import read
-from fhat.tables.table import Kind, Places, Table, match
-
-_LINES = re.compile(r"\b[Ll]ines? \d+(?:(?:, | and )\d+\b(?! more))*")
+from fhat.tables.reading import table_of
+from fhat.tables.table import Kind, Places, Table
+from fhat.tables.text.delimited import read_part
 
 
 @dataclass(frozen=True)
@@ -32,27 +31,14 @@ class RowRange:
 
 @dataclass(frozen=True)
 class ByteRange:
-    """Whole records from further down a text file.
-
-    They are read under the file's first `head` bytes, so that the reader finds the same header, separator and
-    types in every part. The rows of that head are then dropped.
-    """
+    """Whole records of a text file, from that `line` on. The file's first `head` bytes show its layout."""
 
     path: str
     start: int
     stop: int
     head: int
-    head_lines: int
-    lines_before: int
-
-    def renumbered(self, message: str) -> str:
-        """With each line's number in the file, and not in what the reader was given."""
-
-        def moved(number: re.Match[str]) -> str:
-            line = int(number[0])
-            return str(line + (self.lines_before - self.head_lines) * (line > self.head_lines))
-
-        return _LINES.sub(lambda lines: re.sub(r"\d+", moved, lines[0]), message)
+    line: int
+    last: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,56 +62,40 @@ class Reading:
     spare: Callable[[str], bool] | None = None
 
     def __call__(self, piece: Piece) -> Table:
-        table = self._table(piece)
+        like = self.like
+        needs = Needs(
+            self.options, self.columns if like is None else like, like, self.spare, like is not None
+        )
+        table = table_of(replace(_cells(piece, needs), source=piece.name), needs, self.habits)
         columns = dict(table.columns)
         for name, (kind, levels) in self.tidied.items():
             if (column := columns.get(name)) is not None:
-                columns[name] = coded(
-                    name, [levels.get(word, word) for word in column.levels], column.values, kind
-                )
+                words = [levels.get(word, word) for word in column.levels]
+                columns[name] = coded(name, words, column.values, kind)
         return replace(table, columns=columns)
 
-    def _table(self, piece: Piece) -> Table:
-        origin = piece.origin
-        if isinstance(origin, ByteRange):
+
+def _cells(piece: Piece, needs: Needs) -> Cells:
+    match piece.origin:
+        case str(path):
+            (cells,) = read_file(path, needs, None)
+            return cells
+        case ByteRange(path, start, stop, head, line, last):
+            return read_part(
+                bytes_of(path, 0, head), bytes_of(path, start, stop), line, last, piece.name, needs
+            )
+        case RowRange(path, start, stop, keyed):
             try:
-                return replace(_below_head(self._read(_text(origin)), origin), source=piece.name)
-            except InputError as refusal:
-                raise type(refusal)(origin.renumbered(str(refusal))) from None
-        if isinstance(origin, str):
-            return replace(self._read(origin), source=piece.name)
-        frame = self._parquet(origin) if isinstance(origin, RowRange) else origin
-        try:
-            table = self._read(frame)
-        except InputError as refusal:
-            raise type(refusal)(
-                re.sub(r"(?<=\b(?:of|in) )the table\b", lambda _: piece.name, str(refusal))
-            ) from None
-        first = origin.start + 1 if isinstance(origin, RowRange) else 1
-        return replace(table, source=piece.name, places=Places(first=first))
-
-    def _read(self, source: Any) -> Table:
-        return read(
-            source, self.options, columns=self.columns, like=self.like, habits=self.habits, spare=self.spare
-        )
-
-    def _parquet(self, rows: RowRange) -> pl.DataFrame:
-        try:
-            scan = pl.scan_parquet(rows.path, glob=False, hive_partitioning=rows.keyed)
-            names, wanted = scan.collect_schema().names(), self.columns if self.like is None else self.like
-            if kept := narrowed(names, wanted and [*wanted, *self.options.as_text]):
-                scan = scan.select(pl.nth(kept))
-            return scan.slice(rows.start, rows.stop - rows.start).collect()
-        except (pl.exceptions.PolarsError, OSError) as error:
-            raise unreadable(rows.path) from error
-
-
-def narrowed(names: Sequence[str], wanted: Collection[str] | None) -> list[int]:
-    """Where the wanted columns stand. Empty if one is lacking, so that the reader sees all and suggests one."""
-    found = match(wanted or (), names)
-    if not all(name in found for name in wanted or ()):
-        return []
-    return [place for place, name in enumerate(names) if name in found.values()]
+                scan = pl.scan_parquet(path, glob=False, hive_partitioning=keyed)
+                names = scan.collect_schema().names()
+                kept = set(needs.kept(names))
+                scan = scan.select(pl.nth([at for at, name in enumerate(names) if name in kept]))
+                return replace(
+                    cells_of(scan.slice(start, stop - start).collect()), places=Places(first=start + 1)
+                )
+            except (pl.exceptions.PolarsError, OSError) as error:
+                raise unreadable(path) from error
+    return cells_of(piece.origin, needs.kept)
 
 
 def unreadable(path: str) -> InputError:
@@ -141,23 +111,3 @@ def bytes_of(path: str, start: int, stop: int) -> bytes:
             return file.read(stop - start)
     except OSError as error:
         raise unreadable(path) from error
-
-
-def _text(span: ByteRange) -> io.BytesIO:
-    file = io.BytesIO(bytes_of(span.path, 0, span.head) + bytes_of(span.path, span.start, span.stop))
-    file.name = span.path
-    return file
-
-
-def _below_head(table: Table, span: ByteRange) -> Table:
-    lines = table.places.numbers
-    assert lines is not None, "a text file's rows know their lines"
-    own = slice(int(np.searchsorted(lines, span.head_lines, "right")), None)
-    return replace(
-        table,
-        columns={name: taken(column, own) for name, column in table.columns.items()},
-        labels={name: taken(column, own) for name, column in table.labels.items()},
-        rows=len(lines[own]),
-        places=replace(table.places, numbers=lines[own] + span.lines_before - span.head_lines),
-        notes=tuple(map(span.renumbered, table.notes)),
-    )

@@ -13,10 +13,12 @@ import narwhals as nw
 from fhat.design.roles import named_as_identifier
 from fhat.distributed import is_dask
 from fhat.distributed.reading import splitting
-from fhat.distributed.reading.partitions import Piece, narrowed
-from fhat.errors import InputError
+from fhat.distributed.reading.partitions import Piece, RowRange
+from fhat.errors import InputError, Keyword
 from fhat.numerics.threads import spans
+from fhat.tables.cells import Needs
 from fhat.tables.options import ReadOptions
+from fhat.tables.paths import expanded
 from fhat.tables.table import Backend
 
 
@@ -25,8 +27,6 @@ class Source:
     name: str
     pieces: Sequence[Piece]
     backend: Backend = "polars"
-    categorical: Collection[str] = ()
-    """Columns whose levels are exactly as they stand."""
     slow: bool = False
     """Parsing it again would take far longer than fetching its rows from a worker's disk."""
 
@@ -37,25 +37,21 @@ def source_of(table: Any, options: ReadOptions, columns: Collection[str] | None)
         return _files(os.fspath(table), options)
     if is_dask(table):
         names = list(map(str, table.columns))
-        wanted = columns and [*columns, *options.as_text, *filter(named_as_identifier, names)]
-        if kept := narrowed(names, wanted):
-            table = table[list(table.columns[kept])]  # Dask can then skip the others at their source
+        kept = Needs(options, columns, spare=named_as_identifier).kept(names)
+        table = table[list(table.columns[[name in kept for name in names]])]  # Dask then skips the others
         return _frames(table.to_delayed(), nw.from_native(table._meta, eager_only=True))
     if not isinstance(frame := nw.from_native(table, pass_through=True), nw.DataFrame):
-        raise InputError(
-            "With scheduler, the table is a file, a folder, a glob or a data frame, since it is read more than "
-            "once. Save it as a file, or leave out scheduler."
-        )
+        why = " reads the table more than once, so give it a file, a folder, a glob or a data frame."
+        raise InputError(Keyword("scheduler", bare=True), why)
     size = splitting.CELLS // max(len(frame.columns), 1)
     return _frames([frame[span].to_native() for span in spans(max(len(frame), 1), size)], frame)
 
 
 def _frames(parts: Sequence[Any], like: nw.DataFrame) -> Source:
     pieces = [Piece(number, f"partition {number} of the table", part) for number, part in enumerate(parts)]
-    exact = [str(name) for name, kind in like.schema.items() if kind in (nw.Categorical, nw.Enum)]
     library = like.implementation
     backend: Backend = "pandas" if library.is_pandas() else "pyarrow" if library.is_pyarrow() else "polars"
-    return Source("the table", pieces, backend, exact)
+    return Source("the table", pieces, backend)
 
 
 def _natural(path: Path) -> list[Any]:
@@ -67,7 +63,7 @@ def _listed(given: str) -> tuple[Path, list[Path]]:
     """The folder that the files' names are told from, and the files, without hidden and _SUCCESS-like ones."""
     if "://" in given[:12]:
         raise InputError(f"fhat does not download {given}. Open it with dask.dataframe, and pass that frame.")
-    path = Path(os.path.expanduser(given)).absolute()  # noqa: PTH111  (Path's own raises on "~$book.xlsx")
+    path = expanded(given).absolute()
     if path.is_file():
         return path.parent, [path]
     root = next(folder for folder in (path, *path.parents) if folder.is_dir())
@@ -84,13 +80,12 @@ def _files(given: str, options: ReadOptions) -> Source:
     names = [str(path.relative_to(root)) for path in paths]
     keyed = any("=" in str(Path(name).parent) for name in names)
     splits = splitting.split(list(map(str, paths)), keyed, options.header)
-    text = [name for name, own in zip(names, splits, strict=True) if not own.parquet]
+    text = [name for name, own in zip(names, splits, strict=True) if not isinstance(own[0], RowRange)]
     if keyed and text:
         raise InputError(
             f"The folders of {text[0]} name a column's value, which fhat reads only for Parquet. Put that column "
             "in the files, and the files in one folder."
         )
-    origins = [(name, origin) for name, own in zip(names, splits, strict=True) for origin in own.origins]
+    origins = [(name, origin) for name, own in zip(names, splits, strict=True) for origin in own]
     pieces = [Piece(number, *named) for number, named in enumerate(origins)]
-    exact = {name for own in splits for name in own.categorical}
-    return Source(Path(given).name or given, pieces, "polars", exact, slow=bool(text))
+    return Source(Path(given).name or given, pieces, slow=bool(text))

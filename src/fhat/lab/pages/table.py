@@ -34,7 +34,7 @@ def _reading(query: QueryParams) -> dict[str, Any]:
         if not options["header"].isdecimal() or len(options["header"]) > 9:
             raise InputError("The line of the column names is a whole number, or 0 if there is none.")
         options["header"] = int(options["header"])
-    for name in ("missing_words", "as_text"):
+    for name in ("missing_words", "not_missing", "as_text"):
         if query.get(name):
             lines = csv.reader(query[name].splitlines(), skipinitialspace=True)  # quotes keep a comma
             options[name] = [word.strip() for line in lines for word in line]

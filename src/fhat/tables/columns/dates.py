@@ -6,14 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from fhat.tables.forks import claim_polars
 from fhat.tables.table import Column
 
 SPREADSHEET_1970 = 25_569
 _YEARS_AHEAD = 10
 _PARTS = re.compile(
-    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(.{6,30}?)(?:(?:t|,? (?:at )?)(\d\d?:\d\d.{0,20}))?", re.ASCII
+    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(.{6,30}?)(?:(?:t|,? (?:at )?)(\d\d?:\d\d.{0,20}))?",
+    re.ASCII,
 )
-_SHORT_YEAR = re.compile(r"(\d\d?[-/] ?\d\d?[-/] ?|\d\d\.\d\d\.|\d\d?\W?[a-z]+\W?|[a-z]+\W\d\d?,?\W|[a-z]+-)(\d\d)")
+_SHORT_YEAR = re.compile(
+    r"(\d\d?[-/] ?\d\d?[-/] ?|\d\d\.\d\d\.|\d\d?\W?[a-z]+\W?|[a-z]+\W\d\d?,?\W|[a-z]+-)(\d\d)"
+)
 _CALENDARS = {
     r"[12]\d{3}([-/.])\d\d?\1\d\d?": ("%Y %m %d", "%Y %m %d"),
     r"\d\d?([-/]) ?\d\d?\1 ?[12]\d{3}": ("%d %m %Y", "%m %d %Y"),
@@ -37,6 +41,7 @@ def days(milliseconds: Any) -> Any:
 
 def _parsed(words: list[str], form: str) -> np.ndarray:
     """Milliseconds since 1970, in UTC if there is a zone, and NaN where a word has another format."""
+    claim_polars()
     import polars as pl
 
     moments = pl.Series(words, dtype=pl.String).str.to_datetime(form, time_unit="ms", strict=False)
@@ -63,9 +68,13 @@ def dates(words: list[str], since: int | None) -> tuple[np.ndarray, int, np.ndar
             plain = [re.sub(r"\W+", " ", texts[at]) for at in found_at]
             for line, form in zip(moments, forms, strict=True):
                 day = "" if "%d" in form else "1 "  # a month stands for its first day
-                line[found_at] = _parsed([day + text for text in plain], "%d " * bool(day) + form) if form else np.nan
+                line[found_at] = (
+                    _parsed([day + text for text in plain], "%d " * bool(day) + form) if form else np.nan
+                )
     times = np.where(clocks == "", 0, np.nan)
-    plain = ["1970-01-01 " + re.sub("utc|gmt", "z", re.sub(r"\.(?!\d)", "", clock)) for clock in clocks.tolist()]
+    plain = [
+        "1970-01-01 " + re.sub("utc|gmt", "z", re.sub(r"\.(?!\d)", "", clock)) for clock in clocks.tolist()
+    ]
     for form in _CLOCKS:
         if np.isnan(times).any():
             times = np.fmin(times, _parsed(plain, f"%Y-%m-%d {form}"))

@@ -1,6 +1,6 @@
 """The levels of a text column, and how a later table's levels meet them."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal, InvalidOperation
 from itertools import compress
@@ -15,27 +15,37 @@ GAP, NEW = -1, -2
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 
 
-def coded(name: str, words: Sequence[str | None], codes: np.ndarray, kind: Kind = "text", ordered: bool = False) -> Column:
-    """The column whose row i is words[codes[i]]. Words may repeat or go unused; None or -1 is a gap.
+def in_order(levels: Iterable[str], declared: Sequence[str] | None) -> list[str]:
+    """As they were declared, and any others after those, sorted."""
+    there = set(levels)
+    return [level for level in declared or () if level in there] + sorted(there.difference(declared or ()))
 
-    The levels are sorted, unless the words are `ordered` already.
-    """
+
+def coded(
+    name: str,
+    words: Sequence[str | None],
+    codes: np.ndarray,
+    kind: Kind = "text",
+    declared: Iterable[str] | None = None,
+) -> Column:
+    """The column whose row i is words[codes[i]]. Words may repeat or go unused; None or -1 is a gap."""
     used = np.zeros(len(words) + 1, bool)
     used[codes[:1000]] = True
     if not used[:-1].all():
         used[codes] = True
     occurring = list(filter(None, compress(words, used.tolist())))
-    if len(occurring) == len(words) and all(map(lt, occurring, occurring[1:])):
-        return Column(name, kind, codes.astype(np.int32, copy=False), tuple(occurring))
-    levels = list(dict.fromkeys(occurring)) if ordered else sorted(set(occurring))
+    order = None if declared is None else tuple(dict.fromkeys(declared))
+    if not order and len(occurring) == len(words) and all(map(lt, occurring, occurring[1:])):
+        return Column(name, kind, codes.astype(np.int32, copy=False), tuple(occurring), declared=order)
+    levels = in_order(occurring, order)
     position = {level: index for index, level in enumerate(levels)}
     lookup = np.array([position.get(word or "", GAP) for word in words] + [GAP], np.int32)
-    return Column(name, kind, lookup[codes], tuple(levels))
+    return Column(name, kind, lookup[codes], tuple(levels), declared=order)
 
 
 def taken(column: Column, rows: np.ndarray | slice) -> Column:
     if column.coded:
-        return coded(column.name, column.levels, column.values[rows], column.kind, ordered=True)
+        return coded(column.name, column.levels, column.values[rows], column.kind, column.declared)
     return replace(column, values=column.values[rows])
 
 
@@ -53,9 +63,11 @@ def without_word(column: Column, word: str) -> tuple[Column, int]:
         gaps = column.values == number(word)[0]
     if not (count := int(gaps.sum())):
         return column, 0
-    if column.coded:
-        return coded(column.name, column.levels, np.where(gaps, GAP, column.values), column.kind, True), count
-    return replace(column, values=np.where(gaps, np.nan, column.values)), count
+    values = np.where(gaps, GAP if column.coded else np.nan, column.values)
+    holed = Column(
+        column.name, column.kind, values, column.levels, column.whole, column.unit, column.declared
+    )
+    return taken(holed, slice(None)), count
 
 
 def spelled(value: float) -> str:

@@ -112,7 +112,9 @@ class Interpreter:
             if raw.unit and kind == "number" and name not in self.units and not self.habits.in_hours:
                 return replace(raw, values=raw.values / 24)
             if raw.unit and kind != "date":
-                self._take_unit(name, raw.unit, f"Column {cited(name)} of {self.cells.source} has durations", kind)
+                self._take_unit(
+                    name, raw.unit, f"Column {cited(name)} of {self.cells.source} has durations", kind
+                )
             if kind is None or kind == raw.kind:
                 return self._without_missing(raw)
             if raw.gaps().all():
@@ -148,7 +150,9 @@ class Interpreter:
             return None
         words = [word.strip(" \t\r\n\0\xa0\ufeff\x1a") for word in written.words]
         if kind == "number" and written.known is None and not re.search("[2-9]", "".join(words)):
-            words = [spellings.TRUTHS.get(word.lower(), word) if len(word) > 1 else word for word in words]
+            words = [
+                spellings.TRUTHS.get(word.lower(), word) if word.lower() != "f" else word for word in words
+            ]
         counts = np.bincount(written.codes + 1, minlength=len(words) + 1)[1:]
         gaps = spellings.MISSING | self.missing | {""}
         missing = np.array([word.lower() in gaps for word in words], bool) | (counts == 0)
@@ -185,7 +189,9 @@ class Interpreter:
                 self.note(f"Read the two-digit years in {{}} as {span}.", name)
             return Column(name, "date", values)
         if read.unit:
-            first = next(at for at, word in enumerate(words) if counts[at] and spellings.number(word)[2] == read.unit)
+            first = next(
+                at for at, word in enumerate(words) if counts[at] and spellings.number(word)[2] == read.unit
+            )
             marked = np.arange(len(words)) == first
             self._take_unit(name, read.unit, first_marked(self.cells, name, written, marked)[1], kind)
         elif self.cells.typed and kind is None:
@@ -212,7 +218,10 @@ class Interpreter:
         if odd_rows:
             example = cited(min(words[index] for index in np.flatnonzero(odd).tolist()))
             # "3+" is a level if it comes twice, and "more" if it is as common as a level would be.
-            often = [1 if DIGIT.search(word) else max(good_rows / different / 3, 1) for word in compress(words, odd)]
+            often = [
+                1 if DIGIT.search(word) else max(good_rows / different / 3, 1)
+                for word in compress(words, odd)
+            ]
             many = odd.sum() > FEW and odd_rows > 0.1 * (good_rows + odd_rows)
             if many or (different <= FEW and ((counts[odd] > often).any() or self.cells.typed)):
                 why = f"beside {NOUNS[read.kind]} there are values such as {example}"

@@ -53,7 +53,11 @@ def readings(kind: Kind, words: list[str], counts: np.ndarray, since: int | None
     common = max(sorted(money or units), key=units.__getitem__, default="")
     if len(units) > 1:
         # A sign or symbol is often left out. A word such as "million" may change the number.
-        bare = "" if common != "%" and re.fullmatch(f"{spellings.CURRENCY}|{spellings.UNITS}", common) else common
+        bare = (
+            ""
+            if common != "%" and re.fullmatch(f"{spellings.CURRENCY}|{spellings.UNITS}", common)
+            else common
+        )
         values[[unit not in (common, bare) and (unit, point) != ("", 0) for point, _, unit in read]] = np.nan
     return Readings(kind, values[:, 0], values[:, 1], common)
 

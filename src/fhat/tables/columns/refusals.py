@@ -31,11 +31,17 @@ def either(kind: Kind) -> Note:
 def doubt(cells: Cells, name: str, written: Written, read: Readings) -> InputError:
     index, found = first_marked(cells, name, written, read.doubtful)
     if read.kind == "date":
-        return ColumnError(f"{found}, and nothing shows whether the day or the month comes first. ", either("date"))
-    return ColumnError(f"{found}, which could be {read.first[index]:g} or {read.second[index]:g}. ", either("number"))
+        return ColumnError(
+            f"{found}, and nothing shows whether the day or the month comes first. ", either("date")
+        )
+    return ColumnError(
+        f"{found}, which could be {read.first[index]:g} or {read.second[index]:g}. ", either("number")
+    )
 
 
-def word_among(cells: Cells, name: str, kind: Kind, written: Written, odd: np.ndarray, expected: bool) -> InputError:
+def word_among(
+    cells: Cells, name: str, kind: Kind, written: Written, odd: np.ndarray, expected: bool
+) -> InputError:
     index, found = first_marked(cells, name, written, odd)
     others = int(np.append(odd, False)[written.codes].sum()) - 1
     found += f" (and {counted(others, 'more such value')})" if others else ""

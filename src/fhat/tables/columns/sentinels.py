@@ -12,7 +12,9 @@ from fhat.tables.columns.spellings import number
 from fhat.tables.table import Column
 from fhat.tables.wording import cited
 
-_NINES = {-9.0} | {float(sign + "9" * size + end) for sign in "+-" for size in range(2, 11) for end in ("", ".9", ".99")}
+_NINES = {-9.0} | {
+    float(sign + "9" * size + end) for sign in "+-" for size in range(2, 11) for end in ("", ".9", ".99")
+}
 _SEARCHED_ROWS = 5000
 """Evenly spaced. A pass over every row would take as long as fitting a line to them."""
 
@@ -33,7 +35,12 @@ def refuse_codes(cells: Cells, columns: Sequence[Column], real: Sequence[str]) -
                     f"Column {cited(column.name)} has {listing(codes)} in {counted(len(rows), 'row')}, from "
                     f"{cells.places.name(rows[0])} of {cells.source}, and far from its other values. If that marks a "
                     "missing value, say so with ",
-                    *(Keyword("missing_words", codes), ". If it is real, use ", Keyword("not_missing", codes), "."),
+                    *(
+                        Keyword("missing_words", codes),
+                        ". If it is real, use ",
+                        Keyword("not_missing", codes),
+                        ".",
+                    ),
                 )
 
 

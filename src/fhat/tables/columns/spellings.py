@@ -36,7 +36,9 @@ _WITH_POINT = re.compile(_GROUPED.format(",", r"\."))
 _WITH_COMMA = re.compile(_GROUPED.format(r"\.", ","))
 _POINT_DIGITS = str.maketrans("", "", ",' ")
 _COMMA_DIGITS = str.maketrans(",", ".", ".' ")
-_CLOCK = re.compile(r"(?i)(-?)(?:(\d+) days?,? )?(\d{1,5}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?(?:([ap])\.?m\.?)?")
+_CLOCK = re.compile(
+    r"(?i)(-?)(?:(\d+) days?,? )?(\d{1,5}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?(?:([ap])\.?m\.?)?"
+)
 HOURS = "hours and minutes"
 
 

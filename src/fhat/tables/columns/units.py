@@ -26,9 +26,13 @@ def _plain(unit: str) -> str:
 def check_unit(found: str, unit: str, expected: str | None) -> None:
     """`found` says where the unit stands. `expected` is None if the model was fitted on bare numbers."""
     if expected is None and unit != "%" and not re.fullmatch(CURRENCY, unit):  # a format may hide these two
-        raise ColumnError(f"{found}, and the model was fitted on bare numbers. Write the values as in training.")
+        raise ColumnError(
+            f"{found}, and the model was fitted on bare numbers. Write the values as in training."
+        )
     if expected is not None and _plain(unit) != _plain(expected):
-        raise ColumnError(f"{found}, and the model needs {cited(expected)}. Convert the column to {cited(expected)}.")
+        raise ColumnError(
+            f"{found}, and the model needs {cited(expected)}. Convert the column to {cited(expected)}."
+        )
 
 
 def check_signs(cells: Cells, name: str, written: Written, words: list[str], there: np.ndarray) -> None:

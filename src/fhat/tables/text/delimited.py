@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -28,7 +27,7 @@ _LONGEST_RECORD = 1 << 24
 
 
 def read_blocks(raw: Iterable[bytes | Mapped], source: str, needs: Needs) -> Iterator[Cells]:
-    reader = Reader(source, needs)
+    reader = _Reader(source, needs)
     blocks = as_utf8(raw, needs.options.encoding, source, reader.notes)
     data = next(blocks, b"")
     for following in blocks:
@@ -49,16 +48,26 @@ def read_blocks(raw: Iterable[bytes | Mapped], source: str, needs: Needs) -> Ite
         raise reader.unclosed(error) from None
 
 
-@dataclass
-class Reader:
+def read_part(head: bytes, data: bytes, line: int, last: bool, source: str, needs: Needs) -> Cells:
+    """Whole records from that `line` on. `head` is the top of the file, or empty if they are the top."""
+    reader = _Reader(source, needs)
+    top, rest = as_utf8([head, data], needs.options.encoding, source, reader.notes)
+    try:
+        if top:
+            reader.cells(top, last=False)
+        reader.line = line
+        return reader.cells(rest, last)
+    except UnclosedQuoteError as error:
+        raise reader.unclosed(error) from None
+
+
+class _Reader:
     """It learns the file's layout from the first block, and reads every block by it."""
 
-    source: str
-    needs: Needs
-    line: int = 1
-    """The number of the next block's first line."""
-
-    def __post_init__(self) -> None:
+    def __init__(self, source: str, needs: Needs) -> None:
+        self.source, self.needs = source, needs
+        self.line = 1
+        """The number of the next block's first line."""
         self.notes: list[str] = []
         self.names: list[str] = []
         self.types: list[type[pl.DataType]] = []
@@ -67,7 +76,9 @@ class Reader:
 
     def unclosed(self, error: UnclosedQuoteError) -> InputError:
         where = f"line {self.line + error.line} of {self.source}"
-        return InputError(f'A value in {where} opens a quote (") and does not close it. Close it or remove it.')
+        return InputError(
+            f'A value in {where} opens a quote (") and does not close it. Close it or remove it.'
+        )
 
     def cells(self, data: bytes | Mapped, last: bool) -> Cells:
         """`data` holds whole records, and `last` is whether the file ends with them."""
@@ -94,9 +105,11 @@ class Reader:
         if above:
             data = b"".join(b"\n" if at < above else line for at, line in enumerate(data[:].splitlines(True)))
         head = data[: above + 200_000].splitlines()[above : above + SAMPLE_ROWS]
-        lines = [line.decode(errors="replace") for line in head if line.strip()]
+        lines = [line.decode(errors="replace") for line in head if line.strip() and b"\0" not in line]
         if re.match(r'\s*(<[!?a-zA-Z][^>\n]*>\s*<|\[?\s*\{\s*")', "\n".join(lines[:3])[:2000]):
-            raise InputError(f"{self.source} holds JSON, HTML or XML. Save the table as CSV or as a workbook.")
+            raise InputError(
+                f"{self.source} holds JSON, HTML or XML. Save the table as CSV or as a workbook."
+            )
         lone = not lines or (len(self.needs.like or ()) == 1 and self.needs.finds_all(lines[:1]))
         asked = self.needs.options.separator
         self.separator = asked or (NO_SEPARATOR if lone else find_separator(lines, self.source))
@@ -125,7 +138,9 @@ class Reader:
                 break
             if FOOTNOTE.match(text := records.text(row).lstrip('"')):
                 stop, place = row, self.line + records.lines[row]
-                self.notes.append(f"Left out the totals or notes under the table, from {cited(text)}: line {place}.")
+                self.notes.append(
+                    f"Left out the totals or notes under the table, from {cited(text)}: line {place}."
+                )
         return stop
 
     def _learn_header(self, records: Records, stop: int) -> int:
@@ -176,7 +191,9 @@ class Reader:
         cause = f"Line {place} of {self.source} has {counted(width, 'value')}, and the table has "
         cause += f"{counted(len(self.names), 'column')}. Put double quotes around any value that holds the separator."
         options = Note(Keyword("separator"), " or ", Keyword("header"))
-        return InputError(cause, " If the separator or the line of column names was mistaken, give ", options, ".")
+        return InputError(
+            cause, " If the separator or the line of column names was mistaken, give ", options, "."
+        )
 
 
 def _surplus(records: Records, row: int, width: int) -> list[str]:

@@ -18,7 +18,7 @@ def find_separator(lines: list[str], source: str) -> str:
     from clevercsv import Detector
 
     found = Detector().detect("\n".join(lines)[:_SAMPLE], delimiters=",;\t| ")
-    if found is None or (found.delimiter == "," and (_parts_all(lines, ";") or _parts_all(lines, "\t"))):
+    if found is None or (found.delimiter == "," and _may_be_decimal_marks(lines)):
         cause = f"Cannot tell which mark separates the columns of {source}."
         raise InputError(cause, " Name it with ", Keyword("separator"), ".")
     if found.delimiter in ("", " ", "\t") and is_aligned(lines, tabs=found.delimiter == "\t"):
@@ -26,7 +26,10 @@ def find_separator(lines: list[str], source: str) -> str:
     return (found.delimiter or "").strip(" ") or NO_SEPARATOR
 
 
-def _parts_all(lines: list[str], mark: str) -> bool:
-    """If it does, the commas may as well be decimal marks."""
-    counts = {line.count(mark) for line in lines}
-    return len(lines) > 1 and len(counts) == 1 and 0 not in counts and '"' not in lines[0]
+def _may_be_decimal_marks(lines: list[str]) -> bool:
+    """Whether another mark parts every line as well as the commas do, or the lines may be one named column."""
+    if len(lines) < 2 or '"' in lines[0]:
+        return False
+    if "," not in lines[0] and all(re.fullmatch(r"-?[\d .]+(,\d+)?", line) for line in lines[1:]):
+        return True
+    return any(mark in lines[0] and len({line.count(mark) for line in lines}) == 1 for mark in ";\t")
