@@ -114,7 +114,7 @@ def test_bad_input_gets_its_cause_and_remedy(table, keywords, message):
 def test_a_frame_too_large_for_the_free_memory_is_sent_to_dask(monkeypatch):
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=50e6))
     table = pl.DataFrame({"x": np.arange(200_000) % 400, "y": RANDOM.normal(size=200_000)})
-    with pytest.raises(fhat.InputError, match=r"GB of memory.*--scheduler local"):
+    with pytest.raises(fhat.InputError, match=r'GB of memory.*scheduler="local"'):
         fhat.compare(table, "y", as_text=["x"])
 
 

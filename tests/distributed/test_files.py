@@ -6,6 +6,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 from numpy.testing import assert_allclose
 
@@ -83,7 +84,7 @@ def test_a_bad_value_is_placed_by_its_line_in_the_file(client, table, tmp_path, 
 def test_a_partition_of_words_does_not_make_numbers_text(client, table, tmp_path, spoiled):
     frame = table().astype({"b": object})
     frame.loc[spoiled, "b"] = "pending"
-    with pytest.raises(fhat.InputError, match=r'"b" holds mostly numbers.*"pending".*--missing-words'):
+    with pytest.raises(fhat.InputError, match=r'"b" holds mostly numbers.*"pending".*missing_words='):
         fhat.fit(folder_of(frame, tmp_path)[0], "y", scheduler=client)
 
 
@@ -134,6 +135,17 @@ def test_a_report_repeats_the_scheduler(client, table, tmp_path):
         study = fhat.compare(parts, "y", models=["linear"], folds=2, scheduler=scheduler)
         assert call_of(study).shell().endswith(f" --scheduler {address}")
         assert call_of(study).python().endswith(f', scheduler="{address}")')
+
+
+def test_labelled_files_and_categoricals_keep_their_order(client, table, tmp_path):
+    frame, order = table().assign(dose=np.arange(600) // 200), ("low", "mid", "high")
+    for number, part in enumerate(quarters(frame)):
+        labels = {"dose": dict(enumerate(order))}
+        pyreadstat.write_sav(part, tmp_path / f"{number}.sav", variable_value_labels=labels)
+    whole = frame.assign(dose=pd.Categorical.from_codes(frame.dose, order))
+    for parts in (tmp_path / "*.sav", whole):
+        model = assert_read_alike(client, parts, whole, features=["a", "dose"])
+        assert model.fitted.schema.texts[0].levels == order
 
 
 def test_parts_with_no_rows(client, table, tmp_path):

@@ -45,10 +45,7 @@ def test_two_marks_that_fit_equally_are_refused():
 @pytest.mark.parametrize(
     ("word", "encoding"),
     [
-        *(
-            (word, "cp1252")
-            for word in ("£ sterling", "Größe", "très élevé", "naïve", "sí", "in °C", "“x”", "°F", "µg/m³")
-        ),
+        *((word, "cp1252") for word in ("£ sterling", "Größe", "très élevé", "sí", "in °C", "“x”", "°F")),
         ("Москва и Казань", "cp1251"),
         ("Województwo śląskie i małopolskie", "cp1250"),
         ("Αθήνα και Πάτρα", "cp1253"),
@@ -60,6 +57,13 @@ def test_two_marks_that_fit_equally_are_refused():
 def test_a_few_words_show_the_encoding(word, encoding):
     text = "n,word\n" + "".join(f"{row},{word}\n" for row in range(6))
     assert contents(of_text(text.encode(encoding)))["word"] == [word] * 6
+
+
+@pytest.mark.parametrize("word", ["naïve", "µg/m³"])
+def test_a_guess_from_one_word_is_named_and_can_be_corrected(word):
+    data = f"n,word\n1,{word}\n".encode("cp1252")
+    assert "If letters look wrong, use encoding=" in of_text(data).notes[0]
+    assert contents(of_text(data, encoding="cp1252"))["word"] == [word]
 
 
 @pytest.mark.parametrize("padding", range(12))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from fhat.errors import InputError, cannot_be, no_such
+from fhat.errors import cannot_be, no_such
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,7 @@ def read_arff(data: bytes, source: str, needs: Needs) -> Cells:
 
     notes: list[str] = []
     try:
-        text = b"".join(as_utf8([data], needs.options.encoding, source, notes)).decode()  # type: ignore[arg-type]
+        text = b"".join(as_utf8([data], needs.options.encoding, source, notes)).decode()
         # The library knows no dates, so they are read as any other text is.
         text = re.sub(r"(?im)^([ \t]*@attribute\s+(?:'[^']*'|\"[^\"]*\"|\S+)\s+)date\b.*", r"\1string", text)
         found = arff.loads(re.sub(r"(?im)^(@\w+)\t", r"\1 ", text))

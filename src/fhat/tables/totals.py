@@ -4,6 +4,7 @@ A label only makes a row a suspect, since it may be a name or a level. Its rows 
 them fit, and fit too well for chance.
 """
 
+import math
 import re
 from dataclasses import replace
 
@@ -46,7 +47,7 @@ def without_totals(table: Table, cells: Cells) -> Table:
 def _summarise(label: str, rows: list[int], chances: dict[int, float]) -> bool:
     """Few cases are called Total, so that word needs less proof."""
     own = [chances[row] for row in rows]
-    return max(own) < 1 and np.prod(own) < (0.2 if re.search(_SUM, label) else 0.002)
+    return max(own) < 1 and math.prod(own) < (0.2 if re.search(_SUM, label) else 0.002)
 
 
 def _suspects(table: Table, cells: Cells, numbers: list[np.ndarray]) -> dict[str, list[int]]:
@@ -94,8 +95,8 @@ def _chances(numbers: list[np.ndarray], labels: dict[int, str]) -> dict[int, flo
         spread = np.array([[np.fmax.reduce(values) - np.fmin.reduce(values)] for values in numbers])
         for total, count in np.array([_spans(values, rows) for values in numbers]).transpose(1, 2, 0, 3):
             # A shown total may be the sum of values that were rounded afterwards.
-            fits = [(total, np.abs(total) * np.where(worded, 1e-3, 1e-9), True)]
-            fits += [(total / count, 0.501 * _last_digit(own), worded), (count, 0.0, worded)]
+            fits = [(total, np.abs(total) * np.where(worded, 1e-3, 1e-9), np.ones_like(worded))]
+            fits += [(total / count, 0.501 * _last_digit(own), worded), (count, 0 * own, worded)]
             for value, slack, allowed in fits:
                 agree = (np.abs(own - value) <= slack) & (count > 1) & (value != 0) & allowed
                 width = np.maximum(_last_digit(own), 2 * np.abs(own - value))
@@ -119,5 +120,4 @@ def _spans(values: np.ndarray, rows: list[int]) -> np.ndarray:
 
 def _last_digit(values: np.ndarray) -> np.ndarray:
     """0.1 for 3.5, and 1 for 300."""
-    places = sum(values.round(digits) != values for digits in range(8))
-    return 10.0**-places
+    return 10.0 ** -np.sum([values.round(digits) != values for digits in range(8)], axis=0)

@@ -76,7 +76,7 @@ def read_sheet(data: bytes, source: str, needs: Needs) -> Cells:
 
 
 def _body(rows: Sequence[Sequence[Any]], width: int, places: np.ndarray) -> Body:
-    columns, known = {}, {}
+    columns, known = {}, dict[int, np.ndarray]()
     for at in range(width):
         cells = [row[at] for row in rows]
         values = np.array([cell if type(cell) in (int, float) else np.nan for cell in cells], float)

@@ -52,14 +52,14 @@ def undecodable(source: str, encoding: str) -> InputError:
 
 
 def _sample(block: bytes | Mapped) -> bytes:
-    """The different cells that are not ASCII, since digits and repeats would drown them."""
+    """The different cells that hold letters, since digits and repeats would drown them."""
     if 20 * len(re.findall(rb"[\0-\x08\x0e-\x19]", block[:400])) > len(block[:400]):  # UTF-16, or not text
         return block[:_SAMPLE]
     if np.frombuffer(block, np.uint8).max(initial=0) < 128:
         return b""
     start = next(at for at in range(0, len(block), _SAMPLE) if not block[at : at + _SAMPLE].isascii())
-    cells = re.split(rb'[,;"\t\r\n]', block[start : block.find(b"\n", start + 4 * _SAMPLE) + 1 or len(block)])
-    return b"".join(cell + b" " for cell in dict.fromkeys(cells) if not cell.isascii())[:_SAMPLE]
+    cells = re.split(rb'[,;"\t\r\n]', block[start : block.find(b"\n", start + 2 * _SAMPLE) + 1 or len(block)])
+    return b" ".join(filter(re.compile(rb"[A-Za-z\x80-\xff]").search, dict.fromkeys(cells))) + b" "
 
 
 def _detected(sample: bytes, source: str, notes: list[str]) -> str:
