@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
 import numpy as np
 import polars as pl
@@ -165,13 +164,11 @@ class _Reader:
         return header.body
 
     def _body(self, records: Records, start: int, stop: int) -> Body:
-        types = self.types
-        if pl.Int64 in types and records.has_leading_zero():
-            types = [pl.String if kind == pl.Int64 else kind for kind in types]
-        frame = None
-        with suppress(pl.exceptions.ComputeError):  # a later row is not of the type that the first ones had
+        types = [pl.String if kind == pl.Int64 and records.leading_zero else kind for kind in self.types]
+        try:
             frame = records.frame(start, stop, types)
-        frame = records.frame(start, stop, [pl.String] * len(types)) if frame is None else frame
+        except pl.exceptions.ComputeError:  # a later row is not of the type that the first ones had
+            frame = records.frame(start, stop, [pl.String] * len(types))
         widths, places = records.widths[start:stop], self.line + records.lines[start:stop]
         assert frame.height == len(widths), "the parser and the count of records agree"
         empty = np.zeros(frame.height, bool)
@@ -206,10 +203,12 @@ def _writes_na(records: Records, body: Body, line: int) -> bool:
     """Whether a column of numbers has NA for its first gap."""
     gappy = [at for at, series in enumerate(body.frame) if series.dtype != pl.String and series.has_nulls()]
     for at in gappy[:20]:
-        gaps = np.flatnonzero(body.frame.to_series(at).is_null().to_numpy() & ~body.empty)
-        for row in records.lines.searchsorted(body.places[gaps[:1]] - line).tolist():
-            own = records_of(records.data[records.starts[row] : records.starts[row + 1]], records.separator)
-            if "NA" in records.text(row) and own.cells(0, 1)[0][at : at + 1] == ["NA"]:
+        gaps = body.frame[:, at].is_null().arg_true().head(200).to_numpy()
+        for row in records.lines.searchsorted(body.places[gaps[~body.empty[gaps]][:1]] - line).tolist():
+            text = records.text(row)
+            if "NA" in text and records_of(text.encode(), records.separator).cells(0, 1)[0][at : at + 1] == [
+                "NA"
+            ]:
                 return True
     return False
 

@@ -16,7 +16,7 @@ from fhat.tables.text.decoding import Mapped
 
 _LINE_FEED, _RETURN, _QUOTE, _ZERO = b'\n\r"0'
 _QUOTED = rb'"[^"]*+(?:""[^"]*+)*+"'
-_PIECE = 1 << 19
+_PIECE = 1 << 18
 
 
 class UnclosedQuoteError(Exception):
@@ -35,6 +35,8 @@ class Records:
     """How many lines come before each of those places."""
     widths: np.ndarray
     """How many cells each record has."""
+    leading_zero: bool
+    """Some cell is a code such as 007, which would be parsed as 7."""
 
     def text(self, row: int) -> str:
         return self.data[self.starts[row] : self.starts[row + 1]].decode(errors="replace").strip("\r\n \x1a")
@@ -44,6 +46,8 @@ class Records:
         schema = {f"column_{at + 1}": kind for at, kind in enumerate(types)}
         if start >= stop:
             return pl.DataFrame(schema=schema)
+        may_have_na = self.data.find(b"N", self.starts[start]) >= 0
+        long = bool(self.widths[start:].max() > len(types))
         in_place = isinstance(self.data, Mapped) and 2 * stop > len(self.widths)
         return pl.read_csv(
             self.data.path if in_place else self.data[: self.starts[stop]],  # type: ignore[union-attr]
@@ -51,9 +55,10 @@ class Records:
             skip_lines=int(self.lines[start]),
             separator=self.separator,
             schema=schema,
-            null_values={name: "NA" for name, kind in schema.items() if kind != pl.String} or None,
-            truncate_ragged_lines=True,
-            extra_columns="ignore",
+            null_values={name: "NA" for name, kind in schema.items() if may_have_na and kind != pl.String}
+            or None,
+            truncate_ragged_lines=long,
+            extra_columns="ignore" if long else "raise",
             missing_columns="insert",
             raise_if_empty=False,
             glob=False,
@@ -64,24 +69,10 @@ class Records:
         rows = self.frame(start, stop, [pl.String] * max(widths, default=1)).rows()
         return [[cell or "" for cell in row[:width]] for row, width in zip(rows, widths, strict=True)]
 
-    def has_leading_zero(self) -> bool:
-        """Whether some cell is a code such as 007, which would be parsed as 7."""
-        text = np.frombuffer(self.data, np.uint8)
-
-        def within(span: slice) -> bool:
-            part = text[span.start : span.stop + 2]
-            found = part[:-2] == ord(self.separator)  # in place, since fewer arrays stay in the cache
-            found |= part[:-2] <= _QUOTE
-            found &= part[1:-1] == _ZERO
-            found &= part[2:] - np.uint8(_ZERO) < 10
-            return bool(found.any())
-
-        return self.data[:1] == b"0" or any(threads.run(within, threads.spans(len(text), _PIECE)))
-
 
 def records_of(data: bytes | Mapped, separator: str) -> Records:
     text = np.frombuffer(data, np.uint8)
-    stops, marks = _scan(text, ord(separator))
+    stops, marks, leading_zero = _scan(data, ord(separator))
     kinds = np.append(text[stops[:-1]], _LINE_FEED)
     if (text.take(stops[kinds == _RETURN] + 1, mode="clip") != _LINE_FEED).any():
         return records_of(re.sub(rb"\r(?!\n)", b"\n", data), separator)
@@ -97,23 +88,43 @@ def records_of(data: bytes | Mapped, separator: str) -> Records:
     if data[-1:] in (b"\n", b""):  # then no record follows the last line's end
         ends, lines = ends[:-1], lines[:-1]
     widths = np.diff(marks.cumsum()[ends], prepend=0) + 1
-    return Records(data, separator, np.append(0, stops[ends] + 1), np.append(0, lines), widths)
+    return Records(data, separator, np.append(0, stops[ends] + 1), np.append(0, lines), widths, leading_zero)
 
 
-def _scan(text: np.ndarray, mark: int) -> tuple[np.ndarray, np.ndarray]:
-    """The place of each quote and line end and of the text's end, and how many `mark`s lead up to each."""
+def _scan(data: bytes | Mapped, mark: int) -> tuple[np.ndarray, np.ndarray, bool]:
+    """The place of each quote and line end and of the text's end, and how many `mark`s lead up to each.
 
-    def within(span: slice) -> tuple[np.ndarray, np.ndarray]:
-        part = text[span]
-        stops = np.flatnonzero((part == _LINE_FEED) | (part == _RETURN) | (part == _QUOTE))
-        return stops + span.start, np.flatnonzero(part == mark).searchsorted(np.append(stops, len(part)))
+    Also whether a cell starts with 0 and another digit. It works on pieces that fit the cache, at a bit for a byte.
+    """
+    text = np.frombuffer(data, np.uint8)
+    others = [byte for byte in (_RETURN, _QUOTE) if data.find(bytes([byte])) >= 0]
 
-    stops, before, total = [], [], 0
-    for places, counts in threads.run(within, threads.spans(len(text), _PIECE)):
-        stops.append(places)
-        before.append(counts[:-1] + total)
-        total += counts[-1]
-    return np.concatenate([*stops, [len(text)]]), np.diff(np.concatenate([[0], *before, [total]]))
+    marks = np.zeros(len(text) // 64 + 1, "<u8")
+
+    def within(starts: range) -> tuple[np.ndarray, bool]:
+        stops, zero, scratch = [], False, np.empty((3, _PIECE), bool)
+        for start in starts:
+            part = text[start : start + _PIECE]
+            is_stop, is_mark, spare = scratch[:, : len(part)]
+            np.equal(part, _LINE_FEED, out=is_stop)
+            for byte in others:
+                is_stop |= np.equal(part, byte, out=spare)
+            stops.append(np.flatnonzero(is_stop) + start)
+            bits = np.packbits(np.equal(part, mark, out=is_mark), bitorder="little")
+            marks.view(np.uint8)[start // 8 :][: len(bits)] = bits
+            first, second = text[start + 1 :][: len(part)], text[start + 2 :][: len(part)]
+            found, spare = np.logical_or(is_mark, is_stop, out=is_mark)[: len(second)], spare[: len(second)]
+            found &= np.equal(first[: len(second)], _ZERO, out=spare)
+            found &= np.greater_equal(second, _ZERO, out=spare)
+            zero = zero or bool(found.any() and (second[found] <= _ZERO + 9).any())
+        return np.concatenate(stops), zero
+
+    starts = range(0, len(text), _PIECE)
+    pieces = threads.run(within, [starts[span] for span in threads.spans(len(starts), 32)])
+    stops = np.concatenate([*(places for places, _ in pieces), [len(text)]])
+    word, bit = stops >> 6, (stops & 63).view(np.uint64)
+    before = np.bitwise_count(marks).cumsum(dtype=np.int64)[word] - np.bitwise_count(marks[word] >> bit)
+    return stops, np.diff(before, prepend=0), data[:1] == b"0" or any(zero for _, zero in pieces)
 
 
 def _well_quoted(data: bytes, separator: str) -> bytes:
