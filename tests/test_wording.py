@@ -43,7 +43,6 @@ def spelled_keywords(source, in_message=True):
     return list(search(ast.parse(source), in_message))
 
 
-@pytest.mark.xfail(reason="some messages are still plain text")
 def test_no_message_spells_a_keyword():
     # These write Python, commands or HTML for the reader to use as they are.
     write_code = ("lab/pages/", "lab/examples.py", "practice/exports/", "present/repeat.py")
