@@ -134,9 +134,7 @@ def test_a_refused_comparison_names_no_keyword(client, text, settings, remedy):
 def test_a_file_too_large_for_memory_is_not_sent_to_an_option():
     with pytest.raises(fhat.InputError) as refusal:
         check_memory(1e18, "rows.csv")
-    assert remedies.for_page(refusal.value.note).endswith(
-        "is free. Choose a file with fewer rows or columns."
-    )
+    assert remedies.for_page(refusal.value.note).endswith("is free. Use fewer of its rows or columns.")
 
 
 def test_a_report_names_the_page_s_own_fields(client):
