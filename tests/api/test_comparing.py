@@ -87,7 +87,7 @@ def test_noise_says_that_nothing_beats_guessing():
         (CARS, {"models": {"linear": [1]}}, "no dial"),
         (CARS, {"models": ["kmn"]}, 'Did you mean "knn"'),
         (CARS, {"models": ["lda"]}, 'task="classification"'),
-        (CARS, {"metric": "cosine"}, "'euclidean' or 'manhattan'"),
+        (CARS, {"metric": "cosine"}, '"euclidean" or "manhattan"'),
         (CARS, {"fold": 5}, 'Did you mean "folds"'),
         (CARS, {"folds": 1}, "from 2 up"),
         (CARS, {"holdout": 25}, "such as 0.25"),

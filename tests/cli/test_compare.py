@@ -169,7 +169,7 @@ def test_ctrl_c_stops_a_long_comparison(tmp_path):
         "loo",
     ]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        assert any("Trying the models" in line for line in process.stderr)
+        assert any("Trying the" in line for line in process.stderr)
         process.send_signal(signal.SIGINT)
         assert process.wait(timeout=30) == 130
         assert "Traceback" not in process.stderr.read()

@@ -31,6 +31,7 @@ def variants(family):
 CASES = [
     pytest.param(family.name, classes, options, id=f"{family.name}-{classes}-{'-'.join(options)}")
     for family in registry.families()
+    if not family.combines  # a blend has no fit of its own; see tests/validation/test_blending.py
     for classes in [0] * ("regression" in family.tasks) + [2, 3] * ("classification" in family.tasks)
     for options in [{}, *(variants(family) if classes != 2 else [])]
 ]

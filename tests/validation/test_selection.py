@@ -7,7 +7,7 @@ from scipy import stats
 
 import fhat
 from fhat.numerics.hashing import mix
-from fhat.validation import comparison
+from fhat.validation import effort
 from fhat.validation.intervals import student
 
 
@@ -147,8 +147,8 @@ def test_a_test_table_gets_a_wilson_interval():
 
 
 def test_a_costly_search_scores_every_model_on_the_same_sample(monkeypatch):
-    monkeypatch.setattr(comparison, "SEARCH_BUDGET", 1)
-    monkeypatch.setattr(comparison, "FEWEST_SCORED", 500)
+    monkeypatch.setattr(effort, "SEARCH_BUDGET", 1)
+    monkeypatch.setattr(effort, "FEWEST_SEARCHED", 500)
     study = fhat.compare(line(2000, columns=6), "y", models=["knn", "linear"])
     assert [curve.rows for curve in study.paths] == [500] * 3
     assert study.model.rows == 2000

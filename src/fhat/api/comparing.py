@@ -11,12 +11,14 @@ from fhat.api import keywords, lineup
 from fhat.api.fitting import model_of
 from fhat.api.opening import opened
 from fhat.api.study import Setup, Study
-from fhat.errors import InputError, Keyword, Note, counted
+from fhat.errors import InputError, Keyword, Note, counted, suggest
+from fhat.models.protocol.family import Shape
 from fhat.tables.reading import read
 from fhat.tables.table import Table
 from fhat.validation.comparison import contest
 from fhat.validation.curves import Progress
 from fhat.validation.dataset import Dataset, InMemory
+from fhat.validation.effort import checked
 from fhat.validation.guards.giveaways import giveaways
 from fhat.validation.losses import ranking
 from fhat.validation.splits.holdout import Trial, apart, kept_back, tested
@@ -29,6 +31,8 @@ def compare(
     target: str,
     *,
     models: Iterable[str] | Mapping[str, Any] | None = None,
+    effort: Literal["quick", "normal", "thorough"] = "normal",
+    use: str = "best",
     features: Iterable[str] | None = None,
     drop: Iterable[str] | None = None,
     task: Literal["regression", "classification"] | None = None,
@@ -51,6 +55,9 @@ def compare(
     dial's values or to its own keywords. `group` keeps a column's groups whole, and `time` trains only on the
     past. `test` (a table) or `holdout` (a share) scores the winner once, on rows with no part in the choice.
     `options` are the models' own, such as `scale=False`, and those for reading a file, such as `sheet=`.
+
+    `effort="quick"` leaves out the costly models, and "thorough" spends about ten times the usual work. `use` says
+    which model the study gives: "best", "simplest", or one by name.
 
     A Dask DataFrame is worked through in partitions, on the active client. So is a file, a folder or a glob if
     `scheduler` is "local", a scheduler's address, or a client.
@@ -92,7 +99,8 @@ def _setup(given: Mapping[str, Any]) -> Setup:
         path=path,
         test_path=test_path,
         scheduler=scheduler,
-        **{name: given[name] for name in ("components", "folds", "holdout", "rank_by", "seed")},
+        effort=checked(given["effort"]),
+        **{name: given[name] for name in ("components", "folds", "holdout", "rank_by", "seed", "use")},
     )
 
 
@@ -113,10 +121,19 @@ def _trial(data: Dataset, test: Table | None, setup: Setup) -> Trial | None:
 
 def _compare(data: Dataset, test: Table | None, setup: Setup, progress: Progress) -> Study:
     problem, schema, trial = data.problem, data.problem.schema, _trial(data, test, setup)
-    candidates, skipped = lineup.candidates(schema, data.size, setup.models, setup.settings, setup.components)
+    candidates, skipped = lineup.candidates(
+        schema, Shape(data.size, schema.layout, setup.effort), setup.models, setup.settings, setup.components
+    )
+    known = ["best", "simplest", *(name for own in candidates for name in (own.key, own.family.name))]
+    if setup.use not in known:
+        raise InputError(
+            f'The model "{setup.use}" is not being compared. {suggest(str(setup.use), dict.fromkeys(known))}'
+        )
     ranked_by = ranking(setup.rank_by, schema.layout.classes)
     train = data if trial is None or trial.train is problem else replace(data, problem=trial.train)
-    folds = train.folds(setup.folds, candidates)
+    named = setup.models is not None
+    spent_on = [own for own in candidates if named or setup.effort != "quick" or not own.family.costly]
+    folds = train.folds(setup.folds, spent_on)
     findings = contest(
         folds,
         schema,
@@ -128,9 +145,11 @@ def _compare(data: Dataset, test: Table | None, setup: Setup, progress: Progress
         seed=setup.seed,
         progress=progress,
         in_time=setup.request.time is not None,
+        named=named,
+        use=setup.use,
     )
-    curve = findings.curve(findings.best)
-    value = [np.nan if findings.best.value is None else findings.best.value]
+    curve = findings.curve(findings.used)
+    value = [np.nan if findings.used.value is None else findings.used.value]
     progress("Fitting the winner", 0, 0)
     whole, chosen = (folds.whole, curve) if train is data else (data.whole(), curve.candidate)
     model = model_of(data, whole, chosen, value, (WON,))

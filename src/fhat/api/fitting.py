@@ -14,10 +14,11 @@ from fhat.models.protocol.candidate import Candidate
 from fhat.models.protocol.expanded import OnTerms
 from fhat.models.protocol.path import Path
 from fhat.tables.table import Table
-from fhat.validation.curves import Curve, Progress, cross_validate, first_best
+from fhat.validation.curves import Curve, Progress, first_best
 from fhat.validation.dataset import Dataset, InMemory
 from fhat.validation.guards.extrapolation import within_reason
 from fhat.validation.losses import ranking
+from fhat.validation.search import cross_validate
 
 
 def fit(
@@ -109,8 +110,9 @@ def _tuned(
         return data.whole(), candidate, values, ()
     folds = data.folds(min(10, max(data.size, 2)) if count is None else count, [candidate])
     loss = ranking(rank_by, layout.classes)
-    candidates = [data.adapted(replace(candidate, ranked_by=loss))]
-    safe = within_reason(cross_validate(folds, candidates, loss, progress, training=False), folds)
+    safe = within_reason(
+        [cross_validate(folds, data.adapted(replace(candidate, ranked_by=loss)), loss, progress)], folds
+    )
     (curve,) = safe.curves
     scored = (
         f", scored on {folds.scored.size:,} rows drawn at random" if folds.scored.size < data.size else ""

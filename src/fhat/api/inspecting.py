@@ -11,7 +11,6 @@ from fhat.explain.effects import effect
 from fhat.explain.importance import importances
 from fhat.explain.inspection import Inspection
 from fhat.explain.replay import Replay
-from fhat.validation.comparison import scored_share
 from fhat.validation.selection import Standing
 
 if TYPE_CHECKING:
@@ -26,16 +25,14 @@ def inspection(study: "Study", standing: Standing) -> Inspection:
         raise InputError(
             "This needs the rows in memory, and these are on a cluster. Compare a sample of them."
         )
-    candidates = [curve.candidate for curve in study.paths]
     replay = Replay(
         study.problem,
         study.plan,
-        scored_share(len(study.problem.rows), study.problem.schema.layout, candidates),
         study.curve(standing),
         np.nan if standing.value is None else standing.value,
         study.ranked_by,
         study.setup.seed,
-        study.model.fitted.path if standing is study.best else None,
+        study.model.fitted.path if standing is study.used else None,
     )
     return Inspection(replay)
 

@@ -14,7 +14,7 @@ from fhat.tables.options import KEYWORDS
 
 # The two functions' own keywords, to suggest for a mistyped one.
 _SHARED = ("features", "drop", "task", "missing", "components", "folds", "group", "time", "rank_by", "seed")
-_OF_COMPARE = ("models", "test", "holdout", *_SHARED, "progress", "scheduler")
+_OF_COMPARE = ("models", "effort", "use", "test", "holdout", *_SHARED, "progress", "scheduler")
 _OF_FIT = ("model", "formula", *_SHARED, "progress", "scheduler")
 
 
@@ -63,7 +63,7 @@ def _refuse_strays(settings: Iterable[str], families: list[Family]) -> None:
 
 
 def candidates(
-    schema: Schema, rows: int, models: Any, settings: Mapping[str, Any], components: int | None
+    schema: Schema, shape: Shape, models: Any, settings: Mapping[str, Any], components: int | None
 ) -> tuple[list[Candidate], dict[str, str]]:
     """The models to compare, baseline first, and those that were asked for but do another task.
 
@@ -84,8 +84,8 @@ def candidates(
             skipped[family.name] = _wrong_task(schema)
             continue
         if len(each) == 1 and not each[0].keys() & family.options.keys():
-            each = [each[0] | dict(own) for own in family.settings(Shape(rows, schema.layout))]
-        chosen += contenders(family, each, components)
+            each = [each[0] | dict(own) for own in family.settings(shape)]
+        chosen += [replace(own, effort=shape.effort) for own in contenders(family, each, components)]
     if len(chosen) == 1 and baseline.name not in asked:
         why = [Note(f' "{model}" cannot run: ', reason, ".") for model, reason in skipped.items()]
         raise InputError(

@@ -36,13 +36,16 @@ def call_of(study: "Study") -> Call:
         for name in ("target", "features", "drop", "task", "group", "time", "missing")
     }
     options |= {
-        name: getattr(setup, name) for name in ("models", "components", "folds", "holdout", "rank_by", "seed")
+        name: getattr(setup, name)
+        for name in ("models", "components", "folds", "holdout", "rank_by", "seed", "effort", "use")
     }
     if study.test_rows and setup.holdout is None:
         options["test"] = setup.test_path or object()  # anything but a path stands for a frame
     options |= {**setup.settings, **asdict(replace(setup.reading, skip=()))}
     options["scheduler"] = setup.scheduler
-    return Call.of("compare", setup.path, options, missing="fill", folds=10, seed=0)
+    return Call.of(
+        "compare", setup.path, options, missing="fill", folds=10, seed=0, effort="normal", use="best"
+    )
 
 
 def _winner(study: Any) -> Inspection | None:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from fhat.api import inspecting, reporting
+from fhat.api.contenders import Contenders
 from fhat.api.model import Model
 from fhat.design.problem import Problem, Request
 from fhat.document import Document
@@ -38,12 +39,14 @@ class Setup:
     path: str | None
     test_path: str | None
     scheduler: str | None = None
+    effort: str = "normal"
+    use: str = "best"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study(Presented, Findings):
     model: Model
-    """The winner, refitted on all rows."""
+    """The model in use, which is the winner unless another was asked for, refitted on all rows."""
     setup: Setup
     winner: Candidate
     problem: Problem | None
@@ -57,6 +60,11 @@ class Study(Presented, Findings):
         columns = {key: [point[key] for point in points] for key in points[0]}
         columns["value"] = [None if value is None else float(value) for value in columns["value"]]
         return self._frame(columns)
+
+    @cached_property
+    def models(self) -> Mapping[str, Model]:
+        """Each contender at its best setting, fitted on all rows when it is first asked for."""
+        return Contenders(self)
 
     @cached_property
     def _inspections(self) -> dict[str, Inspection]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property, partial, update_wrapper
 from typing import Any, Literal
 
 import numpy as np
@@ -28,11 +28,11 @@ from fhat.models.protocol.candidate import Candidate
 from fhat.models.protocol.family import Family
 from fhat.models.protocol.path import Path
 from fhat.tables.options import ReadOptions
-from fhat.validation.comparison import FEWEST_SCORED
 from fhat.validation.curves import Progress
 from fhat.validation.dataset import Dataset
+from fhat.validation.effort import FEWEST_SEARCHED
 
-DRAWN_ROWS = FEWEST_SCORED
+DRAWN_ROWS = FEWEST_SEARCHED
 """How many rows come to the client, for the guards and to choose how the rest are split."""
 _INSTEAD = {
     "test": "Leave it out: cross-validation gives the error. To score other rows, use the model's predictions.",
@@ -98,7 +98,9 @@ class OnCluster(Dataset):
 
     def folds(self, count: int | Literal["loo"], candidates: Sequence[Candidate]) -> PartitionedFolds:
         plan = cluster_plan(self.drawn, self.shuffled, self.share, count, self.seed, self._drawn[1])
-        scored = self.share if any(own.family.keeps_rows for own in candidates) else 0.0
+        scored = (
+            self.share if any(own.family.keeps_rows or own.family.combines for own in candidates) else 0.0
+        )
         store = Store(self.passes, self.source, Splitter(self.loader, plan.rule, scored))
         return PartitionedFolds(store, plan, self.drawn.rows if self.share == 1 else None)
 
@@ -122,7 +124,10 @@ class OnCluster(Dataset):
         return [*map(np.concatenate, self.passes.over(self.source.pieces, job).results)]
 
     def adapted(self, candidate: Candidate) -> Candidate:
-        return replace(candidate, family=replace(candidate.family, fit=partial(_fit, candidate.family)))
+        family = candidate.family
+        return replace(
+            candidate, family=replace(family, fit=update_wrapper(partial(_fit, family), family.fit))
+        )
 
 
 def _identifiers(options: ReadOptions, piece: Piece) -> list[str]:

@@ -17,6 +17,8 @@ class _Best(Estimator):
         self,
         models: Any = None,
         *,
+        effort: Any = "normal",
+        use: str = "best",
         features: Any = None,
         folds: Any = 10,
         group: str | None = None,
@@ -27,6 +29,7 @@ class _Best(Estimator):
     ) -> None:
         self.models, self.features, self.folds, self.group, self.time = models, features, folds, group, time
         self.rank_by, self.components, self.seed = rank_by, components, seed
+        self.effort, self.use = effort, use
 
     def _learn(self, table: Any, target: np.ndarray) -> None:
         if is_classifier(self):
@@ -38,7 +41,7 @@ class _Best(Estimator):
         if self.folds == 10:  # a search's smaller training sets may not fill ten
             settings["folds"] = min(10, data.rows)
         self.study_ = compare(data, name, task="classification" if column.coded else "regression", **settings)
-        self.best_model_, self.best_value_ = self.study_.best.model, self.study_.best.value
+        self.best_model_, self.best_value_ = self.study_.used.model, self.study_.used.value
         fitted = self.study_.model.fitted
         self._schema, self._habits, self._path = fitted.schema, fitted.habits, fitted.path
 
@@ -53,7 +56,7 @@ class _Best(Estimator):
 def _without_rows(study: Any) -> Any:
     without = study.without and _without_rows(study.without)
     paths, model = (
-        tuple(replace(curve, held_out=None, fits=()) for curve in study.paths),
+        tuple(curve.bare() for curve in study.paths),
         replace(study.model, training=None),
     )
     return replace(study, model=model, paths=paths, problem=None, plan=None, without=without)

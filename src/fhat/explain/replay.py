@@ -41,7 +41,6 @@ class OutOfFold:
 class Replay:
     problem: Problem
     plan: Plan
-    scored_share: float
     curve: Curve
     value: float
     """The dial's value; NaN for a model with no dial."""
@@ -57,7 +56,7 @@ class Replay:
 
     @cached_property
     def folds(self) -> HeldFolds:
-        return HeldFolds(self.problem, self.plan, self.scored_share)
+        return HeldFolds(self.problem, self.plan)
 
     @cached_property
     def path(self) -> Path:
@@ -71,7 +70,7 @@ class Replay:
         return replace(
             self,
             plan=plan(self.problem, shuffle_rows(self.problem, self.seed), 10),
-            curve=replace(self.curve, held_out=None, fits=()),
+            curve=self.curve.bare(),
         )
 
     @property

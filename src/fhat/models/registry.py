@@ -17,6 +17,7 @@ _MODULES = {
     "step": "additive.step",
     "qda": "discriminant.qda",
     "knn": "neighbours.knn",
+    "blend": "blend",
 }
 _registered: dict[str, Family] = {}
 

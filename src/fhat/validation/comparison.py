@@ -6,32 +6,21 @@ from functools import partial
 
 import numpy as np
 
-from fhat.design.rows import Layout
 from fhat.design.schema import Schema
-from fhat.errors import Keyword, Remedy
+from fhat.errors import InputError, Keyword, Remedy
 from fhat.models.protocol.candidate import Candidate
-from fhat.validation.curves import Curve, Progress, cross_validate
+from fhat.validation.blending import blended
+from fhat.validation.curves import Curve, Progress
+from fhat.validation.effort import race, too_costly
 from fhat.validation.findings import Findings
 from fhat.validation.guards.extrapolation import within_reason
 from fhat.validation.losses import block_loss, reported
 from fhat.validation.selection import Standing, select
 from fhat.validation.splits.folds import Folds
 
-FEWEST_SCORED = 50_000
-SEARCH_BUDGET = 2e12
-"""Scored rows x training rows x columns, beyond which a neighbour search scores only a sample."""
-
 
 def silent(doing: str, done: int, steps: int) -> None:
     """Progress that nobody is watching."""
-
-
-def scored_share(rows: int, layout: Layout, candidates: Sequence[Candidate]) -> float:
-    """The share of each fold to score. Every model is scored on the same rows, so the comparison stays fair."""
-    widths = (each.components or layout.width for each in candidates if each.family.keeps_rows)
-    if (width := next((width for width in widths if width > 4), None)) is None:
-        return 1.0
-    return min(1.0, max(FEWEST_SCORED, SEARCH_BUDGET / (rows * width)) / rows)
 
 
 def _steady_guess(folds: Folds, baseline: Curve) -> np.ndarray | None:
@@ -83,21 +72,38 @@ def contest(
     seed: int,
     progress: Progress,
     in_time: bool = False,
+    named: bool = False,
+    use: str = "best",
 ) -> Findings:
-    """`candidates` starts with the baseline. `grouped` says whether the rows of a block may err together."""
-    running, skipped = [], {}
+    """`candidates` starts with the baseline. `grouped` says whether the rows of a block may err together.
+
+    Unless the user `named` the models, one may be left out or stopped to save work.
+    """
+    running, skipped, classes = [], {}, schema.layout.classes
     for candidate in candidates:
-        shape = candidate.shape(folds.smallest, schema.layout)
-        if candidate.values is None and (why := candidate.family.objection(shape)):
+        why = candidate.family.objection(candidate.shape(folds.smallest, schema.layout))
+        if not (named or why or use in (candidate.key, candidate.family.name)):
+            why = too_costly(candidate, folds)
+        if why and candidate.values is None:
             skipped[candidate.key] = why
         else:
             running.append(replace(candidate, seed=seed, ranked_by=ranked_by))
-    classes = schema.layout.classes
-    curves = cross_validate(folds, running, ranked_by, progress, in_time=in_time)
+    fitted = [candidate for candidate in running if not candidate.family.combines]
+    spared = {own.key for own in fitted if named or use in (own.key, own.family.name)}
+    curves, stopped = race(folds, fitted, ranked_by, progress, in_time, spared)
     safe = within_reason(curves, folds)
     curves, notes = safe.curves, [safe.note] if safe.note else []
+    for candidate in running:
+        if candidate.family.combines:
+            progress("Blending the models", 0, 0)
+            if isinstance(blend := blended(candidate, curves, folds), str):
+                skipped[candidate.key] = blend
+            else:
+                curves.append(blend)
+    if use in skipped:
+        raise InputError(f'The model "{use}" cannot be used here: ', skipped[use], ". Use another.")
     steady = None if in_time else _steady_guess(folds, curves[0])
-    selection = select(curves, folds.block_sizes, ranked_by, classes, grouped, seed, steady)
+    selection = select(curves, folds.block_sizes, ranked_by, classes, grouped, seed, steady, use)
     guessing = curves[0].cv[reported(classes)][0]
     baseline = guessing if steady is None else steady.sum() / curves[0].rows
     if guessing > baseline + 0.02:
@@ -108,7 +114,7 @@ def contest(
     notes += _range_notes(curves, selection.standings)
     if folds.scored.size < folds.whole.size:
         notes.append(
-            f"Finding every row's neighbours would take too long, so all models were scored on the same "
+            f"Scoring every row would take too long, so all models were scored on the same "
             f"{folds.scored.size:,} rows, drawn at random. Each was still fitted on all of its training rows."
         )
     return Findings(
@@ -118,11 +124,12 @@ def contest(
         rows=folds.whole.size,
         features=tuple(feature.name for feature in schema.features),
         excluded={},
-        skipped=skipped,
+        skipped=skipped | stopped,
         notes=tuple(notes),
         method=method,
         ranked_by=ranked_by,
         standings=selection.standings,
+        used=selection.used,
         paths=tuple(curves),
         error=replace(selection.error, high=selection.error.high + safe.risk),
         test_rows=0,

@@ -12,7 +12,7 @@ from fhat.design.problem import Problem, Request, numbered, pose
 from fhat.design.sample import Held, Sample
 from fhat.models.protocol.candidate import Candidate
 from fhat.tables.table import Table
-from fhat.validation.comparison import scored_share
+from fhat.validation.effort import affordable
 from fhat.validation.splits.folds import Folds, HeldFolds
 from fhat.validation.splits.order import Shuffled, shuffle_rows
 from fhat.validation.splits.plan import plan
@@ -96,8 +96,8 @@ class InMemory(Dataset):
         return Held([self.problem.rows], self.problem.schema.layout)
 
     def folds(self, count: int | Literal["loo"], candidates: Sequence[Candidate]) -> Folds:
-        share = scored_share(self.size, self.problem.schema.layout, candidates)
-        return HeldFolds(self.problem, plan(self.problem, self.shuffled, count), share)
+        dealt = plan(self.problem, self.shuffled, count)
+        return HeldFolds(self.problem, affordable(dealt, self.problem, candidates))
 
     @property
     def drawn(self) -> Problem:

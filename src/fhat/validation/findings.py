@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
-from fhat.errors import InputError, suggest
-from fhat.models.protocol.family import Task
+from fhat.models.blend import Blended
+from fhat.models.protocol.family import READABLE, Task
 from fhat.validation.curves import Curve
 from fhat.validation.intervals import Estimate
 from fhat.validation.losses import reported
-from fhat.validation.selection import Standing, dial_value
+from fhat.validation.selection import Standing, dial_value, find, simplest_of
+
+
+def _or_none(value: float) -> float | None:
+    return None if value != value else float(value)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,6 +34,8 @@ class Findings:
     """ "mse", "brier" or "error"."""
     standings: tuple[Standing, ...]
     """Each model at its best setting, the winner first."""
+    used: Standing
+    """The one that `error` and the returned model are for: the winner, unless another was asked for."""
     paths: tuple[Curve, ...]
     error: Estimate
     """The winner's MSE or error rate on new rows, with a 95% interval."""
@@ -59,16 +65,28 @@ class Findings:
     def guessing(self) -> Standing:
         return self.standing(self.paths[0].candidate.key)
 
+    @property
+    def simplest(self) -> Standing:
+        """The most readable model that is not clearly worse than the best."""
+        return simplest_of(self.standings)
+
+    @property
+    def readable(self) -> Standing:
+        """The best of the models that a person can read."""
+        return next(own for own in self.standings if own.readability <= READABLE)
+
     def standing(self, model: str | None = None) -> Standing:
-        """The winner, or the contender with this key, or else the best one of the model with this name."""
-        named = [own for own in self.standings if model in (None, own.key)]
-        if not (named := named or [own for own in self.standings if own.model == model]):
-            keys = [own.key for own in self.standings]
-            raise InputError(f'The model "{model}" was not in this comparison. {suggest(str(model), keys)}')
-        return named[0]
+        """The model in use, or another: "best", "simplest", or one by its name or key."""
+        return self.used if model is None else find(self.standings, model)
 
     def curve(self, standing: Standing) -> Curve:
         return next(curve for curve in self.paths if curve.candidate.key == standing.key)
+
+    @property
+    def blend(self) -> dict[str, float]:
+        """The weight of each member of the blend, the largest first. Empty if there is no blend."""
+        blends = (curve.candidate for curve in self.paths if isinstance(curve.candidate, Blended))
+        return {share.candidate.key: share.weight for own in blends for share in own.shares}
 
     @property
     def too_close(self) -> tuple[str, ...]:
@@ -87,7 +105,7 @@ class Findings:
                     "key": curve.candidate.key,
                     "dial": family.dial.name if family.dial else None,
                     "value": value,
-                    "df": None if df != df else df,
+                    "df": _or_none(df),
                     "train": float(curve.train[loss][place]),
                     "cv": float(cv[loss][place]),
                 }
@@ -115,7 +133,11 @@ class Findings:
             "notes": list(self.notes),
             "method": self.method,
             "ranked_by": self.ranked_by,
-            "best": {"model": self.best.model, "dial": self.best.dial, "value": self.best.value},
+            **{
+                role: {name: getattr(own, name) for name in ("model", "key", "dial", "value")}
+                for role, own in (("best", self.best), ("simplest", self.simplest), ("used", self.used))
+            },
+            "blend": self.blend,
             "error": dict(vars(self.error)),
             "rmse": None if self.classes else dict(vars(self.error.root())),
             "test_rows": self.test_rows,

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fhat.errors import InputError
+from fhat.errors import InputError, suggest
 from fhat.models.protocol.family import Setting
 from fhat.validation.curves import Curve, first_best
 from fhat.validation.intervals import Estimate, mean_interval, rate_interval
@@ -19,6 +19,8 @@ from fhat.validation.losses import reported as reported_loss
 
 DRAWS = 1000
 SURE = 0.975
+NEAR = 1.01
+"""A more readable model wins if its loss is within this factor of the lowest."""
 OUT_OF_REACH = 2.0
 """A setting with over this many times the winner's MSE is not in the running. Its loss is mostly one wild
 prediction, and a draw that misses that row would choose it, which the real choice never could."""
@@ -45,12 +47,16 @@ class Standing:
     """The share of bootstrap samples in which this model came first."""
     close: bool
     """Not clearly worse than the winner."""
+    readability: float
+    """Lower is easier to read."""
 
 
 @dataclass(frozen=True)
 class Selection:
     standings: tuple[Standing, ...]
     """The winner first."""
+    used: Standing
+    """The one that the user asked to be given. What follows is about it."""
     error: Estimate
     beats_baseline: bool
     """Its reported error is clearly lower than guessing's."""
@@ -83,6 +89,7 @@ class _Field:
     """(settings, blocks) of summed losses."""
     sizes: np.ndarray
     wild: np.ndarray
+    readability: np.ndarray
     is_rate: bool
     grouped: bool
 
@@ -90,9 +97,16 @@ class _Field:
     def totals(self) -> np.ndarray:
         return self.ranking.sum(axis=1)
 
+    def choose(self, scores: np.ndarray, among: np.ndarray) -> np.ndarray:
+        """From (..., among) scores: the best setting of the most readable model that is near the lowest."""
+        near = scores <= NEAR * np.fmin.reduce(scores, axis=-1, keepdims=True) + 1e-14 * self.totals[0]
+        rank = self.readability[among]
+        plainest = np.where(near, rank, np.inf).min(axis=-1, keepdims=True)
+        return among[first_best(np.where(rank == plainest, scores, np.inf), self.totals[0])]
+
     @cached_property
     def winner(self) -> int:
-        return int(first_best(self.totals, self.totals[0]))
+        return int(self.choose(self.totals, np.arange(len(self.totals))))
 
     @cached_property
     def running(self) -> np.ndarray:
@@ -106,13 +120,15 @@ class _Field:
         return mean_interval(middle, sums, self.sizes)
 
 
-def _error(field: _Field, reported: np.ndarray, left: np.ndarray, chosen: np.ndarray) -> Estimate:
+def _error(
+    field: _Field, reported: np.ndarray, left: np.ndarray, chosen: np.ndarray, winner: int
+) -> Estimate:
     """From the blocks `left` out of each draw, and the setting `chosen` on the others."""
     rows = left @ field.sizes
     errors = np.vecdot(left, reported[chosen]) / rows
     # Measured against the winner on the same rows, the allowance is exactly 0 where there was no choice.
-    allowance = float(np.mean(errors - left @ reported[field.winner] / rows))
-    plain = field.interval(reported[field.winner], allowance)
+    allowance = float(np.mean(errors - left @ reported[winner] / rows))
+    plain = field.interval(reported[winner], allowance)
     low, high = np.quantile(errors, [0.025, 0.975]).tolist()
     return Estimate(plain.estimate, min(low, plain.low), max(high, plain.high))
 
@@ -139,7 +155,22 @@ def _standing(field: _Field, number: int, curve: Curve, drawn: np.ndarray, chose
         float(totals[best] / field.sizes.sum()),
         float(np.mean(field.owner[chosen] == number)),
         bool(behind.mean() < SURE and field.running[best]),
+        curve.candidate.readability,
     )
+
+
+def simplest_of(standings: Sequence[Standing]) -> Standing:
+    """The most readable model that is not clearly worse than the first."""
+    return min((standings[0], *(own for own in standings if own.close)), key=lambda own: own.readability)
+
+
+def find(standings: Sequence[Standing], name: str) -> Standing:
+    """By "best", by "simplest", by its key, or else the best contender of the model with this name."""
+    by_name = {own.model: own for own in reversed(standings)} | {own.key: own for own in standings}
+    by_name |= {"best": standings[0], "simplest": simplest_of(standings)}
+    if name not in by_name:
+        raise InputError(f'The model "{name}" was not in this comparison. {suggest(str(name), by_name)}')
+    return by_name[name]
 
 
 def select(
@@ -150,6 +181,7 @@ def select(
     grouped: bool,
     seed: int,
     steady: np.ndarray | None = None,
+    use: str = "best",
 ) -> Selection:
     """`curves` starts with the baseline's, and `sizes` holds the blocks' sizes.
 
@@ -171,6 +203,7 @@ def select(
         sums[ranked_by],
         sizes[filled] * 1.0,
         wild[order],
+        np.array([curve.candidate.readability for curve in curves])[owner[order]],
         bool(classes),
         grouped,
     )
@@ -181,16 +214,21 @@ def select(
     if len(field.sizes) < 2:
         raise InputError("Too few rows: all that can be held out belong together. Add rows.")
     drawn, rivals = _draws(len(field.sizes), seed), np.flatnonzero(field.running & ~field.wild)
-    chosen = rivals[first_best(drawn @ field.ranking[rivals].T, field.totals[0])]
-    left = (drawn == 0).astype(np.float64)
-    standings = [_standing(field, number, curve, drawn, chosen) for number, curve in enumerate(curves)]
-    first = standings.pop(field.owner[field.winner])
-    beats = field.winner > 0 and _beats_guessing(reported, left, chosen)
-    return Selection(
-        (first, *sorted(standings, key=lambda standing: float(f"{standing.score:.9g}"))),
-        _error(field, reported, left, chosen),
-        beats,
+    chosen, left = field.choose(drawn @ field.ranking[rivals].T, rivals), (drawn == 0).astype(np.float64)
+    each = [_standing(field, number, curve, drawn, chosen) for number, curve in enumerate(curves)]
+    first, winner = each[field.owner[field.winner]], field.winner
+    others = sorted((own for own in each if own is not first), key=lambda own: float(f"{own.score:.9g}"))
+    used = find([first, *others], use)
+    if used is not first:  # only its dial is chosen again on each draw
+        own = np.flatnonzero(field.owner == each.index(used))
+        winner, chosen = (
+            int(field.choose(field.totals[own], own)),
+            field.choose(drawn @ field.ranking[own].T, own),
+        )
+    beats = winner > 0 and _beats_guessing(reported, left, chosen)
+    outranks = (
         beats
         if ranked_by == reported_loss(classes)
-        else field.winner > 0 and _beats_guessing(field.ranking, left, chosen),
+        else winner > 0 and _beats_guessing(field.ranking, left, chosen)
     )
+    return Selection((first, *others), used, _error(field, reported, left, chosen, winner), beats, outranks)

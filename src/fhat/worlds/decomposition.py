@@ -90,7 +90,11 @@ def averaged(parts: Parts, rows: slice = slice(None)) -> dict[str, np.ndarray]:
 def _candidates(world: World, models: Any, options: Mapping[str, Any]) -> list[Candidate]:
     """Each option goes to the models that have it. One that none has goes to all, and is refused there."""
     if models is None:
-        models = [each.name for each in families("classification" if world.classes else "regression")]
+        models = [
+            each.name
+            for each in families("classification" if world.classes else "regression")
+            if not each.costly
+        ]
     if not isinstance(models, Mapping):
         models = dict.fromkeys([models] if isinstance(models, str) else models)
     if not models:

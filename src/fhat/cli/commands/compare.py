@@ -16,6 +16,10 @@ def command(
     save: Save = None,
     as_json: Json = False,
     models: Annotated[str | None, option("Try only these models, such as knn,ridge.", "A,B")] = None,
+    effort: Annotated[str, option('"quick", "normal" (the default) or "thorough".', "HOW")] = "normal",
+    use: Annotated[
+        str, option('The model to save and report: "best" (the default), "simplest" or a name.', "NAME")
+    ] = "best",
     test: Annotated[str | None, option("Score the winner once, on this other table.", "TABLE")] = None,
     holdout: Annotated[
         float | None, option("Keep back this share of rows to score the winner.", "0.25")
@@ -30,7 +34,7 @@ def command(
 
     check_output(report, kinds.PAGE)
     check_output(save, kinds.MODEL)
-    keywords |= {"test": test, "holdout": holdout, "missing": missing}
+    keywords |= {"test": test, "holdout": holdout, "missing": missing, "effort": effort, "use": use}
     with shown() as progress:
         from fhat.api.comparing import compare
 

@@ -39,6 +39,7 @@ class Candidate:
     seed: int = 0
     ranked_by: str | None = None
     """The name of the loss that it will be judged by. None for the task's usual one."""
+    effort: str = "normal"
     variant: str = ""
     """What tells it from other contenders of its family, such as "depth=3". Empty if there are none."""
 
@@ -67,16 +68,20 @@ class Candidate:
     def title(self) -> str:
         return f"{self.family.title} ({self.variant})" if self.variant else self.family.title
 
+    @property
+    def readability(self) -> float:
+        return self.family.readability
+
     def shape(self, rows: int, layout: Layout) -> Shape:
         """The table as the model meets it, after any components are taken."""
         if self.components is None:
-            return Shape(rows, layout)
+            return Shape(rows, layout, self.effort)
         if self.components > (most := min(layout.width, rows - 1)):
             raise InputError(
                 f"components is {self.components:,}, but {rows:,} training rows of {layout.width:,} columns "
                 f"have at most {most:,}. Ask for fewer."
             )
-        return Shape(rows, Layout(self.components, (), layout.classes))
+        return Shape(rows, Layout(self.components, (), layout.classes), self.effort)
 
     def ladder(self, rows: int, layout: Layout) -> Ladder:
         """The values to try when the smallest training set has this many rows."""

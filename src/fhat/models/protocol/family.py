@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 Task = Literal["regression", "classification"]
 Setting = str | bool | int | float | None
 """The value of an option."""
+READABLE = 250
+"""Up to this `readability`, a person can follow how the model gets every prediction."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Shape:
 
     rows: int
     layout: Layout
+    effort: str = "normal"
+    """Of the comparison that asks: "quick", "normal" or "thorough"."""
 
 
 @dataclass(frozen=True)
@@ -137,7 +141,7 @@ class Family:
 
     # How a comparison treats it.
     readability: int = 100
-    """Its place in the order from guessing (0) to a blend (1000). The more readable model wins a tie."""
+    """Its place in the order from guessing (0) to a blend (1000). The more readable model wins a near tie."""
     settings: Callable[[Shape], Sequence[Mapping[str, Setting]]] = lambda shape: ({},)
     """The options of each contender that a comparison enters, unless the user sets some."""
     objection: Callable[[Shape], str | None] = lambda shape: None
@@ -146,6 +150,10 @@ class Family:
     """Roughly the nanoseconds of one fit along the default range. Budgets are counted in this."""
     colour: str | None = None
     """In figures, such as "#0072B2". Without one, it gets one that follows from its name."""
+    costly: bool = False
+    """A quick comparison leaves it out, and a normal one stops it early if it is clearly behind."""
+    combines: bool = False
+    """It is made from other contenders' held-out predictions, and cannot be fitted alone."""
     guesses: bool = False
     """It takes no notice of the inputs."""
     keeps_rows: bool = False

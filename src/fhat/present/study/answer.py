@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator, Sized
 
 from fhat.document import Block, Caution, Fact, Facts
-from fhat.errors import counted, listing, quoted
+from fhat.errors import Keyword, Remedy, counted, listing, quoted
 from fhat.explain.inspection import Inspection
 from fhat.plain import number, percent, setting, with_setting
 from fhat.validation.findings import Findings
 from fhat.validation.intervals import Estimate
+from fhat.validation.selection import Standing
 
 WORTHWHILE = 0.03
 """A doubling of the rows that removes less than this share of the error is not worth collecting."""
@@ -28,7 +29,10 @@ def them(names: Sized) -> str:
 
 
 def winner(findings: Findings, explained: bool = False) -> str:
-    best, dial = findings.best, findings.curve(findings.best).candidate.family.dial
+    best, family = findings.used, findings.curve(findings.used).candidate.family
+    if family.combines:
+        return f"{best.title} of {listing((f'{key} ({weight:.0%})' for key, weight in findings.blend.items()), 5)}"
+    dial = family.dial
     meaning = f" ({dial.meaning})" if explained and dial else ""
     return with_setting(best.title, best.dial, best.value) + meaning
 
@@ -53,16 +57,43 @@ def _against_guessing(findings: Findings) -> str:
             "Nothing clearly beats guessing at picking the class. The winner's probabilities are better than "
             "guessing's, though, so it can still say which rows are more likely to be which."
         )
-    if findings.best is findings.guessing:
+    if findings.used is findings.guessing:
         return f'Nothing beats guessing: the models tried found no pattern that predicts "{findings.target}".'
     return "Nothing clearly beats guessing: any lead is small enough to be luck."
 
 
 def too_close(findings: Findings) -> str:
     if close := [standing.title for standing in findings.standings[1:] if standing.close]:
-        return f"Too close to call: {listing(close)} might do as well as the winner on other rows."
+        return f"Too close to call: {listing(close, 4)} might do as well as the winner on other rows."
     worse = "gave clearly worse probabilities" if findings.ranked_by == "brier" else "did clearly worse"
     return f"Every other model {worse}." if len(findings.standings) > 2 and findings.beats_baseline else ""
+
+
+def _role(findings: Findings) -> str:
+    return "Best model" if findings.used is findings.best else "Model used"
+
+
+def _beside_used(findings: Findings, other: Standing) -> str:
+    """Another model, and its CV error against that of the model in use."""
+    errors = [own.cv.estimate for own in (other, findings.used)]
+    shown = [percent(own) if findings.classes else number(own**0.5) for own in errors]
+    does = f"is wrong {shown[0]} of the time" if findings.classes else f"has an RMSE of {shown[0]}"
+    return f"{with_setting(other.title, other.dial, other.value)}. In cross-validation it {does}, against {shown[1]}"
+
+
+def _alternatives(findings: Findings) -> Iterator[tuple[str, str]]:
+    """The best model if another is in use; else a simpler one that is as good, or what a readable one costs."""
+    best, simplest, readable = findings.best, findings.simplest, findings.readable
+    if findings.used is not best:
+        yield "Best model", _beside_used(findings, best)
+    elif not found_something(findings):
+        return
+    elif simplest is not best:
+        way = Remedy(". To get it, give ", Keyword("use", "simplest"))
+        yield "Simpler", _beside_used(findings, simplest) + ", which is too close to call" + way
+    elif readable is not best and readable is not findings.guessing:
+        way = Remedy(". To get it, give ", Keyword("use", readable.key))
+        yield "Readable", _beside_used(findings, readable) + ", which is clearly worse" + way
 
 
 def _giveaway(findings: Findings, consequence: str) -> str:
@@ -124,15 +155,16 @@ def in_lines(findings: Findings) -> Iterator[Block]:
         if findings.classes
         else f"always predicting the average is typically off by {guess} (MSE {number(findings.baseline)})."
     )
-    best = Fact("Best model", f"{winner(findings, explained=True)}.")
-    yield Facts([best, Fact("On new rows", f"{_error(findings)}."), Fact("Baseline", guessing)])
+    best = Fact(_role(findings), f"{winner(findings, explained=True)}.")
+    others = [Fact(label, said + ".") for label, said in _alternatives(findings)]
+    yield Facts([best, Fact("On new rows", f"{_error(findings)}."), Fact("Baseline", guessing), *others])
     if (without := findings.without) is not None:
         yield Caution(
             f"{_giveaway(findings, 'the error above is far too good')} "
             f"Without {them(findings.giveaways)}, the best model is {winner(without)}, "
             f"which {'' if without.classes else 'is '}{_error(without)}. {_against_guessing(without)}"
         )
-    yield from (_against_guessing(findings), too_close(findings))
+    yield _against_guessing(findings)
 
 
 def _result(findings: Findings) -> str:
@@ -145,18 +177,18 @@ def _result(findings: Findings) -> str:
         guessing = "predicting the average"
         guess = f"Always {guessing} is off by {guess}."
     doubt, named = _against_guessing(findings), winner(findings)
-    if findings.best is findings.guessing:
+    if findings.used is findings.guessing:
         return f"{doubt} On new rows, always {guessing} {does} ({interval})."
     if doubt:
         return f"{doubt} First came {named}, and on new rows it {does} ({interval}). {guess}"
     if findings.error.high >= findings.baseline:
         guess += " That lies inside the interval, but row for row the winner still did clearly better."
-    return f"The best model is {named}. On new rows it {does} ({interval}). {guess}"
+    return f"The {_role(findings).lower()} is {named}. On new rows it {does} ({interval}). {guess}"
 
 
 def in_prose(findings: Findings, looked: Inspection | None = None) -> Iterator[Block]:
     """The answer as a few sentences, over its headline figures."""
-    what, best = "Error rate" if findings.classes else "Typical error (RMSE)", findings.best
+    what, best = "Error rate" if findings.classes else "Typical error (RMSE)", findings.used
     error, interval, guess = _shown(findings)
     always = "always the commonest class" if findings.classes else "always the average"
     if findings.without is not None:
@@ -175,5 +207,6 @@ def in_prose(findings: Findings, looked: Inspection | None = None) -> Iterator[B
             if looked is not None and not nearly_exact(findings):
                 rest.append(more_rows(looked)[0])
             yield " ".join(rest).strip()
-            first = Fact("Best model", best.key, setting(best.dial, best.value) or best.title)
+            yield from (f"{label}: " + said + "." for label, said in _alternatives(findings))
+            first = Fact(_role(findings), best.key, setting(best.dial, best.value) or best.title)
     yield Facts([first, Fact(f"{what} {where}", error, interval), Fact("Guessing", guess, always)])

@@ -1,9 +1,9 @@
 """A comparison's document: the answer, the evidence, what was done to the data, and how to repeat it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from fhat.document import Block, Bullets, Document, Figure, Grid, Medium, Only, Section
-from fhat.errors import Keyword, Note, Remedy, counted, quoted
+from fhat.errors import Keyword, Note, Remedy, counted, listing, quoted
 from fhat.explain.inspection import Inspection
 from fhat.plain import left_out, number, percent, setting
 from fhat.present.model.summary import Summary
@@ -13,6 +13,13 @@ from fhat.validation.selection import Standing
 
 Inspect = Callable[[Findings], Inspection | None]
 """Looks inside a comparison's winner, which takes refits. None where the rows are not in memory."""
+LEADERS = 5
+SCORES: dict[str, tuple[str, Callable[[float], str]]] = {
+    "mse": ("CV RMSE", lambda score: number(score**0.5)),
+    "brier": ("Brier", "{:.4f}".format),
+    "error": ("CV error", percent),
+}
+WINS = "Wins is how often a model came first when the rows were resampled."
 
 
 def _method(findings: Findings) -> str:
@@ -34,7 +41,21 @@ def _in_full(standing: Standing) -> str:
     return standing.title if obvious else f"{standing.title} ({standing.model})"
 
 
-def _standings(findings: Findings, name: Callable[[Standing], str], caption: str) -> Grid:
+def _leaders(findings: Findings) -> tuple[Block, ...]:
+    """The first few models and any that the answer names, and then the rest in one line."""
+    named = (findings.used, findings.simplest, findings.readable, findings.guessing)
+    shown = [own for place, own in enumerate(findings.standings) if place < LEADERS or own in named]
+    if len(rest := [own for own in findings.standings if own not in shown]) < 2:
+        shown, rest = list(findings.standings), []
+    measure, show = SCORES[findings.ranked_by]
+    also = (f"{own.key} {show(own.score)}" for own in rest)
+    line = f"Also tried, by {measure}: {', '.join(also)}." if rest else ""
+    return _standings(findings, lambda each: each.key, "", shown), line, answer.too_close(findings)
+
+
+def _standings(
+    findings: Findings, name: Callable[[Standing], str], caption: str, shown: Sequence[Standing]
+) -> Grid:
     brier, show = findings.ranked_by == "brier", percent if findings.classes else number
 
     def row(each: Standing) -> list[str]:
@@ -47,9 +68,8 @@ def _standings(findings: Findings, name: Callable[[Standing], str], caption: str
         if findings.classes
         else ["training MSE", "CV MSE", "CV RMSE"]
     )
-    caption = f"{caption} Wins is how often a model came first when the rows were resampled.".strip()
     header = ["model", "best setting", *measures, "wins"]
-    return Grid(header, list(map(row, findings.standings)), caption, words=2, marked=0)
+    return Grid(header, list(map(row, shown)), caption, words=2, marked=0)
 
 
 def _curves(findings: Findings) -> Figure:
@@ -77,15 +97,17 @@ def _models(findings: Findings) -> Figure:
 def _comparison(findings: Findings) -> list[Block]:
     settings = counted(sum(len(curve.values) for curve in findings.paths), "setting")
     tried = f"fhat tried {counted(len(findings.standings), 'model')} at {settings} in all. "
-    if findings.best.dial:
+    if findings.best.dial and findings.used is findings.best:
         tried += f"First came {answer.winner(findings, explained=True)}. "
     mse = "" if findings.classes else "MSE is the mean squared error, and RMSE its square root."
     return [
-        Only(Medium.TERMINAL, lambda: [_standings(findings, lambda each: each.key, _method(findings))]),
+        Only(Medium.TERMINAL, lambda: [_leaders(findings), f"{_method(findings)} {WINS}"]),
         Only(Medium.PAGE, lambda: [tried + _method(findings)]),
         Only(Medium.HTML, lambda: [_curves(findings)]),
         Only(Medium.PAGE, lambda: [_models(findings)]),
-        Only(Medium.HTML, lambda: [_standings(findings, _in_full, mse)]),
+        Only(
+            Medium.HTML, lambda: [_standings(findings, _in_full, f"{mse} {WINS}".strip(), findings.standings)]
+        ),
     ]
 
 
@@ -127,7 +149,10 @@ def document(
     size = f"{counted(findings.rows, 'row')} and {counted(len(findings.features), 'input')}"
     used = f"Used {size}" + (f": {quoted(findings.features, 30)}." if findings.features else ".")
     used += " Any scaling and filling was learned again in each fold, from its training rows alone."
-    skipped = [Note(f"Skipped {model}: ", why, ".") for model, why in findings.skipped.items()]
+    by_reason: dict[str, list[str]] = {}
+    for model, why in findings.skipped.items():
+        by_reason.setdefault(why, []).append(model)
+    skipped = [Note(f"Skipped {listing(models)}: ", why, ".") for why, models in by_reason.items()]
     notes = Bullets([*left_out(findings.excluded), *findings.notes, *skipped], "Notes")
     return Document(
         title=f"Predicting {findings.target}",

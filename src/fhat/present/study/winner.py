@@ -190,7 +190,7 @@ def sections(
     else:
         yield "Which inputs matter", list(inputs(looked)) if looked else []
         yield "The winner's coefficients", _coefficients(fitted) if fitted.table else []
-    if looked is None or findings.best is findings.guessing or answer.nearly_exact(findings):
+    if looked is None or findings.used is findings.guessing or answer.nearly_exact(findings):
         return
     yield "Where the winner goes wrong", list(_mistakes(findings, looked))
     if answer.found_something(findings):

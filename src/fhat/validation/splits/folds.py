@@ -58,7 +58,7 @@ class Folds(ABC):
 
 
 class HeldFolds(Folds):
-    def __init__(self, problem: Problem, plan: Plan, scored_share: float = 1.0) -> None:
+    def __init__(self, problem: Problem, plan: Plan) -> None:
         self.plan, self.description, self.grouped = plan, plan.description, plan.grouped
         self.layout = layout = problem.schema.layout
         # The rows in the folds' order, and a scaled copy for all rows and for each fold that is being fitted.
@@ -67,10 +67,7 @@ class HeldFolds(Folds):
             8 * len(plan.order) * (len(problem.schema.features) + copies * layout.width), problem.source
         )
         self.rows = rows = replace(problem.rows[plan.order], blocks=plan.blocks)
-        self.splits = [
-            (train, (start, start + int(np.ceil((stop - start) * scored_share))))
-            for train, (start, stop) in plan.splits
-        ]
+        self.splits = plan.splits
         # Each part works out its sums once. With very many folds, a part is a run of them.
         cuts = sorted({0, len(rows), *(bound for _, test in plan.splits for bound in test)})
         self.cuts = [*cuts[: -1 : -(-len(cuts) // MOST_PARTS)], len(rows)]
@@ -78,7 +75,7 @@ class HeldFolds(Folds):
         self.whole = Held([rows], layout, self.parts)
         self.whole.has_folds = True
         tests = [slice(*test) for _, test in self.splits]
-        self.scored = self.whole if scored_share == 1 else Held([rows[test] for test in tests], layout)
+        self.scored = Held([rows[test] for test in tests], layout) if plan.thinned else self.whole
         self.count = len(self.splits)
         self.smallest = min(sum(stop - start for start, stop in train) for train, _ in self.splits)
         self.block_sizes = np.bincount(np.concatenate([plan.blocks[test] for test in tests]))

@@ -34,6 +34,8 @@ class Plan:
     notes: tuple[str, ...]
     grouped: bool
     """Whether the rows of a block may err together."""
+    thinned: bool = False
+    """Some rows are not scored, to save work."""
 
 
 def _leave_out(keyword: str) -> Note:

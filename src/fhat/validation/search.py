@@ -1,0 +1,231 @@
+"""Cross-validation: each model is measured along its dial, and its range widens while the best value is at an edge."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from fhat.design.sample import Sample
+from fhat.errors import listing
+from fhat.models.protocol.candidate import Candidate
+from fhat.models.protocol.family import Ladder
+from fhat.models.protocol.path import Growing, Path
+from fhat.validation.curves import Curve, HeldOut, Progress, first_best, others_sums, parts_of
+from fhat.validation.losses import BlockSums, block_loss, total_loss
+from fhat.validation.splits.folds import Folds
+
+ALL_ROWS = -1
+"""Stands in for a fold, for the fit to all rows that gives the training loss."""
+MOST_KEPT = 500_000
+"""Held-out predictions are kept for up to this many rows x classes."""
+MOST_KEPT_FITS = 32
+
+
+@dataclass(frozen=True, eq=False)
+class _Stretch:
+    """Some rungs in a row, measured on one fold."""
+
+    rungs: range
+    found: BlockSums | None
+    df: np.ndarray
+
+
+@dataclass(eq=False)
+class Search:
+    """One candidate's measurements so far."""
+
+    folds: Folds
+    candidate: Candidate
+    ladder: Ladder
+    loss: str
+    training: bool
+    """Whether to find the training loss, and to keep the held-out predictions."""
+    span: range
+    """The rungs that are wanted."""
+    stretches: dict[int, list[_Stretch]] = field(default_factory=dict)
+    """By fold, stiffest first."""
+    fits: dict[int, Growing] = field(default_factory=dict)
+    at_cap: bool = False
+    outrun: bool = False
+
+    @staticmethod
+    def of(folds: Folds, candidate: Candidate, loss: str, training: bool = True) -> "Search":
+        ladder = candidate.ladder(folds.smallest, folds.whole.layout)
+        return Search(folds, candidate, ladder, loss, training, range(len(ladder.rungs))[ladder.start])
+
+    def lacking(self, fold: int) -> list[range]:
+        if not (done := self.stretches.get(fold)):
+            return [self.span]
+        ends = range(self.span.start, done[0].rungs.start), range(done[-1].rungs.stop, self.span.stop)
+        return [rungs for rungs in ends if rungs]
+
+    def _fit(self, fold: int, train: Sample, rungs: range) -> Path:
+        values = np.array(self.ladder.rungs[rungs.start : rungs.stop], np.float64)
+        path = (
+            self.fits[fold].grown(train, values) if fold in self.fits else self.candidate.fit(train, values)
+        )
+        affordable = self.folds.count <= MOST_KEPT_FITS and self.folds.at_hand() is not None
+        if isinstance(path, Growing) and affordable and rungs.stop == self.span.stop:
+            self.fits[fold] = path
+        return path
+
+    def measure(self, fold: int, train: Sample, test: Sample) -> None:
+        classes = train.layout.classes
+        keep = self.training and self.folds.block_sizes.sum() * max(classes, 1) <= MOST_KEPT
+        for rungs in self.lacking(fold):
+            path, found = self._fit(fold, train, rungs), None
+            if fold != ALL_ROWS:
+                found = test.scan(partial(block_loss, path, classes, keep=bool(keep)))
+            elif self.training:
+                found = test.scan(partial(total_loss, path, classes))
+            every = [*self.stretches.get(fold, []), _Stretch(rungs, found, path.degrees)]
+            self.stretches[fold] = sorted(every, key=lambda own: own.rungs.start)
+
+    def _found(self, fold: int) -> list[BlockSums]:
+        return [own.found for own in self.stretches.get(fold, []) if own.found is not None]
+
+    def sums(self, loss: str, folds: Iterable[int]) -> np.ndarray:
+        """(values, blocks), over these folds alone."""
+        sums = np.zeros((len(self.span), len(self.folds.block_sizes)))
+        for fold in folds:
+            found = self._found(fold)
+            sums[:, found[0].span] += np.concatenate([part.sums[loss] for part in found])
+        return sums
+
+    def held_out(self, folds: Sequence[int]) -> HeldOut | None:
+        if not self._found(folds[0])[0].kept:
+            return None
+        sums = self.sums(self.loss, folds)
+        parts = parts_of(self.folds.block_sizes * sums.any(axis=0))
+        best, fairly = int(first_best(sums.sum(axis=1))), first_best(others_sums(sums.T, parts))[parts]
+        values, choices, fair, truth, blocks = [], [], [], [], []
+        for fold in folds:
+            for chunk in zip(*(part.kept for part in self._found(fold)), strict=True):
+                predictions, rows = [own for own, _ in chunk], chunk[0][1]
+                along = [(own, place) for own in predictions for place in range(own.values.shape[1])]
+                chosen, place = along[best]
+                values.append(chosen.values[:, place])
+                choices.append(
+                    chosen.choice[:, place] if values[-1].shape[1] > 1 else np.zeros(len(rows), np.int32)
+                )
+                fair.append(values[-1].copy())
+                for other in set(np.unique(places := fairly[rows.blocks]).tolist()) - {best}:
+                    fair[-1][places == other] = along[other][0].values[places == other, along[other][1]]
+                truth.append(rows.target)
+                blocks.append(np.asarray(rows.blocks))
+        value = self.ladder.rungs[self.span[best]]
+        return HeldOut(value, *map(np.concatenate, (values, choices, fair, truth, blocks)))
+
+    def widen(self, folds: Sequence[int], scale: float) -> None:
+        """Ask for more rungs if the best value so far is at an edge. `scale` is guessing's total loss."""
+        ladder, span, totals = self.ladder, self.span, self.sums(self.loss, folds).sum(axis=1)
+        best, self.at_cap = span[first_best(totals, scale)], False
+        if self.outrun or (
+            ladder.worthwhile and len(span) > 1 and totals[-1] > totals[-2] * (1 - ladder.worthwhile)
+        ):
+            return
+        if best == span.start > 0:
+            self.span = range(max(best - ladder.reach, 0), span.stop)
+        elif span.stop <= best + ladder.margin and span.stop < len(ladder.rungs):
+            self.span = range(span.start, min(span.stop + ladder.reach, len(ladder.rungs)))
+        else:
+            self.at_cap = (best == 0 and ladder.capped[0]) or (
+                best + 1 == len(ladder.rungs) and ladder.capped[1]
+            )
+
+    def screen(self, rival: float, scale: float) -> None:
+        """Stop a range that would widen in vain: every further rung has more training error than `rival`.
+
+        That takes one fit, where cross-validation takes one for each fold as well.
+        """
+        folds, further = self.folds, self.ladder.rungs[self.span.stop :]
+        totals = self.sums(self.loss, range(folds.count)).sum(axis=1)
+        # Components turn from fold to fold, so a fold's columns are not those that the floor was measured on.
+        if (
+            not further
+            or self.candidate.components
+            or first_best(totals, scale) + 1 < len(totals)
+            or totals[-1] <= rival
+        ):
+            return
+        path = self.candidate.fit(folds.whole, further)
+        floor = folds.scored.scan(partial(total_loss, path, folds.whole.layout.classes)).sums[self.loss].min()
+        self.outrun = bool(floor / folds.scored.size > rival / folds.block_sizes.sum())
+
+    def lowest(self, folds: Iterable[int]) -> float:
+        return float(np.fmin.reduce(self.sums(self.loss, folds).sum(axis=1)))
+
+    def curve(self) -> Curve:
+        folds, names, seen = range(self.folds.count), self._found(0)[0].sums, self._found(ALL_ROWS)
+        size = self.folds.scored.size
+        return Curve(
+            self.candidate,
+            np.array(self.ladder.rungs[self.span.start : self.span.stop], np.float64),
+            np.concatenate([own.df for own in self.stretches[ALL_ROWS]]),
+            {name: np.concatenate([part.sums[name][:, 0] for part in seen]) / size for name in names if seen},
+            {name: self.sums(name, folds) for name in names},
+            int(self.folds.block_sizes.sum()),
+            self.held_out(folds),
+            tuple(self.fits[fold] for fold in (*folds, ALL_ROWS)) if self.fits else (),
+            self.at_cap,
+            self.outrun,
+        )
+
+
+def measure(searches: Sequence[Search], chosen: Iterable[int], doing: str, progress: Progress) -> None:
+    """Whatever these searches lack on the chosen folds.
+
+    A fold's quick models run together, since they share its sums. A costly one is a piece of work by itself.
+    """
+    folds, work = searches[0].folds, list[tuple[int, list[Search]]]()
+    for fold in chosen:
+        waiting = [search for search in searches if search.lacking(fold)]
+        work += [(fold, [search]) for search in waiting if search.candidate.family.costly]
+        work += (
+            [(fold, quick)] if (quick := [own for own in waiting if not own.candidate.family.costly]) else []
+        )
+
+    def run(fold: int, together: list[Search]) -> None:
+        train, test = (folds.whole, folds.scored) if fold == ALL_ROWS else folds.split(fold)
+        for _ in folds.each(lambda search: search.measure(fold, train, test), together, parallel=False):
+            pass
+
+    parallel = folds.side_by_side or any(own[0].candidate.family.costly for _, own in work)
+    progress(doing, 0, len(work))
+    for done, _ in enumerate(folds.each(lambda item: run(*item), work, parallel), start=1):
+        progress(doing, done, len(work))
+
+
+def settle(
+    searches: Sequence[Search],
+    chosen: Sequence[int],
+    doing: str,
+    progress: Progress,
+    between: Callable[[], None] = lambda: None,
+) -> None:
+    """Measure and widen until no best value is at an edge. `between` runs before the first widening."""
+    scale, quick = None, [search for search in searches if not search.candidate.family.costly]
+    while any(search.lacking(fold) for search in searches for fold in chosen):
+        if (
+            quick and ALL_ROWS in chosen
+        ):  # first, because a quick model's folds reuse what that fit leaves behind
+            measure(quick, [ALL_ROWS], doing, progress)
+        measure(searches, chosen, doing, progress)
+        scored = [fold for fold in chosen if fold != ALL_ROWS]
+        if scale is None:
+            scale = float(searches[0].sums(searches[0].loss, scored)[0].sum())
+            between()
+        for search in searches:
+            search.widen(scored, scale)
+
+
+def titles(searches: Iterable[Search]) -> str:
+    return listing(dict.fromkeys(search.candidate.family.title for search in searches), 3)
+
+
+def cross_validate(folds: Folds, candidate: Candidate, loss: str, progress: Progress) -> Curve:
+    """One model's held-out losses alone, to choose its dial."""
+    search = Search.of(folds, candidate, loss, training=False)
+    settle([search], [ALL_ROWS, *range(folds.count)], f"Trying {titles([search])}", progress)
+    return search.curve()
