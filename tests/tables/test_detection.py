@@ -45,7 +45,10 @@ def test_two_marks_that_fit_equally_are_refused():
 @pytest.mark.parametrize(
     ("word", "encoding"),
     [
-        *((word, "cp1252") for word in ("£ sterling", "Größe", "très élevé", "sí", "in °C", "“x”", "°F")),
+        *(
+            (word, "cp1252")
+            for word in ("£ sterling", "£120 or £95", "Größe", "très élevé", "sí", "in °C", "“x”", "°F")
+        ),
         ("Москва и Казань", "cp1251"),
         ("Województwo śląskie i małopolskie", "cp1250"),
         ("Αθήνα και Πάτρα", "cp1253"),

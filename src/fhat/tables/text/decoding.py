@@ -10,8 +10,8 @@ import numpy as np
 
 from fhat.errors import InputError, Keyword, Note
 
-_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030"]
-_WINDOWS = [f"cp{page}" for page in (874, 932, 949, 950, 1250, 1251, 1252, 1253, 1254, 1255, 1256)]
+_CHOICES = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030"]
+_CHOICES += [f"cp{page}" for page in (874, 932, 949, 950, 1250, 1251, 1252, 1253, 1254, 1255, 1256)]
 _SAMPLE = 1 << 16
 
 
@@ -31,7 +31,7 @@ def as_utf8(
     decoder = None
     try:
         for block in blocks:
-            if encoding is None and (sample := _sample(block)):
+            if encoding is None and (sample := _sample(block)) is not None:
                 encoding = _detected(sample, source, notes)
             if encoding is not None and decoder is None and codecs.lookup(encoding).name != "utf-8":
                 b"a".decode(encoding, "ignore")  # refuses a codec that is not for text
@@ -51,21 +51,28 @@ def undecodable(source: str, encoding: str) -> InputError:
     return InputError(cause, " Name its encoding with ", Keyword("encoding"), ", or save it as UTF-8.")
 
 
-def _sample(block: bytes | Mapped) -> bytes:
-    """The different cells that hold letters, since digits and repeats would drown them."""
+def _sample(block: bytes | Mapped) -> bytes | None:
+    """The different cells that hold letters, since digits and repeats would drown them. None if it is ASCII.
+
+    A sign such as £ tells no language, so the sample is empty unless some word has a letter beyond ASCII.
+    """
     if 20 * len(re.findall(rb"[\0-\x08\x0e-\x19]", block[:400])) > len(block[:400]):  # UTF-16, or not text
         return block[:_SAMPLE]
     if np.frombuffer(block, np.uint8).max(initial=0) < 128:
-        return b""
+        return None
     start = next(at for at in range(0, len(block), _SAMPLE) if not block[at : at + _SAMPLE].isascii())
     cells = re.split(rb'[,;"\t\r\n]', block[start : block.find(b"\n", start + 2 * _SAMPLE) + 1 or len(block)])
-    return b" ".join(filter(re.compile(rb"[A-Za-z\x80-\xff]").search, dict.fromkeys(cells))) + b" "
+    words = b" ".join(filter(re.compile(rb"[A-Za-z\x80-\xff]").search, dict.fromkeys(cells))) + b" "
+    return words if re.search(rb"[\x80-\xff][A-Za-z\x80-\xff]|[A-Za-z][\x80-\xff]", words) else b""
 
 
 def _detected(sample: bytes, source: str, notes: list[str]) -> str:
     import chardet
 
-    encoding = chardet.detect(sample, include_encodings=_UNICODE + _WINDOWS, compat_names=False)["encoding"]
+    found = chardet.detect(
+        sample, include_encodings=_CHOICES, empty_input_encoding="cp1252", compat_names=False
+    )
+    encoding = found["encoding"]
     if encoding is None:
         raise InputError(f"{source} is not a table that fhat can read. Save it as CSV or as a workbook.")
     if encoding.startswith("utf-8"):
