@@ -83,7 +83,7 @@ def test_typed_and_bulk_parsing_change_nothing():
         found = outcome(text)
         return found if isinstance(found, str) else (*found[:2], found[3])
 
-    for seed in range(RUNS // 2):
+    for seed in range(RUNS):
         text = made_file(seed)
         with patch.object(delimited, "_type", return_value=pl.String):
             as_text = without_notes(text)
@@ -158,3 +158,13 @@ OPTIONS = st.fixed_dictionaries(
 )
 def test_any_text_ends_in_a_table_or_a_refusal(header, rest, options):
     assert outcome(header.encode() + rest, **options)
+
+
+@pytest.mark.parametrize("piece", [8, 64, 200])
+def test_the_size_of_a_scanned_piece_changes_nothing(piece):
+    rows = [[str(row), "a,b" * (row % 3), "7"] for row in range(1, 90)]
+    for last in ("7", "007"):
+        csv.writer(file := io.StringIO()).writerows([*rows, ["1", last]])
+        with patch("fhat.tables.text.records._PIECE", piece):
+            records = records_of(file.getvalue().encode(), ",")
+        assert (records.widths.tolist(), records.leading_zero) == ([3] * 89 + [2], last == "007")

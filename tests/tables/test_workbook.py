@@ -123,3 +123,8 @@ def test_other_kinds_of_workbook(name):
         "flag": ["True", "False"] * 3,
     }
     assert table.place(0) == "row 4"
+
+
+def test_a_duration_is_hours():
+    rows = [["wait", "k"], [dt.timedelta(hours=36, minutes=30), "a"], [dt.timedelta(minutes=15), "b"]]
+    assert contents(of_text(book(Data=rows)))["wait"] == [36.5, 0.25]

@@ -60,11 +60,8 @@ class _Sample:
 
     def of_values(self, index: int) -> bool:
         cells = self.cells(index, self.numeric)
-        return (
-            any(map(is_numeral, cells))
-            and not self.wordy(index)
-            and self.filled(index) >= min(3, len(self.used))
-        )
+        full = self.filled(index) >= min(3, len(self.used))
+        return full and any(map(is_numeral, cells)) and not self.wordy(index)
 
     def describes(self, index: int) -> bool:
         """A row of units or of longer names."""
@@ -190,8 +187,7 @@ def _numbers_as_names(sample: _Sample, index: int) -> bool:
     below = [later for later in sample.there if later > index]
     if any(map(_is_word, sample.cells(index, sample.numeric))) or not sample.cells(index, sample.used)[0]:
         return True
-    if _in_sequence(sample.cells(index, sample.numeric)):
-        first = sample.cells(index, sample.numeric)
+    if _in_sequence(first := sample.cells(index, sample.numeric)):
         return _are_years(first) or not (below and _in_sequence(sample.cells(below[0], sample.numeric)))
     text = [at for at in sample.used if at not in sample.numeric]
     first = sample.cells(index, text)

@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from numbers import Integral, Real
@@ -65,11 +66,10 @@ def cells_of(source: Any, needed: Callable[[list[str]], list[str]] = list) -> Ce
 def _names(given: Iterable[Any]) -> list[str]:
     names = [" ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in given]
     check_columns(len(names), "the table")
-    seen = set()
-    for name in names:
-        if name in seen:
-            raise InputError(f"The table has two columns called {cited(name)}. Rename one.")
-        seen.add(name)
+    if len(set(names)) < len(names):
+        raise InputError(
+            f"The table has two columns called {cited(Counter(names).most_common(1)[0][0])}. Rename one."
+        )
     return names
 
 
@@ -144,10 +144,8 @@ def is_gap(value: Any) -> bool:
 
 def _from_objects(name: str, values: Sequence[Any]) -> Raw:
     kinds = set(map(type, values))
-    if kinds == {float}:
-        return Column(name, "number", np.array(values))
-    if kinds == {int} and max(map(abs, values)) < 1e15:
-        return Column(name, "number", np.array(values, np.float64), whole=True)
+    if kinds == {float} or (kinds == {int} and max(map(abs, values)) < 1e15):
+        return Column(name, "number", np.array(values, np.float64), whole=int in kinds)
     if kinds == {str}:
         return gathered(list(values))
     values = [None if is_gap(value) else value for value in values]
@@ -189,21 +187,16 @@ def _days(moment: dt.date) -> float:
 def _from_pandas(frame: Any, needed: Callable[[list[str]], list[str]]) -> Cells:
     names = _names(frame.columns.tolist())
     kept = set(needed(names))
-    if len(names) > 50:  # asking pandas for thousands of columns one by one is slow
-        plain = [
-            at for at, dtype in enumerate(frame.dtypes.tolist()) if dtype == np.float64 and names[at] in kept
-        ]
-        block = dict(zip(plain, frame.iloc[:, plain].to_numpy().T, strict=True))
-        arrays = {
-            name: block[at] if at in block else frame.iloc[:, at].array
-            for at, name in enumerate(names)
-            if name in kept
-        }
-    else:
-        arrays = {
-            name: series.array for name, (_, series) in zip(names, frame.items(), strict=True) if name in kept
-        }
-    columns = {name: _from_pandas_array(name, array) for name, array in arrays.items()}
+    # Asking pandas for thousands of columns one by one is slow.
+    plain = [
+        at for at, dtype in enumerate(frame.dtypes.tolist()) if dtype == np.float64 and names[at] in kept
+    ]
+    block = dict(zip(plain, frame.iloc[:, plain].to_numpy().T, strict=True)) if len(plain) > 50 else {}
+    columns = {
+        name: _from_pandas_array(name, block[at] if at in block else frame[label].array)
+        for at, (name, label) in enumerate(zip(names, frame.columns, strict=True))
+        if name in kept
+    }
     cells = _cells(columns, len(frame), "the table", "pandas")
     if frame.index.nlevels == 1 and frame.index.dtype.kind not in "iu":
         name = str(frame.index.name or "(index)")
@@ -244,25 +237,21 @@ def from_polars(frame: "pl.DataFrame", source: str = "the table", backend: Backe
 
 def floats(series: "pl.Series") -> np.ndarray:
     """With NaN for a gap. Polars' own conversion of gaps takes over twice as long."""
-    return (
-        series.rechunk().fill_null(np.nan) if len(series) > 10_000 and series.has_nulls() else series
-    ).to_numpy()
+    gappy = len(series) > 10_000 and series.has_nulls()
+    return (series.rechunk().fill_null(np.nan) if gappy else series).to_numpy()
 
 
 def from_series(series: "pl.Series") -> Raw:
     import polars as pl
 
     name, dtype = series.name, series.dtype
-    if dtype == pl.Float64:
-        return Column(name, "number", floats(series))
+    if dtype.is_float() or dtype.is_decimal() or dtype == pl.Null:
+        return Column(name, "number", floats(series if dtype == pl.Float64 else series.cast(pl.Float64)))
     if dtype == pl.String:
         return series
     if dtype.is_integer() and dtype.base_type().__name__ not in ("Int128", "UInt128"):
-        if not series.has_nulls():
-            return integers(name, series.to_numpy())
-        return integers(name, series.fill_null(0).to_numpy(), series.is_null().to_numpy())
-    if dtype.is_float() or dtype.is_decimal() or dtype == pl.Null:
-        return Column(name, "number", series.cast(pl.Float64).to_numpy())
+        gaps = series.is_null().to_numpy() if series.has_nulls() else None
+        return integers(name, (series if gaps is None else series.fill_null(0)).to_numpy(), gaps)
     if dtype == pl.Boolean:
         return _booleans(name, series.cast(pl.Int8).fill_null(-1).to_numpy())
     if dtype in (pl.Categorical, pl.Enum):  # only an Enum has an order

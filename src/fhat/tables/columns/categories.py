@@ -8,10 +8,11 @@ import numpy as np
 from fhat.errors import Keyword, Note
 from fhat.tables.cells import Written
 from fhat.tables.columns.levels import coded, level_key, means_missing
+from fhat.tables.columns.spellings import TRUTHS
 from fhat.tables.table import CROWD, Column, tidied
 from fhat.tables.wording import cited, named
 
-_ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f", "male", "female", "m"}
+_ANSWERS = {*TRUTHS, "male", "female", "m"}
 _CODE = re.compile("[A-Z]{2,5}")
 
 
@@ -23,7 +24,9 @@ def categories(
         return coded(name, written.words, written.codes), {}, []
     words = [tidied(word) for word in written.words]
     notes: list[str] = []
-    spelt = _spellings(words)
+    spelt: dict[str, list[str]] = {}
+    for word in dict.fromkeys(words):
+        spelt.setdefault(level_key(word), []).append(word)
     na = "NA" in words and _na_is_missing(words, writes_na)
     if "NA" in words and not na:
         kept = 'Kept "NA" in {} as a level. If it means a missing value, add '
@@ -38,11 +41,8 @@ def categories(
     level = {word: "" if word in gaps else word for word in counts}
     keys = {key for key, group in spelt.items() if key and not gaps.issuperset(group)}
     if keys and keys <= {"true", "false"}:
-        return (
-            coded(name, [level_key(level[word]).capitalize() for word in words], written.codes, "boolean"),
-            missed,
-            notes,
-        )
+        truths = [level_key(level[word]).capitalize() for word in words]
+        return coded(name, truths, written.codes, "boolean"), missed, notes
     for key in sorted(keys):
         group = sorted(set(spelt[key]) - gaps)
         if len(group) > 1 and len(keys) > 1 and not _case_matters(group):
@@ -54,13 +54,6 @@ def categories(
             elif len(notes) == 3:
                 notes.append("In {}, joined more levels that differ only in how they are typed.")
     return coded(name, [level[word] for word in words], written.codes), missed, notes
-
-
-def _spellings(words: list[str]) -> dict[str, list[str]]:
-    groups: dict[str, list[str]] = {}
-    for word in dict.fromkeys(words):
-        groups.setdefault(level_key(word), []).append(word)
-    return groups
 
 
 def _case_matters(group: list[str]) -> bool:

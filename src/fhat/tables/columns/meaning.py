@@ -169,9 +169,8 @@ class Interpreter:
         odd = ~read.understood & ~missing
         if odd.any() and read.kind == "number":
             check_signs(self.cells, name, written, words, counts_there > 0)
-        if kind is None and self._is_text(
-            name, words, counts_there, read, known, bool(counts[missing].any())
-        ):
+        gappy = bool(counts[missing].any())
+        if kind is None and self._is_text(name, words, counts_there, read, known, gappy):
             return None
         if odd.any():
             raise word_among(self.cells, name, read.kind, written, odd, expected=kind is not None)
@@ -244,14 +243,10 @@ class Interpreter:
         if first is None and doubtful.any():
             others = set() if shown else self._shown_elsewhere(read.kind)
             first = self._preferred(read.kind, others)
-            if (
-                read.kind == "number"
-                and self.options.decimal is None
-                and self._surely_points(words, doubtful)
-            ):
-                first = (
-                    True if first is None or (self.cells.separator == "," and others != {False}) else first
-                )
+            unsaid = read.kind == "number" and self.options.decimal is None
+            open_to_points = first is None or (self.cells.separator == "," and others != {False})
+            if unsaid and open_to_points and self._surely_points(words, doubtful):
+                first = True
             if first is None:
                 raise doubt(self.cells, name, written, read)
             shown = shown | {first}
@@ -278,12 +273,9 @@ class Interpreter:
 
     @cached_property
     def _written(self) -> list[Written]:
-        raws = (raw for raw in self.cells.columns.values() if not isinstance(raw, Column))
-        return [
-            raw if isinstance(raw, Written) else parsed(raw)
-            for raw in raws
-            if isinstance(raw, Written) or not are_identifiers(raw)
-        ]
+        raws = [raw for raw in self.cells.columns.values() if not isinstance(raw, Column)]
+        texts = [parsed(raw) for raw in raws if not isinstance(raw, Written) and not are_identifiers(raw)]
+        return texts + [raw for raw in raws if isinstance(raw, Written)]
 
     def _shown_elsewhere(self, kind: Kind) -> set[bool]:
         if kind not in self._shown:
@@ -301,12 +293,10 @@ class Interpreter:
     def _writes_na(self) -> bool:
         """Whether NA stands among the numbers of some column, as it does in a file that R saved."""
         return self.cells.na or any(
-            "NA" in map(str.strip, written.words)
-            and (
-                written.known is not None
-                or 2 * sum(map(spellings.is_numeral, written.words)) >= len(written.words)
-            )
+            written.known is not None
+            or 2 * sum(map(spellings.is_numeral, written.words)) >= len(written.words)
             for written in self._written
+            if "NA" in map(str.strip, written.words)
         )
 
 

@@ -16,7 +16,7 @@ from fhat.tables.text.decoding import Mapped
 
 _LINE_FEED, _RETURN, _QUOTE, _ZERO = b'\n\r"0'
 _QUOTED = rb'"[^"]*+(?:""[^"]*+)*+"'
-_PIECE = 1 << 18
+_PIECE = 1 << 20
 
 
 class UnclosedQuoteError(Exception):
@@ -73,7 +73,7 @@ class Records:
 def records_of(data: bytes | Mapped, separator: str) -> Records:
     text = np.frombuffer(data, np.uint8)
     stops, marks, leading_zero = _scan(data, ord(separator))
-    kinds = np.append(text[stops[:-1]], _LINE_FEED)
+    kinds = np.append(text[stops[:-1]], np.uint8(_LINE_FEED))
     if (text.take(stops[kinds == _RETURN] + 1, mode="clip") != _LINE_FEED).any():
         return records_of(re.sub(rb"\r(?!\n)", b"\n", data), separator)
     ends = np.flatnonzero(kinds == _LINE_FEED)
@@ -120,7 +120,7 @@ def _scan(data: bytes | Mapped, mark: int) -> tuple[np.ndarray, np.ndarray, bool
         return np.concatenate(stops), zero
 
     starts = range(0, len(text), _PIECE)
-    pieces = threads.run(within, [starts[span] for span in threads.spans(len(starts), 32)])
+    pieces = threads.run(within, [starts[span] for span in threads.spans(len(starts), 8)])
     stops = np.concatenate([*(places for places, _ in pieces), [len(text)]])
     word, bit = stops >> 6, (stops & 63).view(np.uint64)
     before = np.bitwise_count(marks).cumsum(dtype=np.int64)[word] - np.bitwise_count(marks[word] >> bit)
