@@ -7,7 +7,9 @@ from pathlib import Path
 
 import httpx
 import numpy as np
+import pandas as pd
 import psutil
+import pyreadstat
 import pytest
 from playwright.sync_api import expect
 
@@ -82,6 +84,16 @@ def test_old_uploads_make_room_and_a_file_given_at_the_start_is_never_removed(tm
     assert held.table(kept) == own
     held.close()
     assert own.exists() and not places[-1].exists()
+
+
+def test_an_spss_upload_is_read_and_its_code_can_be_called_missing_or_real(client, tmp_path):
+    frame = pd.DataFrame({"dose": [1.0, 2, 1, 2], "age": [31.0, 999, 45, 999]})
+    pyreadstat.write_sav(frame, tmp_path / "t.sav", variable_value_labels={"dose": {1: "low", 2: "high"}})
+    table = f"/api/tables/{upload(client, (tmp_path / 't.sav').read_bytes(), 't.sav')}"
+    assert '"999" in “Numbers that are real”' in client.get(table).json()["error"]
+    for field in ("missing_words", "not_missing"):
+        columns = client.get(table, params={field: "999"}).json()["columns"]
+        assert [column["kind"] for column in columns] == ["text", "number"]
 
 
 def test_a_stray_word_among_numbers_can_be_called_missing(client):
