@@ -2,7 +2,9 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+from unicodedata import combining, east_asian_width
 
 from fhat.errors import Note, quoted
 
@@ -12,6 +14,11 @@ _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 def printable(text: str) -> str:
     """Spell out control characters, which a terminal would otherwise obey."""
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def width_of(text: str) -> int:
+    """In letters, of which a Chinese or Japanese character takes two."""
+    return sum(0 if combining(letter) else 1 + (east_asian_width(letter) in "WF") for letter in text)
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -52,6 +59,11 @@ def setting(dial: str | None, value: float | None) -> str:
 def with_setting(title: str, dial: str | None, value: float | None) -> str:
     """Such as "nearest neighbours with k = 7"."""
     return f"{title} with {setting(dial, value)}" if dial else title
+
+
+def labelled(row: Mapping[str, Any]) -> str:
+    """A model with its dial: "knn, k = 7"."""
+    return row["model"] + (f", {row['dial']} = {row['value']:.4g}" if row["dial"] else "")
 
 
 def left_out(excluded: dict[str, str]) -> list[str]:

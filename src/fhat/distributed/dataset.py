@@ -19,10 +19,10 @@ from fhat.distributed.posing.problem import pose
 from fhat.distributed.queries import Splitter
 from fhat.distributed.reading.partitions import Piece, Reading
 from fhat.distributed.reading.sources import Source, source_of
+from fhat.distributed.rules import drawn_rows
 from fhat.distributed.samples import Partitioned, Store, TooManyRows
 from fhat.distributed.splits.folds import PartitionedFolds
 from fhat.distributed.splits.plan import check_folds, cluster_plan
-from fhat.distributed.splits.rules import drawn_rows
 from fhat.errors import InputError, Keyword, Note
 from fhat.models.protocol.candidate import Candidate
 from fhat.models.protocol.family import Family

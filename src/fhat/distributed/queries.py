@@ -14,7 +14,7 @@ from fhat.design.rows import Rows, joined
 from fhat.distributed.passes import Several, merged
 from fhat.distributed.posing.loading import Loader
 from fhat.distributed.reading.partitions import Piece
-from fhat.distributed.splits.rules import Rule, drawn_rows, is_drawn
+from fhat.distributed.rules import Rule, drawn_rows, is_drawn
 from fhat.numerics.threads import spans
 
 Step = Callable[[Rows], Rows]

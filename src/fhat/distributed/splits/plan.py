@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from fhat.design.problem import Problem, Request
-from fhat.distributed.splits.rules import ByGroup, ByRecord, ByTime, Listed, Rule, record_keys
+from fhat.distributed.rules import ByGroup, ByRecord, ByTime, Listed, Rule, record_keys
 from fhat.errors import InputError, Keyword, Note
 from fhat.numerics.hashing import mix
 from fhat.validation.guards.duplicates import expected_copies

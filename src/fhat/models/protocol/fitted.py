@@ -9,7 +9,6 @@ import numpy as np
 from fhat.design.rows import Layout, Rows
 from fhat.design.schema import Schema
 from fhat.errors import counted
-from fhat.models.linear.affine import Affine
 from fhat.models.protocol.path import Path
 from fhat.models.protocol.record import Record
 from fhat.numerics import threads
@@ -112,7 +111,7 @@ class Fitted:
 
 def _in_chunks(work: Callable[[slice], None], path: Path, rows: int, layout: Layout) -> None:
     cells = rows * layout.width
-    quick = isinstance(path, Affine) and cells < 10**6  # done before another thread could start on it
+    quick = rows * path.cost(layout) < 5e6  # done before another thread could start on it
     with threads.serial_blas() if cells > 1000 else nullcontext():  # BLAS starts no threads for so little
         threads.run(work, threads.spans(rows, layout.chunk if quick else min(layout.chunk, 8192)), not quick)
 

@@ -3,7 +3,6 @@
 import shutil
 import textwrap
 from collections.abc import Iterable, Sequence
-from unicodedata import combining, east_asian_width
 
 from fhat.document import (
     Block,
@@ -21,7 +20,7 @@ from fhat.document import (
     Steps,
 )
 from fhat.errors import worded
-from fhat.plain import printable
+from fhat.plain import printable, width_of
 
 _LABEL_WIDTH = 12
 
@@ -47,11 +46,6 @@ def bullets(title: str, items: Iterable[str]) -> str:
 
 def _one_line(text: str) -> str:
     return printable(text).replace("\n", "\\n")
-
-
-def width_of(text: str) -> int:
-    """In letters, of which a Chinese or Japanese character takes two."""
-    return sum(0 if combining(letter) else 1 + (east_asian_width(letter) in "WF") for letter in text)
 
 
 def columns(rows: Sequence[Sequence[str]], align: str) -> str:

@@ -5,8 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from os.path import commonprefix
 from typing import Any
 
-from fhat.plain import printable
-from fhat.present.document.terminal import width_of
+from fhat.plain import printable, width_of
 
 LABEL, TITLE = 22, 40
 """The usual room, in letters: for a tick or a legend's entry, and for one line of a title."""

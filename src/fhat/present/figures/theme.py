@@ -14,7 +14,7 @@ import numpy as np
 
 from fhat.errors import InputError
 from fhat.models import registry
-from fhat.present.document.terminal import width_of
+from fhat.plain import width_of
 from fhat.present.figures import naming
 from fhat.present.figures.drawing import drawn
 from fhat.present.gaps import Records

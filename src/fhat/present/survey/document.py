@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fhat.design.schema import MISSING
 from fhat.document import Block, Bullets, Document, Fact, Facts, Grid, Medium, Only, Section
 from fhat.errors import counted, listing, quoted
 from fhat.plain import left_out, percent
+from fhat.present.survey.clusters import cluster_table
 from fhat.unsupervised.survey import Survey, tested_rows
 
 ENOUGH = 0.9
@@ -110,43 +110,6 @@ def component_table(survey: Survey, most: int = 5) -> Grid:
         for place, share in enumerate(components.shares[:most])
     ]
     return Grid(["component", "largest loadings", "variance", "running total"], cells, words=2)
-
-
-def telling(survey: Survey, most: int) -> np.ndarray:
-    """The columns in which the clusters differ most."""
-    between = survey.sizes @ (survey.centres / survey.deviations) ** 2
-    return np.argsort(-between.round(6), kind="stable")[:most]
-
-
-def _mean(survey: Survey, column: int, value: float) -> str:
-    inputs = survey.inputs
-    if inputs.names[column] in inputs.dates:
-        return str(np.datetime64(round(value), "D"))
-    spread = survey.deviations[column] * inputs.scales[column]
-    return f"{value:z,.{max(0, 1 - int(np.floor(np.log10(spread))))}f}"  # to two digits of the spread
-
-
-def cluster_table(survey: Survey) -> Grid:
-    inputs, means = survey.inputs, survey.cluster_means
-    descriptions = inputs.descriptions[:2]
-    tallies = [
-        np.bincount(
-            survey.labels * (len(c.levels) + 1) + c.values + 1, minlength=survey.k * (len(c.levels) + 1)
-        )
-        for c in descriptions
-    ]
-    columns, cells = telling(survey, 3), []
-    for cluster, rows in enumerate(survey.sizes):
-        line = [str(cluster + 1)]
-        for column, tally in zip(descriptions, tallies, strict=True):
-            own = tally.reshape(survey.k, -1)[cluster]
-            line.append(f"{[MISSING, *column.levels][own.argmax()]} ({own.max() / rows:.0%})")
-        cells.append(
-            [*line, f"{rows:,}", *(_mean(survey, place, means[cluster, place]) for place in columns)]
-        )
-    header = ["cluster", *(f"commonest {column.name}" for column in descriptions), "rows"]
-    header += [f"mean {inputs.names[place]}" for place in columns]
-    return Grid(header, cells, words=1 + len(descriptions))
 
 
 def document(survey: Survey, repeat: Sequence[Block]) -> Document:

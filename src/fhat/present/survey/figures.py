@@ -6,7 +6,7 @@ from fhat.document import Block, Figure, Section
 from fhat.errors import InputError, Keyword, Note
 from fhat.present.figures import marks, shapes, theme
 from fhat.present.figures.theme import Chart
-from fhat.present.survey.document import cluster_table, telling
+from fhat.present.survey.clusters import cluster_table, telling
 from fhat.unsupervised.survey import Survey
 
 MOST_COLUMNS = MOST_CLUSTERS = 12

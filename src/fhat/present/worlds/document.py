@@ -2,17 +2,11 @@
 
 from collections.abc import Callable
 from types import ModuleType
-from typing import Any
 
 from fhat.document import Document, Fact, Facts, Grid, Medium, Only, Section
 from fhat.errors import counted
-from fhat.plain import number, percent
+from fhat.plain import labelled, number, percent
 from fhat.worlds.simulation import MARGIN, SHARE, Curse, Split
-
-
-def setting(row: dict[str, Any]) -> str:
-    """A model with its dial: "knn, k = 7"."""
-    return row["model"] + (f", {row['dial']} = {row['value']:.4g}" if row["dial"] else "")
 
 
 def _amount(split: Split) -> Callable[[float], str]:
@@ -28,7 +22,7 @@ def _split_answer(split: Split) -> list[str]:
     return [
         f'In the world "{split.name}", with {counted(run.world.p, "input")}, each model was '
         f"fitted to {run.repeats:,} samples of {run.n:,} rows.",
-        f"The lowest {error} on new rows{place} was {shown(best['test'])}, from {setting(best)}. "
+        f"The lowest {error} on new rows{place} was {shown(best['test'])}, from {labelled(best)}. "
         f"{ideal} itself has {shown(split.floor)}, and no rule can do better.",
         *split.notes,
     ]
@@ -39,7 +33,7 @@ def _split_table(split: Split) -> Grid:
     parts = ("bias2", "variance", "noise", "test")
     cells = [
         [
-            setting(row),
+            labelled(row),
             "" if row["df"] is None else f"{row['df']:,.1f}",
             *(shown(round(row[part], 9) + 0.0) for part in parts),
         ]
@@ -102,7 +96,7 @@ def document(result: Split | Curse) -> Document:
         )
     best, shown = result.ranked[0], _amount(result)
     facts = [
-        Fact("Best model", setting(best)),
+        Fact("Best model", labelled(best)),
         Fact("Its error on new rows", shown(best["test"])),
         Fact("The least possible", shown(result.floor)),
     ]

@@ -7,10 +7,10 @@ import numpy as np
 from fhat.document import Block, Figure, Section
 from fhat.models.arrays import fit_path
 from fhat.models.registry import family
+from fhat.plain import labelled
 from fhat.present.figures import world_map
 from fhat.present.figures.world_dimensions import contest_chart, contest_drawing, law_chart, law_drawing
 from fhat.present.figures.world_parts import fits_chart, fits_drawing, parts_chart, parts_drawing
-from fhat.present.worlds.document import setting
 from fhat.worlds.classification import Mixture
 from fhat.worlds.simulation import MARGIN, SHARE, Curse, Split
 
@@ -49,14 +49,14 @@ def _dials(split: Split) -> tuple[Figure, ...]:
                 np.array([each[part] for each in curve]) for part in ("df", "bias2", "variance", "noise")
             )
             drawing = parts_drawing(*parts) | {"chosen": [{"x": max(row["df"], 1), "y": row["test"]}]}
-            caption = f"{family(row['model']).title}: the parts, stacked. The dot is {setting(row)}."
+            caption = f"{family(row['model']).title}: the parts, stacked. The dot is {labelled(row)}."
             chart = parts_chart(drawing, classes=bool(split.experiment.world.classes))
             dials.append(Figure(chart, caption[0].upper() + caption[1:]))
     return tuple(dials)
 
 
 def of_split(split: Split) -> list[Block]:
-    best = Section(f"The best: {setting(split.ranked[0])}", [_winner(split)])
+    best = Section(f"The best: {labelled(split.ranked[0])}", [_winner(split)])
     return [best, Section("Along each dial", [_dials(split)])]
 
 
