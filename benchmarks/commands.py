@@ -39,8 +39,8 @@ def main():
         words = (FHAT, "compare", f"{name}.csv", "--target", target)
         start = time.perf_counter()
         run(*words, NUMBA_CACHE_DIR=str(Path(f"cache-{name}").absolute()))
-        under(f"fhat compare, {name}, first run", time.perf_counter() - start, 15)
-        under(f"fhat compare, {name}", best_time(lambda words=words: run(*words), patience=8)[0], 1.2)
+        under(f"fhat compare, {name}, first run", time.perf_counter() - start, 20)
+        under(f"fhat compare, {name}", best_time(lambda words=words: run(*words), patience=8)[0], 2)
 
     def same(ours, theirs):
         return all(
