@@ -16,10 +16,10 @@ from sklearn.preprocessing import StandardScaler
 import fhat
 from fhat.design.problem import Request
 from fhat.design.rows import Rows
-from fhat.distributed import clients, dataset, lockstep, quantiles
+from fhat.distributed import clients, dataset, lockstep, quantiles, rules
 from fhat.distributed.passes import Passes
 from fhat.distributed.reading.sources import source_of
-from fhat.distributed.splits import plan, rules
+from fhat.distributed.splits import plan
 from fhat.tables.options import DEFAULTS
 
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fhat
-from fhat.present.document.terminal import width_of
+from fhat.plain import width_of
 from fhat.present.figures import naming
 from fhat.present.study.figures import effect_panels
 

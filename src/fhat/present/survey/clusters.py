@@ -1,6 +1,5 @@
 """How the clusters differ, for a table and a figure alike."""
 
-
 import numpy as np
 
 from fhat.design.schema import MISSING
