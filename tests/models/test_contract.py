@@ -23,9 +23,14 @@ def values_of(name):
 
 
 def variants(family):
-    """Each option at each choice that is not its default."""
+    """Each option at each choice that is not its default. Poisson deviance needs counts, and has its own tests."""
     each = family.options.items()
-    return [{name: choice} for name, own in each for choice in own.choices if choice != own.default]
+    return [
+        {name: choice}
+        for name, own in each
+        for choice in own.choices
+        if choice not in (own.default, "poisson")
+    ]
 
 
 CASES = [
@@ -181,7 +186,9 @@ def test_order_units_and_names_change_nothing(name, classes, options, change):
     assert vars(other.error) == pytest.approx(vars(study.error), rel=1e-6)
     for point, other_point in zip(points, other_points, strict=True):
         for key in point.keys() - {"model", "key", "dial", "value", "best"}:
-            assert other_point[key] == pytest.approx(point[key], rel=1e-6, abs=1e-12)
+            assert other_point[key] == (
+                None if point[key] is None else pytest.approx(point[key], rel=1e-6, abs=1e-12)
+            )
     keywords = {"missing": "fill", **settings(name, values_of(name)[-1]), **options}
     before = outputs(fhat.fit(frame, "y", name, **keywords), rows)
     after = outputs(

@@ -50,3 +50,11 @@ class QDA(Classifier, Single, model="qda"):
 
 class NaiveBayes(Classifier, Single, model="naive-bayes"):
     """Independent columns within each class: Gaussian for numbers, and smoothed counts for text."""
+
+
+class BoostingRegressor(Regressor, Single, model="boosting"):
+    """Gradient boosting of symmetric trees, by squared error or Poisson deviance."""
+
+
+class BoostingClassifier(Classifier, Single, model="boosting"):
+    """Gradient boosting of symmetric trees, by log loss."""

@@ -1,0 +1,1 @@
+"""Models made of decision trees."""
