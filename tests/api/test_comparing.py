@@ -101,7 +101,7 @@ def test_noise_says_that_nothing_beats_guessing():
         ({"x": np.arange(2000) / 7, "mpg": [f"c{row % 201}" for row in range(2000)]}, {}, "the limit is 200"),
         (
             {"x": [f"v{row % 501}" for row in range(2000)], "mpg": range(2000)},
-            {"features": "x"},
+            {"features": "x", "models": "ridge"},
             "the limit is 500",
         ),
     ],

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import Any
 
 from fhat.design.problem import Request
@@ -34,6 +35,10 @@ def opened(
 ) -> Iterator[Dataset]:
     """`given` holds the parameters of `compare` or `fit`, by name, and `models` those that the user named."""
     watch = find_groups and request.passes_over
+    every = "models" in given and given["models"] is None
+    # A formula and components both fill the gaps and make 0/1 columns, whatever the model.
+    if not (given.get("formula") or given["components"]) and registry.uncoded(None if every else models):
+        request = replace(request, uncoded=True, missing=request.missing or "fill")
     with ExitStack() as stack:
         if given["scheduler"] is None and not is_dask(given["table"]):
             data = _in_memory(given, reading, request, watch)

@@ -21,6 +21,8 @@ class Facts(ABC):
     rows: int
     lacking: dict[str, int]
     """For the target and the time, how many rows are out of use because they have no value there."""
+    most_levels = roles.MOST_LEVELS
+    """Of a text feature, for the models that need no 0/1 column for each."""
 
     @abstractmethod
     def reasons(self) -> dict[str, str]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from fhat.design import roles
 from fhat.design.facts import Facts, TableFacts
-from fhat.design.rows import Rows
+from fhat.design.rows import MOST_CODED, Rows
 from fhat.design.schema import Feature, Schema, refuse_tiny
 from fhat.design.target import learn_target, may_be_codes
 from fhat.errors import InputError, Keyword, Note, Remedy, cannot_be, counted, quoted
@@ -32,6 +32,8 @@ class Request:
     keep_constants: bool = False
     watched: Sequence[str] = ()
     """Identifiers that `features` passes over. They are looked at only to see whether rows share them."""
+    uncoded: bool = False
+    """Some model that will be fitted takes gaps and levels as they are."""
 
     def __post_init__(self) -> None:
         if self.missing not in ("fill", "drop", None):
@@ -135,10 +137,18 @@ def _lacking_notes(facts: Facts) -> list[str]:
     return [f'Left out {counted(n, "row")} with no value for "{name}".' for name, n in lacking if n]
 
 
+def _most_levels(facts: Facts, request: Request) -> int:
+    return facts.most_levels if request.uncoded else MOST_CODED
+
+
 def _excluded(facts: Facts, request: Request) -> dict[str, str]:
     """The features to leave out, and why. A counter such as x = 1..n stays if there is nothing else."""
     names = facts.features
     reasons = facts.reasons() if request.features is None or request.watched else {}
+    most = _most_levels(facts, request)
+    for name in [name for name in names if len(facts.table.columns[name].levels) > most]:
+        if why := roles.too_many(len(facts.levels(name)), most):
+            reasons.setdefault(name, why)
     excluded = {name: reasons[name] for name in names if name in reasons and request.guards(name)}
     excluded = dict.fromkeys(request.watched, roles.LABEL) | excluded
     if request.keep_constants:
@@ -157,15 +167,16 @@ def _excluded(facts: Facts, request: Request) -> dict[str, str]:
     return excluded
 
 
-def _gap_note(counts: Mapping[str, int], facts: Facts, missing: str | None) -> str:
+def _gap_note(counts: Mapping[str, int], facts: Facts, request: Request) -> str:
     """What is done about the gaps that each of these features has."""
-    incomplete, fill = facts.incomplete(), Keyword("missing", "fill")
+    incomplete, missing, fill = facts.incomplete(), request.missing, Keyword("missing", "fill")
     worst = sorted(counts, key=lambda name: (-counts[name], name))
     where = ", ".join(f'{counts[name]:,} in "{name}"' for name in worst[:5])
     where += f", and others in {counted(len(worst) - 5, 'more column')}" if len(worst) > 5 else ""
     if missing == "fill":
         coded = [facts.table.columns[name].coded for name in counts]
-        rules = [] if all(coded) else ["a missing number becomes the training rows' mean"]
+        learned = " (trees learn where it belongs instead)" if request.uncoded else ""
+        rules = [] if all(coded) else [f"a missing number becomes the training rows' mean{learned}"]
         rules += ["missing text is a category of its own"] if any(coded) else []
         filled = counted(sum(counts.values()), "gap")
         return f"Filled {filled} in {counted(incomplete, 'row')} ({where}): {', and '.join(rules)}."
@@ -192,12 +203,12 @@ def _groupless_note(name: str, lacking: int, rows: int) -> str:
     return f'Took the {counted(lacking, "row")} with no value for "{name}" as one group.'
 
 
-def _feature(column: Column, facts: Facts) -> Feature:
+def _feature(column: Column, facts: Facts, most_levels: int) -> Feature:
     if not column.coded:
         return Feature(column.name, column.kind)
-    if len(levels := facts.levels(column.name)) > roles.MOST_LEVELS:
+    if len(levels := facts.levels(column.name)) > most_levels:
         raise InputError(
-            f'"{column.name}" has too many different values: the limit is {roles.MOST_LEVELS}. '
+            f'"{column.name}" has too many different values: the limit is {most_levels:,}. '
             "Merge its rare values, or leave it out."
         )
     return Feature(column.name, column.kind, tuple(levels), facts.gaps(column.name) > 0)
@@ -211,13 +222,22 @@ def outline(facts: Facts, request: Request) -> Problem:
     if request.features is None:
         excluded |= dict.fromkeys(table.labels, roles.LABEL)
     if holed := {name: count for name in facts.features if (count := facts.gaps(name))}:
-        notes.append(_gap_note(holed, facts, request.missing))
+        notes.append(_gap_note(holed, facts, request))
         if request.missing != "fill":
             facts.drop_incomplete()
     if request.group is not None and (lacking := facts.gaps(request.group)):
         notes.append(_groupless_note(request.group, lacking, facts.rows))
     target, values = learn_target(table, facts.target(), request.task)
-    schema = Schema(tuple(_feature(table.columns[name], facts) for name in facts.features), target)
+    schema = Schema(
+        tuple(_feature(table.columns[name], facts, _most_levels(facts, request)) for name in facts.features),
+        target,
+    )
+    if uncoded := [
+        own.name for own, width in zip(schema.texts, schema.layout.widths, strict=True) if not width
+    ]:
+        notes.append(
+            f"Only models made of trees use {quoted(uncoded)}: the others take up to {MOST_CODED} levels."
+        )
     low, high = facts.ranges()
     refuse_tiny(schema.number_names, high - low)
     gappy = request.missing == "fill" and not holed.keys().isdisjoint(schema.number_names)

@@ -36,7 +36,7 @@ class Recipe:
         start = self.layout.numbers
         for codes, width in zip(rows.codes, self.layout.widths, strict=True):
             shares = self.mean[start : start + width]
-            if codes.min(initial=0) < 0 or not shares.all():
+            if width and (codes.min(initial=0) < 0 or not shares.all()):
                 seen = np.append(shares if width > 1 else [1 - shares[0], shares[0]], 0.0) > 0
                 matrix[start : start + width, ~seen[np.maximum(codes, -1)]] = shares[:, None]
             start += width
@@ -70,7 +70,7 @@ def _learn(sample: Sample) -> Recipe:
     varies = summary.high - summary.low > summary.rounding
     means, variances = [mean], [np.where(varies, squares / sample.size, 0.0)]
     for counts, width in zip(summary.levels, sample.layout.widths, strict=True):
-        shares = counts.sum(axis=0)[-width:] / sample.size
+        shares = counts.sum(axis=0)[counts.shape[1] - width :] / sample.size
         means.append(shares)
         variances.append(np.where(shares > 0, shares @ (1 - shares), 0.0))
     variance = np.concatenate(variances)

@@ -12,7 +12,7 @@ import numpy as np
 from fhat.errors import Keyword, Note, Remedy
 from fhat.tables.table import Column
 
-MOST_LEVELS = 500
+MOST_LEVELS = 100_000
 
 EMPTY = "it is empty"
 CONSTANT = "every row has the same value"
@@ -71,9 +71,12 @@ def text_verdict(name: str, levels: Sequence[str], rows: int, gaps: int) -> str 
         return OWN_VALUE
     if count >= max(present / 10, 30) and np.mean([level.count(" ") for level in levels]) >= 5:
         return FREE_TEXT
-    if count > MOST_LEVELS:
-        return f"it has {count:,} different values, and the limit is {MOST_LEVELS}"
     return None
+
+
+def too_many(count: int, most: int) -> str | None:
+    """Why to leave out a text column with this many levels, if there is a reason."""
+    return f"it has {count:,} different values, and the limit is {most:,}" if count > most else None
 
 
 def text_reason(column: Column) -> str | None:

@@ -9,6 +9,9 @@ import numpy as np
 from fhat.numerics import threads
 from fhat.numerics.moments import membership
 
+MOST_CODED = 500
+"""The most levels, besides one for gaps, that a text column can have and still become 0/1 columns."""
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -20,8 +23,11 @@ class Layout:
 
     @cached_property
     def widths(self) -> tuple[int, ...]:
-        """Two levels make one 0/1 column. More make one each, so that no level is special."""
-        return tuple(1 if count == 2 else count for count in self.levels)
+        """Two levels make one 0/1 column. More make one each, so that no level is special.
+
+        Too many make none. Only the models that take their inputs `uncoded` use such a column.
+        """
+        return tuple(1 if count == 2 else 0 if count > MOST_CODED + 1 else count for count in self.levels)
 
     @cached_property
     def width(self) -> int:

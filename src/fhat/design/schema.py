@@ -88,7 +88,9 @@ class Schema:
         """The numeric columns, then text's 0/1 columns, with the column and the level put into `form`."""
         names = self.number_names.copy()
         for feature, width in zip(self.texts, self.layout.widths, strict=True):
-            names += [form.format(feature.name, label) for label in feature.labels[-width:]]
+            names += [
+                form.format(feature.name, label) for label in feature.labels[len(feature.labels) - width :]
+            ]
         return names
 
     def codes(self, table: Table) -> np.ndarray:

@@ -1,6 +1,7 @@
 """What every estimator shares: scikit-learn's protocol on one side, and a fitted path on the other."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from inspect import Parameter, Signature
 from typing import Any, ClassVar, Self
@@ -149,7 +150,7 @@ class Single(Estimator):
             schema, habits = self._numeric(answer), Habits()
             path = fit_once(Held([Rows.of(table.T, target)], schema.layout), candidate)
         else:
-            problem = self._posed(table, target, answer)
+            problem = self._posed(table, target, answer, [self._model])
             schema, habits = problem.schema, problem.habits
             path, _ = fit_problem(problem, candidate, folds, rank_by, seed, silent)
         self._schema, self._habits, self._path = schema, habits, path
@@ -159,12 +160,15 @@ class Single(Estimator):
     def _numeric(self, answer: Target) -> Schema:
         return Schema(tuple(Feature(name, "number") for name in inputs.names_of(self)), answer)
 
-    def _posed(self, given: Any, target: np.ndarray, answer: Target) -> Problem:
+    def _posed(self, given: Any, target: np.ndarray, answer: Target, models: Sequence[str] = ()) -> Problem:
         """Every column is a feature. y has passed scikit-learn's rules, so a stand-in is posed."""
         plain = inputs.is_plain(given)
         table = inputs.table_of(self, given[:2] if plain else given)
         table, name = inputs.with_target(table, Column("y", "number", np.arange(float(table.rows))))
-        problem = pose(table, Request(name, inputs.names_of(self), task="regression"))
+        problem = pose(
+            table,
+            Request(name, inputs.names_of(self), task="regression", uncoded=registry.uncoded(models)),
+        )
         if plain:
             problem = replace(problem, rows=Rows.of(given.T), low=given.min(axis=0), high=given.max(axis=0))
         schema, rows = replace(problem.schema, target=answer), replace(problem.rows, target=target)

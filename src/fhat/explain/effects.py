@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fhat.design.rows import Rows
+from fhat.design.rows import MOST_CODED, Rows
 from fhat.design.schema import Feature
 from fhat.explain.replay import Replay
 from fhat.models.protocol.fitted import predict
@@ -18,7 +18,7 @@ FEWEST_ROWS, MOST_ROWS = 50, 500
 class Effect:
     feature: Feature
     grid: np.ndarray
-    """Numbers, or the codes of the levels."""
+    """Numbers, or the codes of the levels: the commonest, if they are very many."""
     values: np.ndarray
     """(grid, 1) average predictions, or (grid, classes) average probabilities."""
 
@@ -42,13 +42,14 @@ def effect(replay: Replay, name: str) -> Effect:
     feature = next(feature for feature in schema.features if feature.name == name)
     if feature.coded:
         place = schema.texts.index(feature)
-        grid = np.flatnonzero(np.bincount(every.codes[place]))
+        counts = np.bincount(every.codes[place])
+        grid = np.sort(np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MOST_CODED + 1)])
     else:
         place = schema.numbers.index(feature)
         grid = _grid(every.numbers[place])
     rows = replay.some_rows(int(np.clip(BUDGET / (replay.cost * max(len(grid), 1)), FEWEST_ROWS, MOST_ROWS)))
     values = np.empty((len(grid), max(schema.layout.classes, 1)))
-    at_once = max(2**21 // (len(rows) * schema.layout.width), 1)
+    at_once = max(2**21 // (len(rows) * max(schema.layout.width, 1)), 1)
     for start in range(0, len(grid), at_once):
         some = grid[start : start + at_once]
         moved: Rows = rows[np.tile(np.arange(len(rows)), len(some))]

@@ -1,6 +1,7 @@
 """The one list of models."""
 
 import copyreg
+from collections.abc import Iterable
 from importlib import import_module
 
 from fhat.errors import InputError, suggest
@@ -18,6 +19,7 @@ _MODULES = {
     "qda": "discriminant.qda",
     "knn": "neighbours.knn",
     "blend": "blend",
+    "boosting": "trees.boosting",
 }
 _registered: dict[str, Family] = {}
 
@@ -49,6 +51,11 @@ def families(task: Task | None = None) -> list[Family]:
     """The most readable first."""
     found = (own for own in map(family, names()) if task is None or task in own.tasks)
     return sorted(found, key=lambda own: own.readability)
+
+
+def uncoded(models: Iterable[str] | None) -> bool:
+    """Whether any of these models takes gaps and levels as they are. None stands for all."""
+    return any(family(name).uncoded for name in (names() if models is None else models))
 
 
 def baseline() -> Family:

@@ -7,6 +7,7 @@ import numpy as np
 
 from fhat.design import roles
 from fhat.design.recipe import recipe_of
+from fhat.design.rows import MOST_CODED
 from fhat.design.sample import Held
 from fhat.design.schema import Feature, Schema, Target, gather
 from fhat.errors import Door, InputError, Keyword, counted, quoted, worded
@@ -50,7 +51,10 @@ def _reasons(table: Table, offered: Sequence[Column]) -> dict[str, str]:
     numeric, texts = [c for c in offered if not c.coded], [c for c in offered if c.coded]
     numbers, low, high, _ = gather(table, [column.name for column in numeric])
     reasons = roles.number_reasons(numeric, numbers, low, high, texts)
-    return reasons | {c.name: why for c in texts if (why := roles.text_reason(c))}
+    for column in texts:
+        if why := roles.text_reason(column) or roles.too_many(len(column.occurring()[0]), MOST_CODED):
+            reasons[column.name] = why
+    return reasons
 
 
 def _chosen(

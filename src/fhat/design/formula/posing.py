@@ -11,7 +11,7 @@ from fhat.design.formula.parser import Node, parse
 from fhat.design.formula.terms import Design, plain_variables
 from fhat.design.formula.variables import Cut, Number, Poly, Variable, values_of
 from fhat.design.problem import Problem, Request, pose
-from fhat.design.roles import MOST_LEVELS
+from fhat.design.rows import MOST_CODED
 from fhat.design.schema import Schema
 from fhat.errors import InputError, Keyword, Note
 from fhat.tables.columns.levels import as_text
@@ -109,10 +109,10 @@ def _cut(node: Node, steps: Steps) -> Cut:
     given = [*node.parts[1:], *(value if key == "breaks" else node for key, value in node.keywords)]
     listed = given[0].parts if len(given) == 1 and given[0].word == "c" else given[:1] * (len(given) == 1)
     breaks = sorted(map(_literal, listed))
-    counted = len(breaks) == 1 and breaks[0] in range(2, MOST_LEVELS + 1)
+    counted = len(breaks) == 1 and breaks[0] in range(2, MOST_CODED + 1)
     if not counted and not (len(breaks) > 2 and all(np.diff(breaks) > 0)):
         raise InputError(
-            f"{node} cannot be used. Write cut(x, 4) for 2 to {MOST_LEVELS} bins of equal width, or give the "
+            f"{node} cannot be used. Write cut(x, 4) for 2 to {MOST_CODED} bins of equal width, or give the "
             "breaks, as in cut(x, c(0, 30, 60, 100))."
         )
     return Cut(str(node), steps, tuple(breaks))

@@ -172,10 +172,14 @@ def plain_design(
 ) -> Design:
     """One term for each feature: as it stands, unless `curves` has another form of it."""
     variables = plain_variables(schema)
-    for feature, counts in zip(schema.texts, summary_of(sample).levels, strict=True):
+    for feature, counts, width in zip(
+        schema.texts, summary_of(sample).levels, schema.layout.widths, strict=True
+    ):
         levels = variables[feature.name]
         assert isinstance(levels, Levels)
         variables[feature.name] = replace(levels, shares=counts.sum(axis=0) / sample.size)
+        if not width:
+            del variables[feature.name]
     design = Design.of(
         [*(variables | dict(curves)).values()], [[place] for place in range(len(variables))], intercept
     )

@@ -13,6 +13,7 @@ from fhat.distributed.passes import Passes
 from fhat.distributed.posing.census import count
 from fhat.distributed.posing.column_types import settle
 from fhat.distributed.posing.loading import Loader
+from fhat.distributed.posing.tallies import MOST_WORDS
 from fhat.distributed.reading.sources import Source
 from fhat.tables.columns.levels import in_order
 from fhat.tables.options import Habits, ReadOptions
@@ -20,6 +21,8 @@ from fhat.tables.table import Column, Table
 
 
 class CensusFacts(Facts):
+    most_levels = MOST_WORDS - 1
+
     def __init__(self, passes: Passes, source: Source, options: ReadOptions, request: Request) -> None:
         self.reading, self.census, notes = settle(passes, source, options, request)
         columns = {name: self.census.tallies[name].column(name) for name in self.census.names}

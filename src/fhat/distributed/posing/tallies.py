@@ -81,7 +81,7 @@ class Tally:
             repeats = self.repeats or self.words.total() > len(self.words)
             if len(self.words) < MOST_WORDS or (verdict == roles.IDENTIFIER and repeats):
                 return verdict
-            many = f"it has {MOST_WORDS:,} or more different values, and the limit is {roles.MOST_LEVELS}"
+            many = f"it has {MOST_WORDS:,} or more different values, too many to count across partitions"
             return roles.OWN_VALUE if self.words.total() <= 2 * MOST_WORDS else many
         if not self.low < self.high:
             return roles.CONSTANT if self.present else roles.EMPTY

@@ -32,8 +32,13 @@ LONG = 10_000
 """From this many rows, steps follow a straight line ever better as far as the ladder goes, at great cost."""
 
 
+def _levels(layout: Layout) -> list[int]:
+    """Of the text columns that have few enough to be used."""
+    return [count for count, width in zip(layout.levels, layout.widths, strict=True) if width]
+
+
 def _sizes(recipe: Recipe, edges: np.ndarray) -> np.ndarray:
-    return np.array([edges.shape[1] + 1] * len(edges) + list(recipe.layout.levels), dtype=int)
+    return np.array([edges.shape[1] + 1] * len(edges) + _levels(recipe.layout), dtype=int)
 
 
 def _slots(recipe: Recipe, numbers: np.ndarray, codes: np.ndarray, edges: np.ndarray) -> np.ndarray:
@@ -41,7 +46,7 @@ def _slots(recipe: Recipe, numbers: np.ndarray, codes: np.ndarray, edges: np.nda
     bins = locate(numbers, edges)
     if not len(codes):
         return bins
-    levels = np.array(recipe.layout.levels, np.int32)
+    levels, codes = np.array(_levels(recipe.layout), np.int32), codes[np.flatnonzero(recipe.layout.widths)]
     starts = len(edges) * (edges.shape[1] + 1) + np.cumsum(levels, dtype=np.int32) - levels
     return np.vstack([bins, np.where(codes < 0, -1, codes + starts[:, None])])
 
@@ -64,7 +69,7 @@ class Steps(Path):
     def check(self, layout: Layout) -> None:
         require(len(self.edges) == len(self.effects) == 1 and not layout.classes, "bins")
         _, edges = shaped("edges", self.edges[0], layout.numbers, None)
-        shaped("effects", self.effects[0], layout.numbers * (edges + 1) + sum(layout.levels) + 1)
+        shaped("effects", self.effects[0], layout.numbers * (edges + 1) + sum(_levels(layout)) + 1)
 
     def terms(self, schema: Schema, train: Sample, options: Mapping[str, Any]) -> Design:
         summary, found = summary_of(train), {}

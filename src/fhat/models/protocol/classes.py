@@ -15,7 +15,9 @@ from fhat.plain import figure, figures
 def class_means(core: Core, sample: Sample, places: np.ndarray | None, record: Record) -> Record:
     summary = summary_of(sample)
     spread, counts, widths = summary.spread, summary.counts[:, None], sample.layout.widths
-    shares = (own[:, -width:] / counts for own, width in zip(summary.levels, widths, strict=True))
+    shares = (
+        own[:, own.shape[1] - width :] / counts for own, width in zip(summary.levels, widths, strict=True)
+    )
     return replace(
         record,
         means=np.hstack([np.where(spread.counts > 0, spread.means, np.nan), *shares]),

@@ -162,6 +162,8 @@ class Family:
     """A fit takes many passes over the rows, not one or two."""
     swings: bool = False
     """Beyond the training range its predictions can grow faster than a line."""
+    uncoded: bool = False
+    """It takes gaps and levels as they are, with no filling and no 0/1 columns, so the levels may be many."""
     bends: bool = False
     """It makes its own terms from plain columns, so it cannot be fitted on a formula's."""
     distributed: Callable[..., Path] | None = None

@@ -39,7 +39,7 @@ class Cautions:
     def notes(self, rows: str = "") -> list[str]:
         """`rows` names them, in place of a count."""
         told = (
-            (self.gaps, "a gap, which was filled in from the training rows"),
+            (self.gaps, "a gap, for which the model fell back on the training rows"),
             (
                 self.new_levels,
                 f"a level that training never saw{self.example}, so that column counted as average",
