@@ -84,9 +84,7 @@ def gain(right, leaf, gradient, curvature, penalty):
 def test_without_noise_boosting_equals_a_plain_greedy_version(loss, outputs):
     """A level of a softmax tree serves one class, drawn at random, so its cut must be the best for some class."""
     random = np.random.default_rng(loss)
-    bins = (random.integers([[16], [2], [7], [11]], size=(4, 1100)) + [[0], [1], [90], [245]]).astype(
-        np.uint8
-    )
+    bins = random.integers([[0], [1], [90], [245]], [[16], [3], [97], [256]], (4, 1100)).astype(np.uint8)
     signal = np.sin(bins[0] / 3) + bins[1] * (bins[2] > 93) + random.normal(size=1100)
     target = {SQUARED: signal, POISSON: random.poisson(np.exp(signal / 2)), LOGISTIC: signal > 0.5}.get(
         loss, np.digitize(signal, [0, 1.5])

@@ -28,7 +28,6 @@ MOST_LEAVES = 5e7
 RUNGS = (1, 4, 10, 20, 30, 45, 65, 90, 120, 160, 220, 300, 400, 550, 750, 1000, 1400, 2000, 2800, 4000)
 FIRST_REACH = 220
 """A default search starts with up to this many trees."""
-TUNE: dict = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +132,7 @@ def settings_for(
     rows, columns = shape.rows, shape.layout.numbers + len(shape.layout.levels)
     length = float(np.clip(np.log10(rows / 600), 0, 1))  # from 0 at 600 rows to 1 at 6,000
     tries = min(max(4 if rows < 2000 or columns <= 4 else 8, columns // 16), 256)
-    settings = Settings(
+    return Settings(
         loss,
         seed,
         tries=-(-tries // ABREAST) * ABREAST,
@@ -145,14 +144,6 @@ def settings_for(
         rate=rate or min(0.03 * max(rows / 3000, 1) ** 0.3, 0.12),
         top_rate=rate or 0.3,
         ramp=100,
-    )
-    return replace(
-        settings,
-        **{
-            k: eval(v, dict(n=rows, C=columns, s=settings)) if isinstance(v, str) else v
-            for k, v in TUNE.items()
-            if k in vars(settings)
-        },
     )
 
 
@@ -202,6 +193,12 @@ def _ladder(shape: Shape) -> Ladder:
     return Ladder(rungs, first, reach=1, capped=(False, True), worthwhile=0.002)
 
 
+def _contenders(shape: Shape) -> list[dict[str, int]]:
+    """Other depths are seldom better alone, but they err differently, which a blend can use."""
+    depths = (2, 4, 6, 8) if shape.effort == "thorough" else ()
+    return [{}, *({"depth": depth} for depth in depths if depth != settings_for(shape).depth)]
+
+
 def _cost(shape: Shape) -> float:
     """Most tables stop at about twice the trees that a search starts with."""
     columns, outputs = shape.layout.numbers + len(shape.layout.levels), _outputs(shape)
@@ -234,7 +231,9 @@ FAMILY = Family(
         ),
     },
     readability=700,
+    settings=_contenders,
     cost=_cost,
+    costly=True,
     colour="#882255",
     iterates=True,
     uncoded=True,

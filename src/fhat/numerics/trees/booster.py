@@ -47,7 +47,7 @@ class Settings:
 
     def tree_cost(self, rows: int, outputs: int) -> float:
         """Roughly the nanoseconds that one tree takes to grow on a batch of this many rows."""
-        search = self.tries * (0.55 * rows * self.depth + 40 * self.depth + 10 * 2**self.depth)
+        search = self.tries * (0.5 * rows * self.depth + 40 * self.depth + 10 * 2**self.depth)
         return search + outputs * (2.5 * rows + 8 * 2**self.depth)
 
 
@@ -130,7 +130,7 @@ class Booster:
             trees.columns,
             trees.cuts,
             trees.leaves,
-            workspace(*scores.shape, len(self.usable)),
+            workspace(scores, len(self.usable)),
         )
 
     def _grow_in_turn(self, trees: Trees, done: int) -> None:

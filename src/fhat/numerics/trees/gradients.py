@@ -72,6 +72,6 @@ def pack(loss: int, target: Any, scores: Any, packed: Any, units: Any, spare: An
         high, low = single(2**30 / (absolute + 1e-9)), single(2**30 / (weight + 1e-9))
         for row in range(rows):
             line[row] = (np.int64(np.int32(gradient[row] * high)) << 32) + np.int32(curvature[row] * low)
-        mass += absolute
+        mass += float(absolute)
         units[output, GRADIENT_UNIT], units[output, CURVATURE_UNIT] = high, low
         units[output, NOISE], units[output, MASS] = squares / (weight + 1e-9) * high * high / low, mass

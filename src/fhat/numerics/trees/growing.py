@@ -42,7 +42,7 @@ _mix = inner(mix)
 def _draw(state: Any) -> float:
     """The next number from 0 up to 1. `state` points to one uint64."""
     state[0] = _mix(state[0])
-    return np.int64(state[0] >> np.uint64(32)) / 2**32  # type: ignore[return-value]
+    return np.int64(state[0] >> np.uint64(32)) / 2**32
 
 
 @inner
@@ -56,7 +56,7 @@ def _propose(
     low, high = 0, 255
     if earlier > 0 and _draw(state) < settings.again:
         place = int(_draw(state) * earlier)
-        column = np.int64(columns[place])
+        column = int(columns[place])
         if _draw(state) < settings.closer:
             low, high = cuts[place] - CELLS // 2 + 1, cuts[place] + CELLS // 2
     low = low if low > ranges[2 * column] else ranges[2 * column]
@@ -83,8 +83,9 @@ def _fill_leaves(sums: Any, width: int, penalty: float, values: Any) -> None:
         first, penalty = 2 * first, penalty * DEEPER
 
 
-def workspace(outputs: int, rows: int, usable: int) -> tuple[np.ndarray, ...]:
-    """The arrays that `grow` works in. Making them here takes seconds off its compiling."""
+def workspace(scores: np.ndarray, usable: int) -> tuple[np.ndarray, ...]:
+    """The arrays that `grow` works in. Made here, they do not add to its compile time."""
+    outputs, rows = scores.shape
     return (
         np.empty((outputs, rows), np.int64),
         np.empty((outputs, 4)),
