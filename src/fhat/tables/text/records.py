@@ -36,7 +36,7 @@ class Records:
     widths: np.ndarray
     """How many cells each record has."""
     leading_zero: bool
-    """Some cell is a code such as 007, which would be parsed as 7."""
+    """Some cell may be a code such as 007, which would be parsed as 7."""
 
     def text(self, row: int) -> str:
         return self.data[self.starts[row] : self.starts[row + 1]].decode(errors="replace").strip("\r\n \x1a")
@@ -46,7 +46,7 @@ class Records:
         schema = {f"column_{at + 1}": kind for at, kind in enumerate(types)}
         if start >= stop:
             return pl.DataFrame(schema=schema)
-        may_have_na = self.data.find(b"N", self.starts[start]) >= 0
+        may_have_na = self.data.find(b"N", self.starts[start], self.starts[stop]) >= 0
         long = bool(self.widths[start:].max() > len(types))
         in_place = isinstance(self.data, Mapped) and 2 * stop > len(self.widths)
         return pl.read_csv(
@@ -99,10 +99,12 @@ def _scan(data: bytes | Mapped, mark: int) -> tuple[np.ndarray, np.ndarray, bool
     text = np.frombuffer(data, np.uint8)
     others = [byte for byte in (_RETURN, _QUOTE) if data.find(bytes([byte])) >= 0]
 
+    # With no whole number near the top, a leading zero does no harm, and assuming one spares the search.
+    assumed = data[:1] == b"0" or not re.search(rb"(?<![\w.-])-?\d+[^\w.]", data[:20_000])
     marks = np.zeros(len(text) // 64 + 1, "<u8")
 
     def within(starts: range) -> tuple[np.ndarray, bool]:
-        stops, zero, scratch = [], False, np.empty((3, _PIECE), bool)
+        stops, zero, scratch = [], assumed, np.empty((3, _PIECE), bool)
         for start in starts:
             part = text[start : start + _PIECE]
             is_stop, is_mark, spare = scratch[:, : len(part)]
@@ -112,11 +114,13 @@ def _scan(data: bytes | Mapped, mark: int) -> tuple[np.ndarray, np.ndarray, bool
             stops.append(np.flatnonzero(is_stop) + start)
             bits = np.packbits(np.equal(part, mark, out=is_mark), bitorder="little")
             marks.view(np.uint8)[start // 8 :][: len(bits)] = bits
+            if zero:
+                continue
             first, second = text[start + 1 :][: len(part)], text[start + 2 :][: len(part)]
             found, spare = np.logical_or(is_mark, is_stop, out=is_mark)[: len(second)], spare[: len(second)]
             found &= np.equal(first[: len(second)], _ZERO, out=spare)
             found &= np.greater_equal(second, _ZERO, out=spare)
-            zero = zero or bool(found.any() and (second[found] <= _ZERO + 9).any())
+            zero = bool(found.any() and (second[found] <= _ZERO + 9).any())
         return np.concatenate(stops), zero
 
     starts = range(0, len(text), _PIECE)
@@ -124,7 +128,7 @@ def _scan(data: bytes | Mapped, mark: int) -> tuple[np.ndarray, np.ndarray, bool
     stops = np.concatenate([*(places for places, _ in pieces), [len(text)]])
     word, bit = stops >> 6, (stops & 63).view(np.uint64)
     before = np.bitwise_count(marks).cumsum(dtype=np.int64)[word] - np.bitwise_count(marks[word] >> bit)
-    return stops, np.diff(before, prepend=0), data[:1] == b"0" or any(zero for _, zero in pieces)
+    return stops, np.diff(before, prepend=0), any(zero for _, zero in pieces)
 
 
 def _well_quoted(data: bytes, separator: str) -> bytes:
