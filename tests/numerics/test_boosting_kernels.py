@@ -133,7 +133,7 @@ def test_trees_do_not_depend_on_threads_or_on_where_growth_paused(batch, monkeyp
             replace(GREEDY, noise=4, again=0.4, closer=0.5), bins, np.arange(9), target, np.zeros((1, 1300))
         )
         found.append([run.grown(stop) for stop in stops][-1])
-    assert len(run.batches) == (6 if batch == 200 else 1)
+    assert len(run.batches) == (4 if batch == 200 else 1)
     assert all(np.array_equal(trees.leaves, found[0].leaves) for trees in found)
     found[0].add(bins, scores := np.zeros((1, 1300), np.float32))
     assert np.mean((scores - target) ** 2) < 0.03 * target.var()

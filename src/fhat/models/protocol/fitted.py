@@ -101,6 +101,10 @@ class Fitted:
         return Answers(self.schema.target.classes[choice], values, cautions)
 
     def cautions(self, rows: Rows) -> Cautions:
+        spans = threads.spans(len(rows), 4 * self.schema.layout.chunk)
+        return sum(threads.each(lambda span: self._cautions(rows[span]), spans), Cautions())
+
+    def _cautions(self, rows: Rows) -> Cautions:
         gaps = np.isnan(rows.numbers).any(axis=0) if rows.gappy else np.zeros(len(rows), bool)
         for codes, feature in zip(rows.codes, self.schema.texts, strict=True):
             gaps |= codes == (len(feature.levels) if feature.gap_level else GAP)

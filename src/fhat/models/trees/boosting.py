@@ -142,7 +142,7 @@ def settings_for(
         penalty=2.0 if loss in (SQUARED, POISSON) else 0.6,
         depth=depth or (4 if rows < 300 else 5 if rows < 1000 else 6),
         rate=rate or min(0.03 * max(rows / 3000, 1) ** 0.3, 0.12),
-        top_rate=rate or 0.3,
+        top_rate=rate or (0.3 if batch_count(rows, _outputs(shape)) == 1 else 0.2),
         ramp=100,
     )
 
@@ -202,7 +202,7 @@ def _contenders(shape: Shape) -> list[dict[str, int]]:
 def _cost(shape: Shape) -> float:
     """Most tables stop at about twice the trees that a search starts with."""
     columns, outputs = shape.layout.numbers + len(shape.layout.levels), _outputs(shape)
-    tree = settings_for(shape).tree_cost(shape.rows // batch_count(shape.rows), outputs)
+    tree = settings_for(shape).tree_cost(shape.rows // batch_count(shape.rows, outputs), outputs)
     return 1e6 + columns * (3e4 + 30 * shape.rows) + 2 * FIRST_REACH * (tree + 0.4 * shape.rows * outputs)
 
 

@@ -14,8 +14,9 @@ from fhat.numerics.trees.growing import DRAWS, LAG, SETTINGS, grow, workspace
 from fhat.numerics.trees.histograms import CELLS
 from fhat.numerics.trees.symmetric import Trees
 
-SMALLEST_BATCH = 2**15
-MOST_BATCHES = 16
+SMALLEST_BATCH, LARGEST_BATCH = 2**15, 2**19
+MOST_SCORES = 2**22
+"""Rows x outputs in one batch."""
 _WORK = 1e8
 """Roughly the nanoseconds of one call of a kernel, which Ctrl-C must wait for."""
 
@@ -51,8 +52,10 @@ class Settings:
         return search + outputs * (2.5 * rows + 8 * 2**self.depth)
 
 
-def batch_count(rows: int) -> int:
-    return min(rows // (2 * SMALLEST_BATCH) * 2, MOST_BATCHES) or 1
+def batch_count(rows: int, outputs: int) -> int:
+    """One, or an even number. Small batches make noisy leaves, so there are at most four until they grow large."""
+    needed = -(-rows // min(LARGEST_BATCH, MOST_SCORES // outputs))
+    return max(min(rows // (2 * SMALLEST_BATCH) * 2, 4), needed + needed % 2 if needed > 1 else 1)
 
 
 @dataclass(eq=False)
@@ -92,7 +95,7 @@ class Booster:
                 target[span].astype(np.float32),
                 scores[:, span].astype(np.float32, "C"),
             )
-            for span in threads.spans(len(target), -(-len(target) // batch_count(len(target))))
+            for span in threads.spans(len(target), -(-len(target) // batch_count(len(target), len(scores))))
         ]
         ranges = np.stack([bins.min(axis=1), bins.max(axis=1)], axis=1).astype(np.int64)
         order = np.argsort(keys, kind="stable")

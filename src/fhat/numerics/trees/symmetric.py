@@ -12,7 +12,7 @@ MOST_DEPTH = 8
 """A leaf's number is one byte."""
 
 _BLOCK = 1024
-_ABREAST = 4
+_ABREAST = 8
 
 
 @dataclass(frozen=True, eq=False)
