@@ -78,12 +78,15 @@ def test_a_gap_is_learned_and_an_unseen_gap_or_level_counts_as_average():
     assert model.answer(rows).predictions == pytest.approx([0.3, -2.7, 2.7, 2, 1], abs=0.15)
 
 
-def test_poisson_deviance_finds_rates_that_multiply():
+def test_poisson_deviance_finds_rates_that_multiply(tmp_path):
     random = np.random.default_rng(0)
     a, b = random.integers(2, size=(2, 6000))
     frame = pd.DataFrame({"a": a, "b": b, "y": random.poisson(0.5 * 4.0**a * 6.0**b)})
     model = fhat.fit(frame, "y", "boosting", trees=200, depth=1, loss="poisson")
     assert model.predict({"a": [0, 1, 0, 1], "b": [0, 0, 1, 1]}) == pytest.approx([0.5, 2, 3, 12], rel=0.06)
+    fhat.fit(frame[::-1], "y", "boosting", trees=200, depth=1, loss="poisson").save(tmp_path / "m.fhat")
+    assert np.array_equal((loaded := fhat.load(tmp_path / "m.fhat")).predict(frame), model.predict(frame))
+    assert "Poisson deviance" in " ".join(str(loaded.summary()).split())
     for y, why in (frame.y - 1, "below 0"), (np.where(a, "p", "q"), "classes"):
         with pytest.raises(fhat.InputError, match=why):
             fhat.fit(frame.assign(y=y), "y", "boosting", trees=1, loss="poisson")
