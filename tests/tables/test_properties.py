@@ -13,7 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fhat import InputError
-from fhat.tables import body, cells
+from fhat.tables import body
+from fhat.tables.columns import cells
 from fhat.tables.options import Habits
 from fhat.tables.reading import batches
 from fhat.tables.text import delimited

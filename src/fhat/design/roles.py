@@ -134,7 +134,7 @@ class WholeNumbers:
 
 
 def _whole_reason(
-    column: Column, values: np.ndarray, record: Sequence[np.ndarray], target: Column | None
+    column: Column, values: np.ndarray, record: Sequence[Column | np.ndarray], target: Column | None
 ) -> str | None:
     present = np.flatnonzero(values == values)
     ordered = np.sort(values[present])
@@ -145,7 +145,10 @@ def _whole_reason(
     def pasted() -> bool:
         order = present[np.argsort(values[present])]
         these, those = order[repeats], order[repeats + 1]
-        return all(np.array_equal(line[these], line[those], equal_nan=True) for line in record)
+        lines = (
+            line.values if isinstance(line, Column) else line for line in record
+        )  # text is coded on demand
+        return all(np.array_equal(line[these], line[those], equal_nan=True) for line in lines)
 
     def sorts() -> bool:
         return target is None or sorts_target(values[present], target.values[present])
@@ -163,7 +166,7 @@ def number_reasons(
     target: Column | None = None,
 ) -> dict[str, str]:
     """`numbers` holds the columns' values. With no target, any run of whole numbers is a row number."""
-    record = [*numbers, *(column.values for column in (*texts, target) if column is not None)]
+    record = [*numbers, *(column for column in (*texts, target) if column is not None)]
     head, reasons = numbers[:, :64], {}
     whole = ((head == np.rint(head)) | np.isnan(head)).all(axis=1) & (np.fmax(-low, high) < 1e30)
     for place, column in enumerate(columns):

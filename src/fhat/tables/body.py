@@ -8,7 +8,7 @@ import polars as pl
 
 from fhat.errors import counted, listing
 from fhat.numerics import threads
-from fhat.tables.cells import BULK_ROWS, Cells, Needs, Raw, encoded, numbers
+from fhat.tables.columns.cells import BULK_ROWS, Cells, Needs, Raw, encoded, numbers
 from fhat.tables.columns.spellings import is_numeral
 from fhat.tables.header import distinct_names
 from fhat.tables.native import SAVED_INDEX, floats, from_series

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import dropwhile, pairwise
 
 from fhat.errors import InputError, Keyword, Note
-from fhat.tables.cells import Needs
+from fhat.tables.columns.cells import Needs
 from fhat.tables.columns.spellings import CURRENCY, MISSING, PLAIN, UNITS, is_numeral
 from fhat.tables.table import tidied
 from fhat.tables.wording import cited

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fhat.errors import InputError
-from fhat.tables.cells import Cells, Raw, Written, encoded, gathered, integers
+from fhat.tables.columns.cells import Cells, Raw, Written, encoded, gathered, integers
 from fhat.tables.columns.dates import days
 from fhat.tables.columns.levels import coded
 from fhat.tables.columns.spellings import HOURS

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from fhat.errors import InputError, suggest
-from fhat.tables.cells import Cells, Needs
+from fhat.tables.columns.cells import Cells, Needs
 from fhat.tables.columns.meaning import Interpreter
 from fhat.tables.columns.refusals import either
 from fhat.tables.columns.sentinels import refuse_codes

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from fhat.errors import InputError
-from fhat.tables.cells import Cells, Needs, Written, encoded, numbers
+from fhat.tables.columns.cells import Cells, Needs, Written, encoded, numbers
 from fhat.tables.columns.levels import coded, spelled
 from fhat.tables.native import cells_of, from_polars
 from fhat.tables.table import Column

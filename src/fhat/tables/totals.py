@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from fhat.errors import listing
-from fhat.tables.cells import Cells, Written
+from fhat.tables.columns.cells import Cells, Written
 from fhat.tables.columns.levels import taken
 from fhat.tables.table import Column, Table
 

@@ -15,7 +15,7 @@ import python_calamine as calamine
 
 from fhat.errors import InputError, Keyword, Note, suggest
 from fhat.tables.body import Body, rows_of, trimmed
-from fhat.tables.cells import Cells, Needs
+from fhat.tables.columns.cells import Cells, Needs
 from fhat.tables.columns.levels import spelled
 from fhat.tables.columns.spellings import is_numeral
 from fhat.tables.header import SAMPLE_ROWS, find_header

@@ -17,8 +17,8 @@ from fhat.distributed.posing.census import Census, count
 from fhat.distributed.reading.partitions import Reading
 from fhat.distributed.reading.sources import Source
 from fhat.errors import InputError
-from fhat.tables.cells import Written
 from fhat.tables.columns.categories import categories
+from fhat.tables.columns.cells import Written
 from fhat.tables.columns.dates import first_year
 from fhat.tables.columns.refusals import as_categories, as_missing
 from fhat.tables.options import FRESH, ReadOptions

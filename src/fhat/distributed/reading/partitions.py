@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from fhat.errors import InputError
-from fhat.tables.cells import Cells, Needs
+from fhat.tables.columns.cells import Cells, Needs
 from fhat.tables.columns.levels import coded
 from fhat.tables.files import read_file
 from fhat.tables.native import cells_of

@@ -16,7 +16,7 @@ from fhat.distributed.reading import splitting
 from fhat.distributed.reading.partitions import Piece, RowRange
 from fhat.errors import InputError, Keyword
 from fhat.numerics.threads import spans
-from fhat.tables.cells import Needs
+from fhat.tables.columns.cells import Needs
 from fhat.tables.options import ReadOptions
 from fhat.tables.paths import expanded
 from fhat.tables.table import Backend

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from fhat.errors import Keyword, Note
-from fhat.tables.cells import Written
+from fhat.tables.columns.cells import Written
 from fhat.tables.columns.levels import coded, level_key, means_missing
 from fhat.tables.columns.spellings import TRUTHS
 from fhat.tables.table import CROWD, Column, tidied

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fhat.tables.cells import encoded
+from fhat.tables.columns.cells import encoded
 from fhat.tables.columns.levels import coded
 from fhat.tables.columns.parsing import may_be_measured
 from fhat.tables.table import CROWD, Column

@@ -13,9 +13,9 @@ from itertools import compress
 import numpy as np
 
 from fhat.errors import InputError, counted
-from fhat.tables.cells import Cells, Raw, Written, encoded, numbers, parsed
 from fhat.tables.columns import dates, spellings
 from fhat.tables.columns.categories import categories
+from fhat.tables.columns.cells import Cells, Raw, Written, encoded, numbers, parsed
 from fhat.tables.columns.identifiers import Identifiers, are_identifiers
 from fhat.tables.columns.levels import NEW, as_text, coded, recode, without_word
 from fhat.tables.columns.parsing import DIGIT, Readings, may_be_measured, readings

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fhat.errors import InputError, Keyword, Note, counted
-from fhat.tables.cells import Cells, Written
+from fhat.tables.columns.cells import Cells, Written
 from fhat.tables.columns.parsing import Readings
 from fhat.tables.table import Kind
 from fhat.tables.wording import cited

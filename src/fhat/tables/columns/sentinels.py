@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fhat.errors import Keyword, counted, listing
-from fhat.tables.cells import Cells
+from fhat.tables.columns.cells import Cells
 from fhat.tables.columns.levels import spelled
 from fhat.tables.columns.refusals import ColumnError
 from fhat.tables.columns.spellings import number

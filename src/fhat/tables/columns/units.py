@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fhat.tables.cells import Cells, Written
+from fhat.tables.columns.cells import Cells, Written
 from fhat.tables.columns.refusals import ColumnError, as_categories, first_marked
 from fhat.tables.columns.spellings import CURRENCY, HOURS, number
 from fhat.tables.options import Habits

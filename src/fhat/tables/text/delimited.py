@@ -8,7 +8,7 @@ import polars as pl
 
 from fhat.errors import InputError, Keyword, Note, counted
 from fhat.tables.body import FOOTNOTE, Body, rows_of, trimmed
-from fhat.tables.cells import Cells, Needs
+from fhat.tables.columns.cells import Cells, Needs
 from fhat.tables.columns.spellings import PLAIN, shows_mark
 from fhat.tables.header import SAMPLE_ROWS, find_header
 from fhat.tables.limits import check_columns
