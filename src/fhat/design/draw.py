@@ -1,0 +1,123 @@
+"""Some of a sample's rows, drawn by the seed and by what each row holds, wherever the rows are kept.
+
+No order of rows or columns, no unit and no name of a level or class changes the draw.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from fhat.design.rows import Rows, joined
+from fhat.design.sample import Sample
+from fhat.design.summary import Summary, summary_of
+from fhat.numerics.hashing import mix
+
+CELLS = 2.0**20
+"""A number is known by which of this many cells of its range it lies in."""
+
+
+def _cells(values: np.ndarray) -> np.ndarray:
+    """For values from 0 to 1. The odd offset keeps round numbers away from the edges of the cells."""
+    return (np.fmin(values, 2.0) * CELLS + 0.381966).astype(np.int64).view(np.uint64)
+
+
+@dataclass(frozen=True)
+class _Range:
+    low: float
+    high: float
+
+    def __add__(self, other: "_Range") -> "_Range":
+        return _Range(min(self.low, other.low), max(self.high, other.high))
+
+
+def _target_range(rows: Rows) -> _Range:
+    return _Range(float(rows.target.min()), float(rows.target.max()))
+
+
+def target_range(sample: Sample) -> tuple[float, float]:
+    found = sample.total(_target_range)
+    return found.low, found.high
+
+
+@dataclass(frozen=True, eq=False)
+class Shuffle:
+    """Gives each row a key that looks random. Equal rows get equal keys."""
+
+    summary: Summary
+    target: tuple[float, float]
+    seed: int
+
+    @staticmethod
+    def of(sample: Sample, seed: int) -> "Shuffle":
+        return Shuffle(summary_of(sample), target_range(sample), seed)
+
+    def __call__(self, rows: Rows) -> np.ndarray:
+        summary = self.summary
+        low = np.nan_to_num(summary.low)
+        span = np.where(summary.high - low > summary.rounding, summary.high - low, np.inf)
+        # A column is known by where its mean lies, and a level or a class by how many rows it has.
+        salts = mix(_cells(np.abs(np.nan_to_num(summary.spread.overall()[1]) - low) / span)) | np.uint64(1)
+        keys = np.zeros(len(rows), np.uint64)
+        for values, least, width, salt in zip(rows.numbers, low, span, salts, strict=True):
+            cells = _cells((values - least) / width)
+            cells *= salt
+            keys += cells ^ (cells >> np.uint64(29))
+        labels = rows.target if len(summary.counts) > 1 else 0
+        if len(summary.counts) == 1:
+            least, most = self.target
+            keys += mix(_cells((rows.target - least) / (most - least or 1.0)))
+        classes = mix(summary.counts.astype(np.uint64))
+        for codes, counts in zip(rows.codes, summary.levels, strict=True):
+            cells = mix(counts.astype(np.uint64) + classes[:, None])
+            levels = mix(cells.sum(axis=0))
+            keys += mix(cells + levels + mix(levels.sum(keepdims=True)))[labels, codes]
+        return mix(keys + classes[labels] + mix(np.array([self.seed], np.uint64)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Lowest:
+    """The rows with the lowest keys. Copies are held once, with their count."""
+
+    most: int
+    pieces: list[tuple[Rows, np.ndarray, np.ndarray]]
+    """Rows, their keys and their counts."""
+    bar: np.uint64
+    """No key above this can be among the lowest."""
+
+    def __add__(self, other: "_Lowest") -> "_Lowest":
+        bar = min(self.bar, other.bar)
+        pieces = self.pieces + [
+            (rows[np.flatnonzero(keys <= bar)], keys[keys <= bar], counts[keys <= bar])
+            for rows, keys, counts in other.pieces
+        ]
+        both = _Lowest(self.most, pieces, bar)
+        return both.trimmed() if sum(len(keys) for _, keys, _ in pieces) > 3 * self.most else both
+
+    def trimmed(self) -> "_Lowest":
+        parts, every, counts = zip(*self.pieces, strict=True)
+        rows, keys = joined(parts), np.concatenate(every)
+        # Keys are coarse and know nothing of names, so rows that share one need not be copies.
+        exact = mix(rows.target.astype(np.float64).view(np.uint64))
+        for values in (*rows.numbers, *rows.codes):
+            exact = mix(exact + values.astype(np.float64).view(np.uint64))
+        _, first, copy_of = np.unique(exact, return_index=True, return_inverse=True)
+        totals, order = np.bincount(copy_of, np.concatenate(counts)), np.argsort(keys[first])
+        ordered = keys[first[order]]
+        bar = ordered[self.most - 1] if len(order) >= self.most else self.bar
+        order = order[ordered <= bar]
+        return _Lowest(self.most, [(rows[first[order]], keys[first[order]], totals[order])], bar)
+
+
+def _offered(shuffle: Shuffle, most: int, rows: Rows) -> _Lowest:
+    return _Lowest(most, [(rows, shuffle(rows), np.ones(len(rows)))], np.uint64(2**64 - 1))
+
+
+def draw(sample: Sample, most: int, seed: int) -> Rows:
+    """About `most` of the rows, or all of them if there are no more. Their order means nothing."""
+    if sample.size <= most:
+        return sample.rows()
+    ((rows, keys, counts),) = sample.scan(partial(_offered, Shuffle.of(sample, seed), most)).trimmed().pieces
+    chance = (mix(keys) >> np.uint64(11)) / 2.0**53
+    copies = (counts * min(1.0, most / counts.sum()) + chance).astype(np.int64)
+    return rows[np.repeat(np.arange(len(rows)), copies)]

@@ -1,0 +1,221 @@
+"""The terms of a spline model, and the few columns that each term's heights are a weighted sum of.
+
+A term has a height at each knot or level, and one more for a gap or a new level. A curve is a line plus cosines
+of rising frequency, whose variances fall with the frequency as a smoothing spline's do.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fhat.design.knots import Knots
+from fhat.design.rows import Rows
+from fhat.numerics.hats import Hats, interpolate
+
+CONSTANT, LINE, BEND, WIGGLE, LEVELS, GAP, PAIR = range(7)
+"""The kinds of groups of coefficients. Each group has a penalty of its own."""
+ROUGH = 1.0
+SMOOTH = 4.0
+PAIRPOW = 2.0
+PAIRCOLS = 20
+ULINE = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    column: int
+    """Among the numeric columns and then the text columns."""
+    knots: np.ndarray
+    """For text, the codes of its levels."""
+
+    def locate(self, rows: Rows, out: np.ndarray) -> None:
+        """Each row's place among the knots. A gap or a new level is one past the last."""
+        count = len(self.knots)
+        if self.column < len(rows.numbers):
+            interpolate(rows.numbers[self.column], self.knots, np.arange(count + 1.0), out)
+        else:
+            codes = rows.codes[self.column - len(rows.numbers)]
+            out[:] = np.where((codes < 0) | (codes > count), count, codes)
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    axes: tuple[Axis, ...]
+    """None for the intercept, one for an input's own effect, and two for a pair."""
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(len(axis.knots) + 1 for axis in self.axes)
+
+    @cached_property
+    def size(self) -> int:
+        return int(np.prod(self.shape))
+
+
+def slot_starts(terms: Sequence[Term]) -> np.ndarray:
+    return np.cumsum([0, *(term.size for term in terms)])
+
+
+def places_of(axes: Sequence[Axis], rows: Rows) -> np.ndarray:
+    """(axes + 1, rows). The last line is zeros, for the intercept."""
+    places = np.empty((len(axes) + 1, len(rows)))
+    places[-1] = 0.0
+    for axis, line in zip(axes, places, strict=False):
+        axis.locate(rows, line)
+    return places
+
+
+def hats_of(terms: Sequence[Term], rows: Rows) -> Hats:
+    lines: dict[Axis, int] = {}
+    starts, table = slot_starts(terms), np.zeros((len(terms), 4), np.int64)
+    for term, start, entry in zip(terms, starts, table, strict=False):
+        own = [lines.setdefault(axis, len(lines)) for axis in term.axes] or [-1]
+        entry[:] = start, own[0], own[-1], term.shape[1] if len(own) == 2 else 0
+    return Hats.of(places_of(list(lines), rows), table, int(starts[-1]))
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """A term while it is being fitted."""
+
+    term: Term
+    mass: np.ndarray
+    """(slots,): the share of the training rows at each."""
+    columns: np.ndarray
+    """(slots, coefficients). Each averages 0 over the training rows, and is 0 where there were none."""
+    shapes: np.ndarray
+    """(groups, coefficients): the coefficients' variances when a group adds a variance of 1 to the term."""
+    kinds: tuple[int, ...]
+
+    @staticmethod
+    def of(term: Term, mass: np.ndarray, columns: np.ndarray, groups: dict[int, np.ndarray]) -> "Block":
+        shapes = np.array(list(groups.values()))
+        variances = shapes @ (mass @ columns**2)
+        return Block(term, mass, columns, shapes / np.maximum(variances, 1e-12)[:, None], tuple(groups))
+
+
+INTERCEPT = Block(Term(()), np.ones(1), np.ones((1, 1)), np.ones((1, 1)), (CONSTANT,))
+
+
+def waves(knots: Knots, mass: np.ndarray, count: int) -> np.ndarray:
+    """(knots + 1, count + 2): the number, its evened scale, and cosines of that. They are 0 at a gap."""
+    values, columns = knots.values, np.zeros((len(mass), count + 2))
+    body, shares = columns[:-1], mass[:-1] / max(mass[:-1].sum(), 1e-12)
+    body[:, 0], body[:, 1] = (values - values[0]) / (values[-1] - values[0]), knots.evened
+    body[:, 2:] = np.cos(np.pi * knots.evened[:, None] * np.arange(1, count + 1))
+    body -= shares @ body
+    body[:, :2] /= np.sqrt(2 * shares @ body[:, :2] ** 2 + 1e-24)
+    return columns
+
+
+def curve(term: Term, knots: Knots, mass: np.ndarray, most: int, gappy: bool) -> Block:
+    count = min(most, len(knots.values) - 1)
+    bends = count > 1
+    columns = waves(knots, mass, count * bends)[:, : count + 2 if bends else 1]
+    if gappy:
+        columns = np.column_stack([columns, (np.arange(len(mass)) == len(mass) - 1) - mass[-1]])
+    line, bend, wiggle, gap = np.zeros((4, columns.shape[1]))
+    line[0] = gap[-1] = 1.0
+    groups = {LINE: line}
+    if bends:
+        frequencies = np.arange(1.0, count + 1)
+        bend[1], bend[2 : count + 2] = ULINE, (np.maximum(frequencies, 2) / 2) ** -SMOOTH
+        groups[BEND] = bend
+        if count > 3 and ROUGH >= 0:
+            wiggle[2 : count + 2] = frequencies**-ROUGH
+            groups[WIGGLE] = wiggle
+    return Block.of(term, mass, columns, groups | ({GAP: gap} if gappy else {}))
+
+
+def contrasts(mass: np.ndarray) -> np.ndarray:
+    """(levels + 1, columns): a centred 0/1 column for each level that occurs, or just one if two do."""
+    seen = np.flatnonzero(mass)
+    columns = np.zeros((len(mass), len(seen)))
+    columns[seen] = np.eye(len(seen)) - mass[seen]
+    return columns[:, :1] * 2**0.5 if len(seen) == 2 else columns
+
+
+def levels(term: Term, mass: np.ndarray) -> Block:
+    columns = contrasts(mass)
+    return Block.of(term, mass, columns, {LINE if columns.shape[1] == 1 else LEVELS: np.ones(columns.shape[1])})
+
+
+def surface(term: Term, mass: np.ndarray, knots: Sequence[Knots | None]) -> Block:
+    """Products of the two axes' columns, the smoothest first. `knots` is None for text."""
+    grid, sides, orders = mass.reshape(term.shape), [], []
+    for own, margin in zip(knots, (grid.sum(axis=1), grid.sum(axis=0)), strict=True):
+        if own is None:
+            sides.append(contrasts(margin))
+            orders.append(np.ones(sides[-1].shape[1]))
+        else:
+            count = len(own.values) - 1
+            sides.append(waves(own, margin, count)[:, [0, 1, *range(3, count + 2)] if count > 1 else [0]])
+            orders.append(np.maximum(np.arange(sides[-1].shape[1]), 1.0))
+    order = np.outer(*orders).ravel()
+    kept = order <= np.sort(order)[:PAIRCOLS][-1]
+    columns = (sides[0][:, None, :, None] * sides[1][None, :, None, :]).reshape(len(mass), -1)[:, kept]
+    known = np.outer(*(side.any(axis=1) for side in sides)).ravel() | True
+    known.reshape(term.shape)[-1] = known.reshape(term.shape)[:, -1] = False
+    columns[known] -= mass @ columns / max(mass[known].sum(), 1e-12)
+    return Block.of(term, mass, columns, {PAIR: order[kept] ** -PAIRPOW})
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """All of the blocks side by side. The intercept is first."""
+
+    blocks: tuple[Block, ...]
+
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        return tuple(block.term for block in self.blocks)
+
+    @cached_property
+    def parts(self) -> list[tuple[np.ndarray, slice, slice]]:
+        """Each block's columns, its slots and its coefficients."""
+        parts, slot, place = [], 0, 0
+        for block in self.blocks:
+            slots, count = block.columns.shape
+            parts.append((block.columns, slice(slot, slot + slots), slice(place, place + count)))
+            slot, place = slot + slots, place + count
+        return parts
+
+    @property
+    def width(self) -> int:
+        return self.parts[-1][2].stop
+
+    @cached_property
+    def kinds(self) -> np.ndarray:
+        return np.array([kind for block in self.blocks for kind in block.kinds])
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """The block of each group."""
+        return np.repeat(np.arange(len(self.blocks)), [len(block.kinds) for block in self.blocks])
+
+    @cached_property
+    def shapes(self) -> np.ndarray:
+        shapes, group = np.zeros((len(self.kinds), self.width)), 0
+        for block, (_, _, own) in zip(self.blocks, self.parts, strict=True):
+            shapes[group : group + len(block.kinds), own] = block.shapes
+            group += len(block.kinds)
+        return shapes
+
+    def heights(self, coefficients: np.ndarray) -> np.ndarray:
+        """(..., coefficients) to (..., slots)."""
+        return np.concatenate([coefficients[..., own] @ columns.T for columns, _, own in self.parts], axis=-1)
+
+    def sums(self, by_slot: np.ndarray) -> np.ndarray:
+        """(lines, slots) to (lines, coefficients)."""
+        return np.concatenate([by_slot[:, slots] @ columns for columns, slots, _ in self.parts], axis=1)
+
+    def cross(self, half: np.ndarray) -> np.ndarray:
+        """The coefficients' cross-products, from `Hats.half_cross`."""
+        left, both = np.zeros((self.width, len(half))), np.zeros((self.width, self.width))
+        for columns, slots, own in self.parts:
+            left[own, : slots.stop] = columns.T @ half[slots, : slots.stop]
+        for columns, slots, own in self.parts:
+            both[own.start :, own] = left[own.start :, slots] @ columns
+        return both + both.T

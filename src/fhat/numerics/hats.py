@@ -1,0 +1,128 @@
+"""Hat functions: the sparse matrix X whose product with heights at knots joins those heights by straight lines.
+
+A row has at most two entries for each curve, four for each surface and one for each set of levels. So X'WX costs
+the same however many knots and levels there are. A column of X is called a slot.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fhat.numerics.compiled import kernel
+
+
+@kernel
+def _interpolate(values: np.ndarray, knots: np.ndarray, heights: np.ndarray, out: np.ndarray) -> None:
+    last = len(knots) - 1
+    slopes = np.zeros(last + 1)
+    for knot in range(last):
+        slopes[knot] = (heights[knot + 1] - heights[knot]) / (knots[knot + 1] - knots[knot])
+    cells = np.zeros(len(values), np.uint32)
+    for knot in range(1, last + 1):  # counting has no branch to mispredict, unlike a binary search
+        edge = knots[knot]
+        for row in range(len(values)):
+            cells[row] += np.uint32(values[row] >= edge)
+    for row in range(len(values)):
+        cell, value = cells[row], values[row]
+        beyond = min(max(value, knots[0]), knots[last]) - knots[cell]
+        out[row] = heights[cell] + slopes[cell] * beyond if value == value else heights[last + 1]
+
+
+def interpolate(values: np.ndarray, knots: np.ndarray, heights: np.ndarray, out: np.ndarray) -> None:
+    """As `np.interp`, several times faster. `heights` has one more entry than `knots`, which a NaN takes."""
+    _interpolate(*(np.require(array, np.float64, ["C", "W"]) for array in (values, knots, heights)), out)
+
+
+@kernel
+def _fill(places: np.ndarray, terms: np.ndarray, ends: np.ndarray, slots: np.ndarray, weights: np.ndarray) -> None:
+    at = 0
+    for row in range(places.shape[1]):
+        for term in range(len(terms)):
+            start, across = terms[term, 0], terms[term, 3]
+            one, two = places[terms[term, 1], row], places[terms[term, 2], row] if across else 0.0
+            first, second = int(one), int(two)
+            up, right, step = one - first, two - second, max(across, 1)
+            slot = start + first * step + second
+            # An entry of weight 0 is written and then overwritten, which is quicker than testing for it.
+            slots[at], weights[at] = slot, (1 - up) * (1 - right)
+            at += 1
+            if across:
+                slots[at], weights[at] = slot + 1, (1 - up) * right
+                at += right > 0
+            slots[at], weights[at] = slot + step, up * (1 - right)
+            at += up > 0
+            if across:
+                slots[at], weights[at] = slot + step + 1, up * right
+                at += up * right > 0
+        ends[row + 1] = at
+
+
+@kernel
+def _cross(ends: np.ndarray, slots: np.ndarray, weights: np.ndarray, by: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(by)):
+        own, sizes = slots[ends[row] : ends[row + 1]], weights[ends[row] : ends[row + 1]]
+        for entry in range(len(own)):
+            line, size = out[own[entry]], sizes[entry] * by[row]
+            for other in range(entry):
+                line[own[other]] += size * sizes[other]
+            line[own[entry]] += 0.5 * size * sizes[entry]
+
+
+@kernel
+def _multiply(
+    ends: np.ndarray, slots: np.ndarray, weights: np.ndarray, by: np.ndarray, out: np.ndarray, turned: bool
+) -> None:
+    for line in range(len(by)):
+        given, found = by[line], out[line]
+        for row in range(len(ends) - 1):
+            own, sizes = slots[ends[row] : ends[row + 1]], weights[ends[row] : ends[row + 1]]
+            if turned:
+                size = given[row]
+                for entry in range(len(own)):
+                    found[own[entry]] += sizes[entry] * size
+            else:
+                total = 0.0
+                for entry in range(len(own)):
+                    total += sizes[entry] * given[own[entry]]
+                found[row] = total
+
+
+@dataclass(frozen=True, eq=False)
+class Hats:
+    """X, in compressed sparse rows."""
+
+    ends: np.ndarray
+    slots: np.ndarray
+    weights: np.ndarray
+    width: int
+
+    @staticmethod
+    def of(places: np.ndarray, terms: np.ndarray, width: int) -> "Hats":
+        """`places` is (axes, rows): 2.25 is a quarter of the way from an axis's third knot to its fourth.
+
+        Each of `terms` holds its first slot, its axis, and for a surface its second axis and that one's slots.
+        """
+        rows = places.shape[1]
+        room = rows * int(np.where(terms[:, 3], 4, 2).sum()) + 1
+        hats = Hats(np.zeros(rows + 1, np.int64), np.empty(room, np.uint32), np.empty(room), width)
+        _fill(places, terms, hats.ends, hats.slots, hats.weights)
+        return hats
+
+    def half_cross(self, weights: np.ndarray) -> np.ndarray:
+        """The lower triangle L for which X' diag(weights) X = L + L'."""
+        out = np.zeros((self.width, self.width))
+        _cross(self.ends, self.slots, self.weights, weights, out)
+        return out
+
+    def times(self, heights: np.ndarray) -> np.ndarray:
+        """(lines, slots) to (lines, rows)."""
+        return self._product(heights, len(self.ends) - 1, False)
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """(lines, rows) to (lines, slots)."""
+        return self._product(values, self.width, True)
+
+    def _product(self, by: np.ndarray, size: int, turned: bool) -> np.ndarray:
+        out = np.zeros((len(by), size))
+        _multiply(self.ends, self.slots, self.weights, np.require(by, np.float64, ["C", "W"]), out, turned)
+        return out
