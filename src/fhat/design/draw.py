@@ -75,6 +75,19 @@ class Shuffle:
         return mix(keys + classes[labels] + mix(np.array([self.seed], np.uint64)))
 
 
+def identities(rows: Rows) -> np.ndarray:
+    """uint64 that are equal for rows whose inputs are exactly equal."""
+    exact = np.zeros(len(rows), np.uint64)
+    for values in (*rows.numbers, *rows.codes):
+        exact = mix(exact + np.where(values == values, values + 0.0, np.inf).view(np.uint64))
+    return exact
+
+
+def uniform(keys: np.ndarray) -> np.ndarray:
+    """For each key, a number above 0 and below 1 that looks random."""
+    return ((mix(keys) >> np.uint64(12)) + 0.5) / 2.0**52
+
+
 @dataclass(frozen=True, eq=False)
 class _Lowest:
     """The rows with the lowest keys. Copies are held once, with their count."""
@@ -98,9 +111,7 @@ class _Lowest:
         parts, every, counts = zip(*self.pieces, strict=True)
         rows, keys = joined(parts), np.concatenate(every)
         # Keys are coarse and know nothing of names, so rows that share one need not be copies.
-        exact = mix(rows.target.astype(np.float64).view(np.uint64))
-        for values in (*rows.numbers, *rows.codes):
-            exact = mix(exact + values.astype(np.float64).view(np.uint64))
+        exact = mix(identities(rows) + rows.target.astype(np.float64).view(np.uint64))
         _, first, copy_of = np.unique(exact, return_index=True, return_inverse=True)
         totals, order = np.bincount(copy_of, np.concatenate(counts)), np.argsort(keys[first])
         ordered = keys[first[order]]
@@ -118,6 +129,17 @@ def draw(sample: Sample, most: int, seed: int) -> Rows:
     if sample.size <= most:
         return sample.rows()
     ((rows, keys, counts),) = sample.scan(partial(_offered, Shuffle.of(sample, seed), most)).trimmed().pieces
-    chance = (mix(keys) >> np.uint64(11)) / 2.0**53
-    copies = (counts * min(1.0, most / counts.sum()) + chance).astype(np.int64)
+    copies = (counts * min(1.0, most / counts.sum()) + uniform(keys)).astype(np.int64)
     return rows[np.repeat(np.arange(len(rows)), copies)]
+
+
+def shuffled(sample: Sample, most: int, seed: int) -> tuple[Rows, np.ndarray]:
+    """At most `most` of the rows in a random order, and a key for each that is unrelated to that order."""
+    rows = draw(sample, max(most, 20_000), seed)
+    keys = Shuffle.of(sample, seed)(rows)
+    order = np.argsort(keys)
+    keys = keys[order]
+    # Copies are numbered, so that they fall apart as other rows do.
+    keys = mix(keys + (np.arange(len(keys)) - np.searchsorted(keys, keys)).astype(np.uint64))
+    first = np.argsort(keys)[:most]
+    return rows[order[first]], keys[first]

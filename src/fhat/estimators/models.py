@@ -58,3 +58,19 @@ class BoostingRegressor(Regressor, Single, model="boosting"):
 
 class BoostingClassifier(Classifier, Single, model="boosting"):
     """Gradient boosting of symmetric trees, by log loss."""
+
+
+class SplineRegressor(Regressor, Single, model="spline"):
+    """A smooth curve for each number, shrunk effects for levels, and a few pairs that act together."""
+
+
+class SplineClassifier(Classifier, Single, model="spline"):
+    """Logistic regression on a smooth curve for each number, effects for levels, and a few pairs."""
+
+
+class KernelRegressor(Regressor, Single, model="kernel"):
+    """Kernel ridge with each column's scale learned: exact on small tables, and on landmarks for long ones."""
+
+
+class KernelClassifier(Classifier, Single, model="kernel"):
+    """Kernel ridge on the classes' 0/1 columns, with probabilities calibrated on leave-one-out fits."""

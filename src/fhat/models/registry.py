@@ -16,10 +16,12 @@ _MODULES = {
     "naive-bayes": "discriminant.naive_bayes",
     "polynomial": "additive.polynomial",
     "step": "additive.step",
+    "spline": "additive.spline",
     "qda": "discriminant.qda",
     "knn": "neighbours.knn",
     "blend": "blend",
     "boosting": "trees.boosting",
+    "kernel": "kernel.ridge",
 }
 _registered: dict[str, Family] = {}
 

@@ -5,6 +5,7 @@ MacKay's updates move each group's size toward the one that makes the data most 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -40,13 +41,22 @@ class Ridge:
     root: np.ndarray
 
     @staticmethod
-    def of(cross: np.ndarray, variances: np.ndarray, stiffness: float = 1.0) -> "Ridge":
-        diagonal = np.diagonal(cross)
-        kept = np.flatnonzero(variances * diagonal > FAINT)
-        penalties = np.maximum(stiffness / variances[kept], diagonal[kept] / LOOSEST)
+    def of(cross: np.ndarray, variances: np.ndarray) -> "Ridge":
+        kept = np.flatnonzero(variances * np.diagonal(cross) > FAINT)
+        return Ridge._factored(cross, kept, 1 / variances[kept])
+
+    @staticmethod
+    def _factored(cross: np.ndarray, kept: np.ndarray, penalties: np.ndarray) -> "Ridge":
         matrix = cross.take(kept, 0).take(kept, 1)
+        penalties = np.maximum(penalties, np.diagonal(matrix) / LOOSEST)
         matrix.flat[:: len(kept) + 1] += penalties
         return Ridge(kept, penalties, inverse_root(matrix))
+
+    def stiffened(self, cross: np.ndarray, times: float) -> "Ridge":
+        """With every penalty but the first, which is the intercept's, multiplied."""
+        if times == 1:
+            return self
+        return Ridge._factored(cross, self.kept, self.penalties * np.where(self.kept > 0, times, 1.0))
 
     def solve(self, right: np.ndarray) -> np.ndarray:
         """(outputs, coefficients) to the same."""
@@ -54,34 +64,26 @@ class Ridge:
         solution[:, self.kept] = right[:, self.kept] @ self.root.T @ self.root
         return solution
 
-    def spread(self, values: np.ndarray, size: int) -> np.ndarray:
-        """One value for each kept coefficient, with 0 for the others."""
-        full = np.zeros(size)
-        full[self.kept] = values
-        return full
-
-    @property
+    @cached_property
     def df(self) -> np.ndarray:
         """The degrees of freedom that each kept coefficient takes up."""
         return np.maximum(1 - self.penalties * np.einsum("ij,ij->j", self.root, self.root), 0.0)
 
 
-POOL = 0.0
-POWER = 1.0
-
-
-def updated(sizes: np.ndarray, shapes: np.ndarray, kinds: np.ndarray, ridge: Ridge, squares: np.ndarray) -> np.ndarray:
+def updated(sizes: np.ndarray, shapes: np.ndarray, ridge: Ridge, squares: np.ndarray) -> np.ndarray:
     """One update of the groups' sizes. The coefficients' variances are `sizes @ shapes`, in units of the noise.
 
-    `squares` holds each coefficient's square in those units. Groups of one kind lean a little on each other.
+    `squares` holds each coefficient's square in those units. A group grows if they are larger than it expects.
     """
     shares = sizes[:, None] * shapes[:, ridge.kept]
     variances = shares.sum(axis=0)
     shares /= variances
     found, expected = shares @ (squares[ridge.kept] / variances), shares @ ridge.df
-    alive = expected > 1e-9
-    logs = np.log(np.maximum(sizes, 1e-300))
-    usual = np.exp(np.bincount(kinds, logs * expected) / (np.bincount(kinds, expected) + 1e-12))[kinds]
-    lean = POOL * (kinds == 1)
-    ratio = (found + lean * np.minimum(usual / np.maximum(sizes, 1e-300), 1e3)) / np.maximum(expected + lean, 1e-9)
-    return np.where(kinds == 0, sizes, alive * sizes * np.clip(ratio**POWER, 1e-2, 1e2))
+    return (expected > 1e-9) * sizes * np.clip(found / np.maximum(expected, 1e-9), 1e-2, 1e2)
+
+
+def leading(lines: np.ndarray, most: int) -> np.ndarray:
+    """(lines, at most `most`): the orthonormal mixes of these lines that hold most of their squares."""
+    if len(lines) <= most:
+        return np.eye(len(lines))
+    return np.linalg.eigh(lines @ lines.T)[1][:, -most:]

@@ -34,7 +34,9 @@ def interpolate(values: np.ndarray, knots: np.ndarray, heights: np.ndarray, out:
 
 
 @kernel
-def _fill(places: np.ndarray, terms: np.ndarray, ends: np.ndarray, slots: np.ndarray, weights: np.ndarray) -> None:
+def _fill(
+    places: np.ndarray, terms: np.ndarray, ends: np.ndarray, slots: np.ndarray, weights: np.ndarray
+) -> None:
     at = 0
     for row in range(places.shape[1]):
         for term in range(len(terms)):

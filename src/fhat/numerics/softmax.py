@@ -13,7 +13,7 @@ _RUN = 256  # a total is at most the number of classes, so a product of a quarte
 
 
 @kernel
-def _exp(values: np.ndarray) -> None:
+def exp_in_place(values: np.ndarray) -> None:
     """In place, for values up to 0: exp(x) = 2^k exp(r) with |r| <= log(2) / 2, where 14 terms are exact."""
     for place in range(len(values)):
         x = values[place]
@@ -43,7 +43,7 @@ def _softmax(scores: np.ndarray, normalisers: np.ndarray) -> None:
                 for row in range(count):
                     top[row] = first[row] if first[row] > second[row] else second[row]
                     total[row] = -abs(first[row] - second[row])
-                _exp(total[:count])
+                exp_in_place(total[:count])
                 for row in range(count):
                     small, leads = total[row], first[row] > second[row]
                     total[row] = 1.0 + small
@@ -61,7 +61,7 @@ def _softmax(scores: np.ndarray, normalisers: np.ndarray) -> None:
                     line = scores[label, setting, start:]
                     for row in range(count):
                         line[row] -= top[row]
-                    _exp(line[:count])
+                    exp_in_place(line[:count])
                     for row in range(count):
                         total[row] += line[row]
                 for label in range(classes):

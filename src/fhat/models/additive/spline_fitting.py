@@ -1,228 +1,153 @@
-"""Fitting a spline model: penalised likelihood, with each term's penalties found along the way.
+"""Choosing a spline model's terms and solving for them.
 
 The knots and the pairs are found on at most DRAWN of the training rows. The sums over all of them then settle
 the penalties and the coefficients, in one pass for a number and a few for classes.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from fhat.design.draw import draw
-from fhat.design.knots import Knots
+from fhat.design.knots import Knots, knots_of
 from fhat.design.rows import Rows
 from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
-from fhat.models.additive import spline_pairs
-from fhat.models.additive.spline_terms import *
-from fhat.numerics import evidence
-from fhat.numerics.evidence import Ridge
+from fhat.models.additive.spline_pairs import Search
+from fhat.models.additive.spline_solver import Outcome, Solution, Solver
+from fhat.models.additive.spline_terms import (
+    INTERCEPT,
+    Axis,
+    Basis,
+    Block,
+    Term,
+    curve,
+    hats_of,
+    levels,
+    slot_starts,
+    surface,
+)
 from fhat.numerics.hats import Hats
 
 DRAWN = 30_000
-START = {CONSTANT: 1e9, LINE: 0.3, BEND: 0.05, WIGGLE: 0.01, LEVELS: 0.2, GAP: 0.05, PAIR: 0.05}
-UPDATES = 4
-NEWTON = 4
-PUPDATES = 3
-PNEWTON = 2
-ROUNDS = 2
-PER = 6
-BAR = 0.5
-PAIRKNOTS = 8
-WAVES = 16
-KNOTS = 32
-DROP = 0.15
-CSTART = 4.0
-SHARE = 2
+MOST_PAIRS = 12
+"""Unless the user gives another number."""
+PAIRS_A_ROUND = 6
+PAIR_KNOTS = 8
+UP, PUP, NEWTON, CSTART = 3, 2, 4, 4.0
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
-    """The target as the fit meets it: a standardised number, or contrasts among the classes that occur."""
-
-    centre: float
-    scale: float
-    seen: np.ndarray
-    contrasts: np.ndarray
-    """(classes that occur, outputs), orthonormal, so that no class is special. (1, 1) for a number."""
-    classify: bool
-
-    @staticmethod
-    def of(train: Sample, rows: Rows) -> "Outcome":
-        summary = summary_of(train)
-        seen = np.flatnonzero(summary.counts)
-        if not train.layout.classes:
-            return Outcome(summary.target_mean, rows.target.std() or 1.0, seen, np.ones((1, 1)), False)
-        contrasts = np.linalg.qr(np.eye(len(seen)) - 1 / len(seen))[0][:, : max(len(seen) - 1, 1)]
-        return Outcome(0.0, 1.0, seen, contrasts, True)
-
-    def misses(self, fits: np.ndarray, target: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        """Half the deviance, (outputs, rows) of residuals, and each row's weight.
-
-        With more than two classes a row's curvature is a matrix, and the weight is its mean eigenvalue.
-        """
-        if not self.classify:
-            misses = (target - self.centre) / self.scale - fits
-            return float(misses[0] @ misses[0]) / 2, misses, np.ones(len(target))
-        member = target == self.seen[:, None]
-        scores = np.dot(self.contrasts, fits)
-        scores -= scores.max(axis=0)
-        chances = np.exp(scores)
-        totals = chances.sum(axis=0)
-        chances /= totals
-        weights = np.maximum(1 - np.einsum("kr,kr->r", chances, chances), 1e-6) / len(fits)
-        loss = np.log(totals).sum() - np.vdot(scores, member)
-        return float(loss), self.contrasts.T @ (member - chances), weights
-
-
-def _sums(outcome: Outcome, heights: np.ndarray, curvature: bool, hats: Hats, target: np.ndarray) -> np.ndarray:
-    loss, misses, weights = outcome.misses(hats.times(heights), target)
-    sums = np.empty(3, object)  # an array of arrays, so that + merges each
-    sums[0], sums[1], sums[2] = loss, hats.sums(misses), hats.half_cross(weights) if curvature else 0.0
-    return sums
-
-
-def _on_rows(terms: tuple[Term, ...], function: Callable[[Hats, np.ndarray], Any], rows: Rows) -> Any:
-    return function(hats_of(terms, rows), rows.target)
-
-
-@dataclass(eq=False)
 class Fit:
     outcome: Outcome
     basis: Basis
-    rows: int
-    scan: Callable[[Callable[[Hats, np.ndarray], Any]], Any]
-    coefficients: np.ndarray
-    """(outputs, coefficients)."""
-    sizes: np.ndarray
-    """Each group's variance, in units of the noise."""
-    cross: np.ndarray = None
-    ridge: Ridge = None
-    noise: float = 1.0
-
-    def measure(self, coefficients: np.ndarray, curvature: bool = False) -> tuple[float, np.ndarray]:
-        """Half the deviance, and its downhill slope."""
-        loss, slope, half = self.scan(partial(_sums, self.outcome, self.basis.heights(coefficients), curvature))
-        if curvature:
-            self.cross = self.basis.cross(half)
-        return loss, self.basis.sums(slope)
-
-    def improve(self, updates: int, prune: bool = False) -> None:
-        """One Newton step, which is exact for a number, with this many updates of the penalties before it."""
-        start, basis = self.coefficients, self.basis
-        loss, slope = self.measure(start, curvature=True)
-        right = start @ self.cross + slope
-        for update in range(updates + 1):
-            self.ridge = ridge = Ridge.of(self.cross, self.sizes @ basis.shapes)
-            found = ridge.solve(right)
-            if not self.outcome.classify:
-                step = (found - start)[0]
-                squares = max(2 * loss - 2 * slope[0] @ step + step @ self.cross @ step, 1e-10 * self.rows)
-                self.noise = squares / max(self.rows - ridge.df.sum(), 0.5)
-            if update < updates:
-                squares = np.mean(found**2, axis=0) / self.noise
-                self.sizes = evidence.updated(self.sizes, basis.shapes, basis.kinds, ridge, squares)
-            if prune and update == updates - 1:
-                df = np.add.reduceat(ridge.spread(ridge.df, basis.width), [own.start for _, _, own in basis.parts])
-                self.sizes[(df < DROP)[basis.owners]] = 0.0
-        self.coefficients = self._descend(loss, slope) if self.outcome.classify else found
-
-    def _descend(self, loss: float, slope: np.ndarray) -> np.ndarray:
-        """Limited-memory BFGS from the ridge's curvature, halving any step that does not go downhill."""
-        ridge, point = self.ridge, self.coefficients
-        penalties = ridge.spread(ridge.penalties, self.basis.width)
-        if (point * (penalties == 0)).any():
-            slope = slope + (point * (penalties == 0)) @ self.cross
-            point = point * (penalties > 0)
-            loss += 1e-3 * loss
-        loss, slope = loss + np.sum(penalties * point**2) / 2, slope - penalties * point
-        history: list[tuple[np.ndarray, np.ndarray, float]] = []
-        for _ in range(1 if len(point) == 1 else 4):
-            step, amounts = slope, []
-            for moved, turned, product in reversed(history):
-                amounts.append(np.vdot(moved, step) / product)
-                step = step - amounts[-1] * turned
-            step = ridge.solve(step)
-            for (moved, turned, product), amount in zip(history, reversed(amounts), strict=True):
-                step = step + (amount - np.vdot(turned, step) / product) * moved
-            for _ in range(8):
-                trial = point + step
-                new_loss, new_slope = self.measure(trial)
-                new_loss += np.sum(penalties * trial**2) / 2
-                if new_loss <= loss + 1e-9 * self.rows:
-                    break
-                step = step / 2
-            else:
-                break
-            new_slope -= penalties * trial
-            if (product := float(np.vdot(step, slope - new_slope))) > 1e-9:
-                history.append((step, slope - new_slope, product))
-            point, loss, slope = trial, new_loss, new_slope
-        return point
-
-    def settle(self, steps: int, updates: int, prune=False) -> None:
-        if not self.outcome.classify:
-            return self.improve(updates, prune)
-        for step in range(steps):
-            self.improve(-(-updates // steps) if step or self.coefficients[:, 1:].any() else 0, prune and step == steps - 1)
+    solution: Solution
 
 
-def _starting(blocks, scale=1.0) -> np.ndarray:
-    return np.array([START[kind] for block in blocks for kind in block.kinds]) * scale
+def curve_size(rows: int, numbers: int) -> tuple[int, int]:
+    """The most knots and cosines that a curve gets: fewer on a short table, and on a wide one."""
+    knots = int(np.clip(min(rows**0.5, 1500 / max(numbers, 1)), 3, 32))
+    return knots, int(min(18, 0.6 * knots, 360 / max(numbers, 1)))
+
+
+def _outcome(train: Sample, rows: Rows) -> Outcome:
+    summary = summary_of(train)
+    seen = np.flatnonzero(summary.counts)
+    if not train.layout.classes:
+        return Outcome(False, seen, np.ones((1, 1)), summary.target_mean, float(rows.target.std()) or 1.0)
+    if len(seen) == 1:
+        return Outcome(True, seen, np.zeros((1, 1)))
+    return Outcome(True, seen, np.linalg.qr(np.eye(len(seen)) - 1 / len(seen))[0][:, :-1])
+
+
+def _masses(hats: Hats, terms: Sequence[Term], rows: int) -> list[np.ndarray]:
+    return np.split(hats.sums(np.full((1, rows), 1 / rows))[0], slot_starts(terms)[1:-1])
+
+
+def _own_effects(train: Sample, rows: Rows, knots: Mapping[int, Knots], cosines: int) -> tuple[Basis, Hats]:
+    summary = summary_of(train)
+    blocks = [
+        levels(
+            Term((Axis(column, np.arange(counts.shape[1] * 1.0)),)),
+            np.append(counts.sum(axis=0), 0) / train.size,
+        )
+        for column, counts in enumerate(summary.levels, start=train.layout.numbers)
+        if np.count_nonzero(counts.sum(axis=0)) > 1
+    ]
+    bent = [Term((Axis(column, own.values),)) for column, own in knots.items()]
+    terms = [INTERCEPT.term, *bent, *(block.term for block in blocks)]
+    hats, gappy = hats_of(terms, rows), summary.spread.counts.sum(axis=0) < train.size
+    curves = [
+        curve(term, knots[column], mass, cosines, gappy[column])
+        for column, term, mass in zip(knots, bent, _masses(hats, terms, len(rows))[1:], strict=False)
+    ]
+    return Basis((INTERCEPT, *curves, *blocks)), hats
+
+
+def _starts(blocks: Sequence[Block]) -> np.ndarray:
+    return np.concatenate([block.start for block in blocks])
+
+
+def _on_drawn(outcome: Outcome, basis: Basis, hats: Hats, rows: Rows) -> Solver:
+    return Solver(outcome, basis, len(rows), lambda function: function(hats, rows.target))
+
+
+def _with_pairs(fit: Fit, hats: Hats, rows: Rows, knots: Mapping[int, Knots], most: int, detail: int) -> Fit:
+    """A few pairs a round, so that each round looks at what the earlier ones have left."""
+    outcome, basis, solution = fit.outcome, fit.basis, fit.solution
+    search = Search(basis.blocks[1:], np.bincount(basis.owners, solution.sizes)[1:], knots, rows)
+    coarse = {column: own.thinned(detail) for column, own in knots.items()}
+    axes = {axis.column: axis for axis in search.axes}
+    axes |= {column: Axis(column, own.values) for column, own in coarse.items()}
+    for done in range(0, most, PAIRS_A_ROUND):
+        _, misses, weights = outcome.misses(hats.times(basis.heights(solution.coefficients)), rows.target)
+        taken = {term.inputs for term in basis.terms}
+        pairs = search.best(misses / solution.noise**0.5, weights, min(PAIRS_A_ROUND, most - done), taken)
+        if not pairs:
+            break
+        new = [Term((axes[first], axes[second])) for first, second in pairs]
+        hats = hats_of(terms := [*basis.terms, *new], rows)
+        blocks = [
+            surface(term, mass, [coarse.get(column) for column in term.inputs])
+            for term, mass in zip(new, _masses(hats, terms, len(rows))[-len(new) :], strict=True)
+        ]
+        basis = Basis((*basis.blocks, *blocks))
+        start = np.pad(solution.coefficients, ((0, 0), (0, basis.width - len(solution.cross))))
+        sizes = np.append(solution.sizes, _starts(blocks))
+        solution = _on_drawn(outcome, basis, hats, rows).solve(start, sizes, steps=2, updates=PUP)
+    return Fit(outcome, basis, solution)
+
+
+def _on_rows(terms: Sequence[Term], function: Callable[[Hats, np.ndarray], Any], rows: Rows) -> Any:
+    return function(hats_of(terms, rows), rows.target)
+
+
+def _on_all_rows(fit: Fit, train: Sample) -> Fit:
+    basis, before = fit.basis, fit.solution
+    solver = Solver(
+        fit.outcome, basis, train.size, lambda function: train.scan(partial(_on_rows, basis.terms, function))
+    )
+    # An effect that was too faint to see in the drawn rows gets another chance.
+    sizes = np.maximum(before.sizes, 20 / train.size)
+    return Fit(fit.outcome, basis, solver.solve(before.coefficients, sizes, steps=1, updates=4))
 
 
 def fitted(train: Sample, pairs: int | None, seed: int) -> Fit:
-    summary, layout = summary_of(train), train.layout
-    rows = draw(train, DRAWN, seed)
-    outcome = Outcome.of(train, rows)
-    varied = np.flatnonzero(summary.high - summary.low > summary.rounding)
-    most = int(np.clip(min(train.size**0.5, 1500 / max(len(varied), 1)), 3, KNOTS))
-    ordered = np.sort(rows.numbers, axis=1)
-    knots = {int(c): Knots.of(ordered[c], summary.low[c], summary.high[c], most) for c in varied}
-    count = int(min(WAVES, most * 0.6, 400 / max(len(varied), 1)))
-    terms = [INTERCEPT.term, *(Term((Axis(c, own.values),)) for c, own in knots.items())]
-    shares = {layout.numbers + c: np.append(own.sum(axis=0), 0) / train.size for c, own in enumerate(summary.levels)}
-    terms += [Term((Axis(c, np.arange(len(own) - 1.0)),)) for c, own in shares.items() if np.count_nonzero(own) > 1]
-    hats = hats_of(terms, rows)
-    masses = np.split(hats.sums(np.full((1, len(rows)), 1 / len(rows)))[0], slot_starts(terms)[1:-1])
-    gappy = summary.spread.counts.sum(axis=0) < train.size
-    blocks = [INTERCEPT]
-    for term, mass in zip(terms[1:], masses[1:], strict=True):
-        c = term.axes[0].column
-        blocks.append(curve(term, knots[c], mass, count, gappy[c]) if c in knots else levels(term, shares[c]))
-    basis = Basis(tuple(blocks))
-    coefficients = np.zeros((outcome.contrasts.shape[1], basis.width))
+    rows, summary = draw(train, DRAWN, seed), summary_of(train)
+    outcome, (most, cosines) = _outcome(train, rows), curve_size(train.size, train.layout.numbers)
+    knots = knots_of(summary, rows, most)
+    basis, hats = _own_effects(train, rows, knots, cosines)
+    start, sizes = np.zeros((outcome.contrasts.shape[1], basis.width)), _starts(basis.blocks)
+    sizes[1:] *= min(1.0, 10 / len(basis.blocks))
     if outcome.classify:
-        coefficients[:, 0] = np.log(summary.counts[outcome.seen]) @ outcome.contrasts
-    scale = (CSTART if outcome.classify else 1.0) * min(1, 10 / len(blocks))
-    fit = Fit(outcome, basis, len(rows), lambda f: f(hats, rows.target), coefficients, _starting(blocks, scale))
-    fit.settle(NEWTON, UPDATES, True)
-    mains = [b for b in blocks[1:] if b.term.axes[0].column in knots or b.term.size <= spline_pairs.MOST_LEVELS + 1]
-    taken: set = set()
-    coarse = {c: own.thinned(min(PAIRKNOTS, most // 3 + 1)) for c, own in knots.items()}
-    axes = {b.term.axes[0].column: b.term.axes[0] for b in mains} | {c: Axis(c, own.values) for c, own in coarse.items()}
-    for _ in range(ROUNDS if pairs != 0 and len(mains) > 1 else 0):
-        _, misses, weights = outcome.misses(hats.times(fit.basis.heights(fit.coefficients)), rows.target)
-        new, used = [], {}
-        for score, a, b in spline_pairs.ranked_pairs(mains, rows, misses / fit.noise**0.5, weights):
-            if score < BAR + np.log(len(mains)) or len(new) == PER:
-                break
-            if (a, b) not in taken and used.get(a, 0) + used.get(b, 0) <= SHARE:
-                taken.add((a, b)); used[a] = used.get(a, 0) + 1; used[b] = used.get(b, 0) + 1
-                new.append(Term((axes[a], axes[b])))
-        if not new:
-            break
-        hats = hats_of([*fit.basis.terms, *new], rows)
-        mass = hats.sums(np.full((1, len(rows)), 1 / len(rows)))[0, slot_starts(fit.basis.terms)[-1] :]
-        more = [
-            surface(term, own, [coarse.get(axis.column) for axis in term.axes])
-            for term, own in zip(new, np.split(mass, slot_starts(new)[1:-1]), strict=True)
-        ]
-        basis = Basis((*fit.basis.blocks, *more))
-        coefficients = np.pad(fit.coefficients, ((0, 0), (0, basis.width - fit.basis.width)))
-        fit = replace(fit, basis=basis, coefficients=coefficients, sizes=np.append(fit.sizes, _starting(more)))
-        fit.settle(PNEWTON, PUPDATES, True)
-    return fit
+        start[:, 0] = np.log(summary.counts[outcome.seen]) @ outcome.contrasts
+        sizes[1:] *= CSTART
+    fit = Fit(
+        outcome, basis, _on_drawn(outcome, basis, hats, rows).solve(start, sizes, steps=NEWTON, updates=UP)
+    )
+    if pairs != 0:
+        fit = _with_pairs(fit, hats, rows, knots, pairs or MOST_PAIRS, min(PAIR_KNOTS, most // 3 + 1))
+    return fit if train.size <= DRAWN else _on_all_rows(fit, train)

@@ -7,6 +7,7 @@ of rising frequency, whose variances fall with the frequency as a smoothing spli
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 
 import numpy as np
 
@@ -14,13 +15,10 @@ from fhat.design.knots import Knots
 from fhat.design.rows import Rows
 from fhat.numerics.hats import Hats, interpolate
 
-CONSTANT, LINE, BEND, WIGGLE, LEVELS, GAP, PAIR = range(7)
-"""The kinds of groups of coefficients. Each group has a penalty of its own."""
-ROUGH = 1.0
-SMOOTH = 4.0
-PAIRPOW = 2.0
-PAIRCOLS = 20
-ULINE = 1.0
+LINE, BEND, WIGGLE, LEVELS, GAP, PAIR = 0.3, 0.08, 0.004, 0.1, 0.05, 0.03
+"""Each term has one or more groups of coefficients, each with a penalty of its own. These are the variances,
+in units of the noise, that the search for those penalties starts from."""
+PAIR_COLUMNS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +43,17 @@ class Term:
     axes: tuple[Axis, ...]
     """None for the intercept, one for an input's own effect, and two for a pair."""
 
+    @property
+    def inputs(self) -> tuple[int, ...]:
+        return tuple(axis.column for axis in self.axes)
+
     @cached_property
     def shape(self) -> tuple[int, ...]:
         return tuple(len(axis.knots) + 1 for axis in self.axes)
 
     @cached_property
     def size(self) -> int:
-        return int(np.prod(self.shape))
+        return prod(self.shape)
 
 
 def slot_starts(terms: Sequence[Term]) -> np.ndarray:
@@ -87,49 +89,51 @@ class Block:
     """(slots, coefficients). Each averages 0 over the training rows, and is 0 where there were none."""
     shapes: np.ndarray
     """(groups, coefficients): the coefficients' variances when a group adds a variance of 1 to the term."""
-    kinds: tuple[int, ...]
+    start: np.ndarray
+    """(groups,): a first guess at the variance that each adds."""
 
     @staticmethod
-    def of(term: Term, mass: np.ndarray, columns: np.ndarray, groups: dict[int, np.ndarray]) -> "Block":
-        shapes = np.array(list(groups.values()))
+    def of(
+        term: Term, mass: np.ndarray, columns: np.ndarray, groups: list[tuple[float, np.ndarray]]
+    ) -> "Block":
+        start, shapes = map(np.array, zip(*groups, strict=True))
         variances = shapes @ (mass @ columns**2)
-        return Block(term, mass, columns, shapes / np.maximum(variances, 1e-12)[:, None], tuple(groups))
+        return Block(term, mass, columns, shapes / np.maximum(variances, 1e-12)[:, None], start)
 
 
-INTERCEPT = Block(Term(()), np.ones(1), np.ones((1, 1)), np.ones((1, 1)), (CONSTANT,))
+INTERCEPT = Block(Term(()), np.ones(1), np.ones((1, 1)), np.ones((1, 1)), np.array([1e12]))
 
 
-def waves(knots: Knots, mass: np.ndarray, count: int) -> np.ndarray:
+def _waves(knots: Knots, mass: np.ndarray, count: int) -> np.ndarray:
     """(knots + 1, count + 2): the number, its evened scale, and cosines of that. They are 0 at a gap."""
-    values, columns = knots.values, np.zeros((len(mass), count + 2))
+    columns = np.zeros((len(mass), count + 2))
     body, shares = columns[:-1], mass[:-1] / max(mass[:-1].sum(), 1e-12)
-    body[:, 0], body[:, 1] = (values - values[0]) / (values[-1] - values[0]), knots.evened
+    body[:, 0], body[:, 1] = knots.plain, knots.evened
     body[:, 2:] = np.cos(np.pi * knots.evened[:, None] * np.arange(1, count + 1))
     body -= shares @ body
-    body[:, :2] /= np.sqrt(2 * shares @ body[:, :2] ** 2 + 1e-24)
+    body[:, :2] /= np.sqrt(2 * shares @ body[:, :2] ** 2 + 1e-12)
     return columns
 
 
 def curve(term: Term, knots: Knots, mass: np.ndarray, most: int, gappy: bool) -> Block:
+    """A line, a smooth bend, finer wiggles and the effect of a gap, each as far as the column has room for it."""
     count = min(most, len(knots.values) - 1)
-    bends = count > 1
-    columns = waves(knots, mass, count * bends)[:, : count + 2 if bends else 1]
+    columns = _waves(knots, mass, count)[:, : count + 2 if count > 1 else 1]
     if gappy:
         columns = np.column_stack([columns, (np.arange(len(mass)) == len(mass) - 1) - mass[-1]])
     line, bend, wiggle, gap = np.zeros((4, columns.shape[1]))
     line[0] = gap[-1] = 1.0
-    groups = {LINE: line}
-    if bends:
-        frequencies = np.arange(1.0, count + 1)
-        bend[1], bend[2 : count + 2] = ULINE, (np.maximum(frequencies, 2) / 2) ** -SMOOTH
-        groups[BEND] = bend
-        if count > 3 and ROUGH >= 0:
-            wiggle[2 : count + 2] = frequencies**-ROUGH
-            groups[WIGGLE] = wiggle
-    return Block.of(term, mass, columns, groups | ({GAP: gap} if gappy else {}))
+    groups, frequencies = [(LINE, line)], np.arange(1.0, count + 1)
+    if count > 1:
+        bend[1], bend[2 : count + 2] = 1.0, (np.maximum(frequencies, 2) / 2) ** -3.5
+        groups.append((BEND, bend))
+    if count > 3:
+        wiggle[2 : count + 2] = 1 / frequencies
+        groups.append((WIGGLE, wiggle))
+    return Block.of(term, mass, columns, [*groups, (GAP, gap)] if gappy else groups)
 
 
-def contrasts(mass: np.ndarray) -> np.ndarray:
+def _contrasts(mass: np.ndarray) -> np.ndarray:
     """(levels + 1, columns): a centred 0/1 column for each level that occurs, or just one if two do."""
     seen = np.flatnonzero(mass)
     columns = np.zeros((len(mass), len(seen)))
@@ -138,28 +142,32 @@ def contrasts(mass: np.ndarray) -> np.ndarray:
 
 
 def levels(term: Term, mass: np.ndarray) -> Block:
-    columns = contrasts(mass)
-    return Block.of(term, mass, columns, {LINE if columns.shape[1] == 1 else LEVELS: np.ones(columns.shape[1])})
+    columns = _contrasts(mass)
+    return Block.of(
+        term, mass, columns, [(LINE if columns.shape[1] == 1 else LEVELS, np.ones(columns.shape[1]))]
+    )
+
+
+def side(knots: Knots | None, mass: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The columns that one input brings to a pair, and the frequency of each. `knots` is None for text."""
+    if knots is None:
+        columns = _contrasts(mass)
+        return columns, np.ones(columns.shape[1])
+    count = len(knots.values) - 1
+    columns = _waves(knots, mass, count)[:, [0, 1, *range(3, count + 2)] if count > 1 else [0]]
+    return columns, np.maximum(np.arange(columns.shape[1]), 1.0)
 
 
 def surface(term: Term, mass: np.ndarray, knots: Sequence[Knots | None]) -> Block:
-    """Products of the two axes' columns, the smoothest first. `knots` is None for text."""
-    grid, sides, orders = mass.reshape(term.shape), [], []
-    for own, margin in zip(knots, (grid.sum(axis=1), grid.sum(axis=0)), strict=True):
-        if own is None:
-            sides.append(contrasts(margin))
-            orders.append(np.ones(sides[-1].shape[1]))
-        else:
-            count = len(own.values) - 1
-            sides.append(waves(own, margin, count)[:, [0, 1, *range(3, count + 2)] if count > 1 else [0]])
-            orders.append(np.maximum(np.arange(sides[-1].shape[1]), 1.0))
-    order = np.outer(*orders).ravel()
-    kept = order <= np.sort(order)[:PAIRCOLS][-1]
-    columns = (sides[0][:, None, :, None] * sides[1][None, :, None, :]).reshape(len(mass), -1)[:, kept]
-    known = np.outer(*(side.any(axis=1) for side in sides)).ravel() | True
-    known.reshape(term.shape)[-1] = known.reshape(term.shape)[:, -1] = False
-    columns[known] -= mass @ columns / max(mass[known].sum(), 1e-12)
-    return Block.of(term, mass, columns, {PAIR: order[kept] ** -PAIRPOW})
+    """The smoothest products of two inputs' columns. It is 0 where either has a gap or a new level."""
+    grid = mass.reshape(term.shape)
+    (first, across), (second, along) = side(knots[0], grid.sum(axis=1)), side(knots[1], grid.sum(axis=0))
+    frequencies = np.outer(across, along).ravel()
+    kept = frequencies <= np.sort(frequencies)[:PAIR_COLUMNS][-1]
+    columns = (first[:, None, :, None] * second[None, :, None, :]).reshape(len(mass), -1)[:, kept]
+    known = np.outer(first.any(axis=1), second.any(axis=1))
+    columns[known.ravel()] -= mass @ columns / max(grid[known].sum(), 1e-12)
+    return Block.of(term, mass, columns, [(PAIR, frequencies[kept] ** -2.0)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,21 +195,22 @@ class Basis:
         return self.parts[-1][2].stop
 
     @cached_property
-    def kinds(self) -> np.ndarray:
-        return np.array([kind for block in self.blocks for kind in block.kinds])
-
-    @cached_property
     def owners(self) -> np.ndarray:
         """The block of each group."""
-        return np.repeat(np.arange(len(self.blocks)), [len(block.kinds) for block in self.blocks])
+        return np.repeat(np.arange(len(self.blocks)), [len(block.start) for block in self.blocks])
 
     @cached_property
     def shapes(self) -> np.ndarray:
-        shapes, group = np.zeros((len(self.kinds), self.width)), 0
+        shapes, group = np.zeros((len(self.owners), self.width)), 0
         for block, (_, _, own) in zip(self.blocks, self.parts, strict=True):
-            shapes[group : group + len(block.kinds), own] = block.shapes
-            group += len(block.kinds)
+            shapes[group : group + len(block.start), own] = block.shapes
+            group += len(block.start)
         return shapes
+
+    def by_block(self, kept: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Each block's sum of `values`, which belong to the coefficients `kept`."""
+        ends = [own.stop for _, _, own in self.parts]
+        return np.bincount(np.searchsorted(ends, kept, side="right"), values, len(ends))
 
     def heights(self, coefficients: np.ndarray) -> np.ndarray:
         """(..., coefficients) to (..., slots)."""

@@ -1,0 +1,162 @@
+"""Penalised likelihood for a spline model's coefficients, with each group's penalty found along the way."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fhat.models.additive.spline_terms import Basis
+from fhat.numerics import evidence
+from fhat.numerics.evidence import Ridge
+from fhat.numerics.hats import Hats
+
+Scan = Callable[[Callable[[Hats, np.ndarray], Any]], Any]
+"""One pass: a function of some rows' hats and targets, summed over all of the rows."""
+D0, D1, D2 = 0.3, 1000, 8.0
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """The target as the fit meets it: a standardised number, or contrasts among the classes that occur."""
+
+    classify: bool
+    seen: np.ndarray
+    contrasts: np.ndarray
+    """(classes that occur, outputs), orthonormal, so that no class is special. (1, 1) for a number."""
+    centre: float = 0.0
+    scale: float = 1.0
+
+    def misses(self, fits: np.ndarray, target: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """Half the deviance, (outputs, rows) of residuals, and each row's weight.
+
+        With more than two classes a row's curvature is a matrix. The weight is then its mean eigenvalue, so that
+        one factorisation serves all of the classes.
+        """
+        if not self.classify:
+            misses = (target - self.centre) / self.scale - fits
+            return float(misses[0] @ misses[0]) / 2, misses, np.ones(len(target))
+        member = target == self.seen[:, None]
+        scores = np.dot(self.contrasts, fits)
+        scores -= scores.max(axis=0)
+        chances = np.exp(scores)
+        totals = chances.sum(axis=0)
+        chances /= totals
+        weights = np.maximum(1 - np.einsum("kr,kr->r", chances, chances), 1e-6) / len(fits)
+        loss = np.log(totals).sum() - np.vdot(scores, member)
+        return float(loss), self.contrasts.T @ (member - chances), weights
+
+
+def _sums(
+    outcome: Outcome, heights: np.ndarray, curvature: bool, hats: Hats, target: np.ndarray
+) -> np.ndarray:
+    loss, misses, weights = outcome.misses(hats.times(heights), target)
+    sums = np.empty(3, object)  # an array of arrays, so that + merges each
+    sums[0], sums[1], sums[2] = loss, hats.sums(misses), hats.half_cross(weights) if curvature else 0.0
+    return sums
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    coefficients: np.ndarray
+    """(outputs, coefficients)."""
+    sizes: np.ndarray
+    """Each group's variance, in units of the noise."""
+    cross: np.ndarray
+    ridge: Ridge
+    noise: float
+    """The variance of a standardised number around the fit. 1 for classes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Solver:
+    outcome: Outcome
+    basis: Basis
+    rows: int
+    scan: Scan
+
+    def solve(self, start: np.ndarray, sizes: np.ndarray, steps: int, updates: int) -> Solution:
+        """Least squares needs one step. Classes take `steps`, among which the penalties' updates are shared."""
+        steps = steps if self.outcome.classify else 1
+        for step in range(steps):
+            # At the very start the classes' weights say nothing yet of how well they can be told apart.
+            ready = steps == 1 or start[:, 1:].any()
+            found = self._step(start, sizes, -(-updates // steps) if ready else 0, step == steps - 1)
+            start, sizes = found.coefficients, found.sizes
+        return found
+
+    def _measure(self, point: np.ndarray, curvature: bool = False) -> tuple[float, np.ndarray, np.ndarray]:
+        """Half the deviance, its downhill slope, and if asked the hats' half cross-products."""
+        loss, slope, half = self.scan(partial(_sums, self.outcome, self.basis.heights(point), curvature))
+        return loss, self.basis.sums(slope), half
+
+    def _step(self, start: np.ndarray, sizes: np.ndarray, updates: int, last: bool) -> Solution:
+        basis, noise = self.basis, 1.0
+        loss, slope, half = self._measure(start, curvature=True)
+        cross = basis.cross(half)
+        right = start @ cross + slope
+        for left in reversed(range(updates + 1)):
+            ridge = Ridge.of(cross, sizes @ basis.shapes)
+            found = ridge.solve(right)
+            if not self.outcome.classify:
+                step = (found - start)[0]
+                squares = max(2 * loss - 2 * slope[0] @ step + step @ cross @ step, 1e-8 * self.rows)
+                noise = squares / max(self.rows - ridge.df.sum(), 0.5)
+            if left:
+                updated = evidence.updated(sizes, basis.shapes, ridge, np.mean(found**2, axis=0) / noise)
+                sizes = np.append(sizes[0], updated[1:])  # the intercept stays free
+            if left == 1 and last:
+                sizes = sizes * self._useful(found, cross, ridge, noise)[basis.owners]
+        if self.outcome.classify:
+            found = self._descend(start, ridge, loss, slope)
+        return Solution(found, sizes, cross, ridge, noise)
+
+    def _useful(self, found: np.ndarray, cross: np.ndarray, ridge: Ridge, noise: float) -> np.ndarray:
+        """Which terms to keep. One goes if chance explains it and the fit would hardly be worse without it.
+
+        Its worth is the rise in penalised deviance if it were set to 0, with the other terms left as they are.
+        """
+        worth = self.basis.by_block(ridge.kept, ridge.penalties * np.sum(found[:, ridge.kept] ** 2, axis=0))
+        worth += [np.vdot(found[:, own] @ cross[own, own], found[:, own]) for _, _, own in self.basis.parts]
+        useful = worth / noise / len(found) > np.clip(self.rows / D1 / len(found), D0, D2)
+        useful[0] = True
+        return useful
+
+    def _descend(self, start: np.ndarray, ridge: Ridge, loss: float, slope: np.ndarray) -> np.ndarray:
+        """Newton's step for two classes, and a few of limited-memory BFGS for more. Each is halved until it helps."""
+        penalties = np.zeros(self.basis.width)
+        penalties[ridge.kept] = ridge.penalties
+        point = start * (penalties > 0)
+        if (point != start).any():
+            loss, slope, _ = self._measure(point)
+        loss, slope = loss + np.sum(penalties * point**2) / 2, slope - penalties * point
+        history: list[tuple[np.ndarray, np.ndarray, float]] = []
+        for _ in range(1 if len(point) == 1 else 4):
+            step = _direction(ridge, slope, history)
+            for _ in range(8):
+                trial = point + step
+                new_loss, new_slope, _ = self._measure(trial)
+                new_loss += np.sum(penalties * trial**2) / 2
+                if new_loss <= loss + 1e-9 * self.rows:
+                    break
+                step = step / 2
+            else:
+                break
+            new_slope -= penalties * trial
+            if (product := float(np.vdot(step, slope - new_slope))) > 1e-9:
+                history.append((step, slope - new_slope, product))
+            point, loss, slope = trial, new_loss, new_slope
+        return point
+
+
+def _direction(
+    ridge: Ridge, slope: np.ndarray, history: list[tuple[np.ndarray, np.ndarray, float]]
+) -> np.ndarray:
+    """The ridge's step, corrected by how the slope turned over each earlier step."""
+    if not history:
+        return ridge.solve(slope)
+    moved, turned, product = history[-1]
+    amount = np.vdot(moved, slope) / product
+    step = _direction(ridge, slope - amount * turned, history[:-1])
+    return step + (amount - np.vdot(turned, step) / product) * moved

@@ -1,0 +1,229 @@
+"""Kernel ridge: f(x) = b0 + the sum over landmarks z of w_z * k(x, z), with the Matérn 3/2 kernel k.
+
+It minimises RSS + penalty * w'Kw, where K is the kernel among the landmarks. On a small table every row is a
+landmark, which makes it exact. One eigendecomposition serves all penalties. Classes are fitted as 0/1 columns,
+and their leave-one-out fits show how to turn those into probabilities.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from fhat.design.draw import identities, shuffled, target_range, uniform
+from fhat.design.rows import Layout, Rows
+from fhat.design.sample import Sample
+from fhat.design.summary import summary_of
+from fhat.models.kernel import working
+from fhat.models.kernel.calibration import calibrated
+from fhat.models.kernel.learning import JITTER, Trial, learned
+from fhat.models.kernel.space import MOST_LEVELS, Space, first_space
+from fhat.models.protocol.checks import shaped
+from fhat.models.protocol.family import Dial, Family, Ladder, Option, Shape
+from fhat.models.protocol.path import Path, Prediction
+from fhat.models.protocol.scores import predicted
+from fhat.numerics import threads
+from fhat.numerics.evidence import inverse_root
+from fhat.numerics.matern import likeness
+
+EXACT = 250
+"""Up to this many rows, all are landmarks."""
+MOST_INPUTS = 500
+"""In a comparison."""
+CELLS = 2**18
+"""How many likenesses to hold at once, so that they stay in the cache."""
+AM, NS, MS = 16, 1500, 100
+
+
+@dataclass(frozen=True, eq=False)
+class KernelRidge(Path):
+    space: Space
+    landmarks: np.ndarray
+    """(dimensions, landmarks)."""
+    weights: np.ndarray
+    """(dial values, 1 or classes, landmarks)."""
+    offsets: np.ndarray
+    """(dial values, 1 or classes)."""
+    counts: np.ndarray
+    low: float
+    high: float
+    """The target's training range, within which a number's prediction is held."""
+
+    def predict(self, rows: Rows) -> Prediction:
+        points, weights = self.space.points(rows), self.weights.reshape(-1, self.weights.shape[2])
+        scores = np.empty((len(weights), len(rows)))
+        for span in threads.spans(len(rows), CELLS // weights.shape[1]):
+            scores[:, span] = weights @ likeness(points[:, span], self.landmarks).T
+        scores = scores.reshape(*self.offsets.shape, -1) + self.offsets[:, :, None]
+        return predicted(scores, self.counts, self.low, self.high)
+
+    def check(self, layout: Layout) -> None:
+        self.space.check(layout)
+        _, count = shaped("landmarks", self.landmarks, len(self.space.weights), None)
+        shaped("weights", self.weights, 1, max(layout.classes, 1), max(count, 1))
+        shaped("weights", self.offsets, 1, max(layout.classes, 1))
+
+    def cost(self, layout: Layout) -> float:
+        return 10 * layout.width + self.landmarks.shape[1] * (
+            2.5 + (len(self.landmarks) + layout.classes) / 20
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class _Factored:
+    """The fit at penalty p has the weights `turn @ (reach / (spectrum + p))`."""
+
+    space: Space
+    landmarks: np.ndarray
+    centre: np.ndarray
+    """The training rows' mean likeness to each landmark."""
+    turn: np.ndarray
+    spectrum: np.ndarray
+    reach: np.ndarray
+    """(outputs, landmarks)."""
+    few: Rows
+    """Some of the training rows, for calibration."""
+
+
+def _targets(rows: Rows, classes: int, means: np.ndarray) -> np.ndarray:
+    return (rows.member(classes) if classes else rows.target) - means[:, None]
+
+
+def _means(train: Sample) -> np.ndarray:
+    summary = summary_of(train)
+    return summary.counts / train.size if train.layout.classes else np.array([summary.target_mean])
+
+
+def _trial_size(rows: int) -> tuple[int, int]:
+    """How many rows and landmarks the trial fits get."""
+    return int(np.clip(rows // 5, NS, 10_000)), int(np.clip(rows**0.5, MS, 200))
+
+
+def _most_landmarks(rows: int) -> int:
+    return int(max(150, min(np.clip(4 * rows**0.5, 400, 700), (1e11 / rows) ** 0.5)))
+
+
+def _landmarks(
+    trial: Trial, targets: np.ndarray, distinct: np.ndarray, keys: np.ndarray, rows: int, asked: int | None
+) -> np.ndarray:
+    """Places among the trial's rows: its own landmarks, and then rows that it missed or had nothing like.
+
+    The clearer the signal, the more detail is worth fitting, and so the more landmarks there are.
+    """
+    misses = np.sum((targets - trial.fits) ** 2, axis=0) + 1e-12 * np.mean(targets**2) + 1e-300
+    signal = max(np.sum(targets**2) / misses.sum() - 1, 0.0)
+    count = (
+        rows if rows <= EXACT else int(np.clip(AM * (rows * signal) ** (1 / 3), 100, _most_landmarks(rows)))
+    )
+    waits = -np.log(uniform(keys)) / (trial.novelty() * (misses / misses.mean() + 1))
+    waits[trial.landmarks] = 0.0
+    return distinct[np.argsort(waits[distinct], kind="stable")[: asked or count]]
+
+
+def _sums(
+    space: Space, landmarks: np.ndarray, shift: np.ndarray, classes: int, means: np.ndarray, rows: Rows
+) -> np.ndarray:
+    """The cross-products of the shifted likenesses with themselves, with 1 and with the targets."""
+    points, count = space.points(rows), len(shift)
+    others = np.vstack([np.ones(len(rows)), _targets(rows, classes, means)])
+    sums = np.zeros((count + len(others), count))
+    for span in threads.spans(len(rows), max(CELLS // count, 2 * count)):
+        alike = likeness(points[:, span], landmarks)
+        alike -= shift
+        sums[:count] += alike.T @ alike
+        sums[count:] += others[:, span] @ alike
+    return sums
+
+
+def _factored(train: Sample, asked: int | None, seed: int) -> _Factored:
+    classes, means = train.layout.classes, _means(train)
+    size, count = _trial_size(train.size)
+    rows, keys = shuffled(train, max(size, asked or 0), seed)
+    distinct = np.sort(np.unique(identities(rows), return_index=True)[1])
+    targets = _targets(rows, classes, means)[classes == 2 :]
+    targets -= targets.mean(axis=1, keepdims=True)
+    space, trial = learned(first_space(summary_of(train), rows), rows, targets, distinct[:count])
+    landmarks = trial.points[:, _landmarks(trial, targets, distinct, keys, train.size, asked)]
+    among, count = likeness(landmarks, landmarks), landmarks.shape[1]
+    shift = among.mean(axis=0)
+    sums = train.scan(partial(_sums, space, landmarks, shift, classes, means))
+    rest = sums[count] / train.size
+    root = inverse_root(among + JITTER * np.eye(count))
+    spectrum, turn = np.linalg.eigh(root @ (sums[:count] - train.size * np.outer(rest, rest)) @ root.T)
+    turn = root.T @ turn
+    return _Factored(
+        space, landmarks, shift + rest, turn, np.maximum(spectrum, 0), sums[count + 1 :] @ turn, rows
+    )
+
+
+def _calibration(found: _Factored, shrunk: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """(dial values, 2), from leave-one-out fits, which ridge gives without refitting."""
+    rows, seen = found.few, shares > 0
+    columns = ((likeness(found.space.points(rows), found.landmarks) - found.centre) @ found.turn).T
+    member, leverages = rows.member(len(shares))[seen], np.minimum(shrunk @ columns**2, 1 - 1e-6)[:, None]
+    pairs = []
+    for span in threads.spans(len(shrunk), CELLS // member.size):
+        fits = (found.reach[seen] * shrunk[span, None]) @ columns
+        fits = (fits - leverages[span] * (member - shares[seen, None])) / (1 - leverages[span])
+        pairs.append(calibrated(fits, member, shares[seen]))
+    return np.concatenate(pairs)
+
+
+def fit(train: Sample, values: np.ndarray, landmarks: int | None, seed: int) -> KernelRidge:
+    found = train.remember((KernelRidge, landmarks, seed), lambda: _factored(train, landmarks, seed))
+    shrunk, means = 1 / (found.spectrum + values[:, None]), _means(train)
+    weights, offsets = (found.reach * shrunk[:, None]) @ found.turn.T, means
+    if train.layout.classes:
+        slopes, priors = _calibration(found, shrunk, means).T
+        weights *= slopes[:, None, None]
+        offsets = np.where(means > 0, priors[:, None] * np.log(np.maximum(means, 1e-300)), -np.inf)
+    df = (1 + shrunk @ found.spectrum) * max(np.count_nonzero(means) - 1, 1)
+    parts = found.space, found.landmarks, weights, offsets - weights @ found.centre
+    return KernelRidge(values, df, *parts, summary_of(train).counts, *target_range(train))
+
+
+def _dimensions(layout: Layout) -> int:
+    return layout.numbers + sum(min(width, MOST_LEVELS) for width in layout.widths)
+
+
+def _objection(shape: Shape) -> str | None:
+    if shape.layout.numbers + len(shape.layout.levels) > MOST_INPUTS:
+        return f"it learns a scale for each input, and there are over {MOST_INPUTS}"
+    return None
+
+
+def _cost(shape: Shape) -> float:
+    layout, dimensions = shape.layout, _dimensions(shape.layout)
+    size, few = _trial_size(shape.rows)
+    size, count = min(size, shape.rows), min(shape.rows, 0.7 * _most_landmarks(shape.rows))
+    trials = 4 * size * few * (7 + few / 40 + dimensions / 8) + 4e5 * layout.numbers
+    sums = shape.rows * count * (3 + count / 40 + (dimensions + layout.classes) / 20)
+    return 2e6 + trials + sums + 0.45 * count**3 + size * layout.classes * 1000
+
+
+FAMILY = Family(
+    "kernel",
+    "kernel ridge",
+    ("regression", "classification"),
+    fit,
+    Dial(
+        "penalty",
+        "penalty is how strongly the surface is smoothed",
+        lambda shape: Ladder((100, 10, 3, 1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001, 1e-4, 1e-5), slice(None)),
+        least=1e-6,
+        most=lambda shape: 1e12,
+        larger_is_stiffer=True,
+    ),
+    options={
+        "landmarks": Option(
+            "how many training rows the surface is built on", None, span=(1, 5000), whole=True
+        )
+    },
+    readability=500,
+    objection=_objection,
+    cost=_cost,
+    colour="#332288",
+    iterates=True,
+    summary=working.summary,
+    working=working.working,
+)

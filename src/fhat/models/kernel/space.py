@@ -1,0 +1,113 @@
+"""Where rows lie for the kernel: each number on a scale of its own, each level at a corner, all then weighed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fhat.design.knots import knots_of
+from fhat.design.rows import Layout, Rows
+from fhat.design.summary import Summary
+from fhat.models.protocol.checks import require, shaped
+from fhat.numerics.hats import interpolate
+
+KNOTS = 32
+EVENED = 0.4
+"""How far a number's first scale goes from its own toward the evened one."""
+MOST_LEVELS = 64
+"""Only a text column's commonest levels get a coordinate. The others lie together."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """A coordinate that follows a numeric column, and is flat beyond the training range."""
+
+    column: int
+    knots: np.ndarray
+    heights: np.ndarray
+    """At each knot, and then at a gap."""
+
+
+@dataclass(frozen=True, eq=False)
+class Corners:
+    """A text column's coordinates."""
+
+    column: int
+    table: np.ndarray
+    """(coordinates, levels + 1). The last is for a new level, which lies at the training rows' centre."""
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    scales: tuple[Scale, ...]
+    corners: tuple[Corners, ...]
+    weights: np.ndarray
+    """A matrix that turns and stretches the coordinates, or with many of them a vector that only stretches."""
+
+    def coordinates(self, rows: Rows) -> np.ndarray:
+        """(coordinates, rows), before the weights. Each input has a variance of about 1."""
+        matrix, start = np.empty((self.weights.shape[-1], len(rows))), len(self.scales)
+        for scale, line in zip(self.scales, matrix, strict=False):
+            interpolate(rows.numbers[scale.column], scale.knots, scale.heights, line)
+        for own in self.corners:
+            matrix[start : start + len(own.table)] = own.table[:, np.maximum(rows.codes[own.column], -1)]
+            start += len(own.table)
+        return matrix
+
+    def weighed(self, coordinates: np.ndarray) -> np.ndarray:
+        return self.weights @ coordinates if self.weights.ndim == 2 else self.weights[:, None] * coordinates
+
+    def points(self, rows: Rows) -> np.ndarray:
+        return self.weighed(self.coordinates(rows))
+
+    @property
+    def owners(self) -> np.ndarray:
+        """For each coordinate, which of the scales and then the corners it belongs to."""
+        sizes = np.array([1] * len(self.scales) + [len(own.table) for own in self.corners], int)
+        return np.repeat(np.arange(len(sizes)), sizes)
+
+    def check(self, layout: Layout) -> None:
+        for scale in self.scales:
+            (count,) = shaped("scales", scale.knots, None)
+            shaped("scales", scale.heights, count + 1)
+            require(count and 0 <= scale.column < layout.numbers, "scales")
+        for own in self.corners:
+            require(0 <= own.column < len(layout.levels), "levels")
+            shaped("levels", own.table, None, layout.levels[own.column] + 1)
+        shaped("weights", self.weights, *[len(self.owners)] * (2 if self.weights.ndim == 2 else 1))
+
+
+def standardised(scale: Scale, rows: Rows) -> Scale:
+    """With mean 0 and variance 1 over these rows. A gap lies at the mean."""
+    values = np.empty(len(rows))
+    interpolate(rows.numbers[scale.column], scale.knots, np.append(scale.heights[:-1], np.nan), values)
+    values = values[values == values] if rows.gappy else values
+    heights = scale.heights[:-1] - (values.mean() if len(values) else 0.0)
+    # The floor is for a column whose only other values are outside these rows.
+    spread = max(values.std() if len(values) else 0.0, 0.01 * (heights[-1] - heights[0]))
+    return Scale(scale.column, scale.knots, np.append(heights / spread, 0.0))
+
+
+def _corners(column: int, counts: np.ndarray) -> Corners:
+    shares = counts / counts.sum()
+    bar = np.sort(counts)[-MOST_LEVELS - 1] if len(counts) > MOST_LEVELS else 0
+    common = np.flatnonzero(counts > bar)
+    table = (common[:, None] == np.arange(len(counts) + 1)) - shares[common, None]
+    table *= np.append(counts > 0, False) / np.sqrt(shares @ (1 - shares))
+    return Corners(column, table[:1] * 2**0.5 if len(common) == 2 == np.count_nonzero(counts) else table)
+
+
+def first_space(summary: Summary, rows: Rows) -> Space:
+    """Every input weighs the same. A column with gaps brings one more coordinate, which says where they are."""
+    scales = [
+        standardised(
+            Scale(column, own.values, np.append(own.plain + EVENED * (own.evened - own.plain), 0.0)), rows
+        )
+        for column, own in knots_of(summary, rows, KNOTS).items()
+    ]
+    for column, known in enumerate(summary.spread.counts.sum(axis=0) / summary.counts.sum()):
+        if 0 < known < 1:
+            heights = np.array([known - 1, known]) / np.sqrt(known * (1 - known))
+            scales.append(Scale(column, np.zeros(1), heights))
+    totals = (counts.sum(axis=0) for counts in summary.levels)
+    corners = [_corners(column, own) for column, own in enumerate(totals) if np.count_nonzero(own) > 1]
+    return Space(tuple(scales), tuple(corners), np.ones(len(scales) + sum(len(own.table) for own in corners)))
