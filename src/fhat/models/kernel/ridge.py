@@ -120,19 +120,27 @@ def _landmarks(
     return distinct[np.argsort(waits[distinct], kind="stable")[: asked or count]]
 
 
-def _sums(
-    space: Space, landmarks: np.ndarray, shift: np.ndarray, classes: int, means: np.ndarray, rows: Rows
-) -> np.ndarray:
-    """The cross-products of the shifted likenesses with themselves, with 1 and with the targets."""
-    points, count = space.points(rows), len(shift)
-    others = np.vstack([np.ones(len(rows)), _targets(rows, classes, means)])
-    sums = np.zeros((count + len(others), count))
-    for span in threads.spans(len(rows), max(CELLS // count, 2 * count)):
-        alike = likeness(points[:, span], landmarks)
-        alike -= shift
-        sums[:count] += alike.T @ alike
-        sums[count:] += others[:, span] @ alike
-    return sums
+@dataclass(frozen=True, eq=False)
+class _Columns:
+    """A row's likeness to each landmark, less a shift that roughly centres it, and mixed if there is a `mix`."""
+
+    space: Space
+    landmarks: np.ndarray
+    shift: np.ndarray
+    mix: np.ndarray | None
+
+    def sums(self, classes: int, means: np.ndarray, rows: Rows) -> np.ndarray:
+        """Their cross-products with themselves, with 1 and with the targets."""
+        points, count = self.space.points(rows), len(self.shift)
+        others = np.vstack([np.ones(len(rows)), _targets(rows, classes, means)])
+        sums = np.zeros((count + len(others), count))
+        for span in threads.spans(len(rows), max(CELLS // count, 2 * count)):
+            columns = likeness(points[:, span], self.landmarks)
+            columns -= self.shift
+            columns = columns if self.mix is None else columns @ self.mix.T
+            sums[:count] += columns.T @ columns
+            sums[count:] += others[:, span] @ columns
+        return sums
 
 
 def _factored(train: Sample, asked: int | None, seed: int) -> _Factored:
@@ -145,15 +153,18 @@ def _factored(train: Sample, asked: int | None, seed: int) -> _Factored:
     space, trial = learned(first_space(summary_of(train), rows), rows, targets, distinct[:count])
     landmarks = trial.points[:, _landmarks(trial, targets, distinct, keys, train.size, asked)]
     among, count = likeness(landmarks, landmarks), landmarks.shape[1]
-    shift = among.mean(axis=0)
-    sums = train.scan(partial(_sums, space, landmarks, shift, classes, means))
-    rest = sums[count] / train.size
-    root = inverse_root(among + JITTER * np.eye(count))
-    spectrum, turn = np.linalg.eigh(root @ (sums[:count] - train.size * np.outer(rest, rest)) @ root.T)
-    turn = root.T @ turn
-    return _Factored(
-        space, landmarks, shift + rest, turn, np.maximum(spectrum, 0), sums[count + 1 :] @ turn, rows
-    )
+    # Mixing the columns by `root` turns the penalty into a plain ridge. Mixing their sums instead is quicker, but
+    # loses digits that matter when the landmarks are enough to pass through nearly every row.
+    root, early = inverse_root(among + JITTER * np.eye(count)), train.size <= 2 * count
+    columns = _Columns(space, landmarks, among.mean(axis=0), root if early else None)
+    sums = train.scan(partial(columns.sums, classes, means))
+    if not early:
+        sums = sums @ root.T
+        sums[:count] = root @ sums[:count]
+    middle = sums[count] / train.size
+    spectrum, turn = np.linalg.eigh(sums[:count] - train.size * np.outer(middle, middle))
+    centre = columns.shift + (among + JITTER * np.eye(count)) @ (middle @ root)
+    return _Factored(space, landmarks, centre, root.T @ turn, np.maximum(spectrum, 0), sums[count + 1 :] @ turn, rows)
 
 
 def _calibration(found: _Factored, shrunk: np.ndarray, shares: np.ndarray) -> np.ndarray:
