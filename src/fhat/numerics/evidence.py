@@ -9,6 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
+from fhat.numerics.compiled import kernel
+
 FAINT = 0.01
 """A coefficient that could take up less than this much of a degree of freedom is left at 0."""
 LOOSEST = 1e9
@@ -22,9 +24,21 @@ def inverse_root(matrix: np.ndarray) -> np.ndarray:
     return root
 
 
+@kernel
+def _invert_small(lower: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(lower)):
+        line, scale = out[row], 1 / lower[row, row]
+        for earlier in range(row):
+            above, factor = out[earlier], lower[row, earlier] * scale
+            for place in range(earlier + 1):
+                line[place] -= factor * above[place]
+        line[row] = scale
+
+
 def _invert(lower: np.ndarray) -> None:
-    if len(lower) <= 32:
-        lower[:] = np.linalg.inv(lower)
+    if len(lower) <= 100:
+        _invert_small(lower.copy(), out := np.zeros(lower.shape))
+        lower[:] = out
         return
     half = len(lower) // 2
     _invert(lower[:half, :half])

@@ -14,7 +14,7 @@ from fhat.numerics.hats import Hats
 
 Scan = Callable[[Callable[[Hats, np.ndarray], Any]], Any]
 """One pass: a function of some rows' hats and targets, summed over all of the rows."""
-D0, D1, D2 = 0.3, 1000, 8.0
+D0, D1, D2, PR = 0.0, 2000, 6.0, 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,13 +113,15 @@ class Solver:
         return Solution(found, sizes, cross, ridge, noise)
 
     def _useful(self, found: np.ndarray, cross: np.ndarray, ridge: Ridge, noise: float) -> np.ndarray:
-        """Which terms to keep. One goes if chance explains it and the fit would hardly be worse without it.
+        """Which terms to keep: those that make the data likelier, with the other terms left as they are.
 
-        Its worth is the rise in penalised deviance if it were set to 0, with the other terms left as they are.
+        The more rows there are, the less a faint term can be worth to a prediction, so the higher the bar.
         """
-        worth = self.basis.by_block(ridge.kept, ridge.penalties * np.sum(found[:, ridge.kept] ** 2, axis=0))
-        worth += [np.vdot(found[:, own] @ cross[own, own], found[:, own]) for _, _, own in self.basis.parts]
-        useful = worth / noise / len(found) > np.clip(self.rows / D1 / len(found), D0, D2)
+        kept = ridge.kept
+        gain = self.basis.by_block(kept, ridge.penalties * np.sum(found[:, kept] ** 2, axis=0))
+        gain += [np.vdot(found[:, own] @ cross[own, own], found[:, own]) for _, _, own in self.basis.parts]
+        price = self.basis.by_block(kept, np.log1p(np.diagonal(cross)[kept] / ridge.penalties))
+        useful = gain / noise - PR * len(found) * price > np.clip(self.rows / D1, D0, D2)
         useful[0] = True
         return useful
 

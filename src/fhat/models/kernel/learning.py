@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fhat.design.rows import Rows
-from fhat.models.kernel.space import KNOTS, Scale, Space, standardised
+from fhat.models.kernel.space import KNOTS, Scale, Space
 from fhat.numerics.evidence import inverse_root, leading
 from fhat.numerics.hats import interpolate
 from fhat.numerics.matern import likeness
 
 ROUNDS = 3
-SPREAD = 0.3
+SPREAD = 0.2
 """The rows' mean squared distance from their centre. So little keeps the kernel smooth across the table."""
-PENALTY = 0.04
+PENALTY = 0.025
 POWER = 0.35
 """A direction is stretched by its mean squared slope to this power. At 1/2 it would follow the slope in full."""
 TURN = 0.2
@@ -21,7 +21,7 @@ TURN = 0.2
 MOST_TURNED = 128
 JITTER = 1e-7
 """Added to the landmarks' likeness to themselves, so that near copies among them can be solved for."""
-LOC, SH, WIDTH, PERL = 0.33, 0.3, 3.0, 0.7
+LOC, SH, WINDOW, PERL, ADAPT = 0.33, 0.3, 2.0, 0.7, 1.0
 _APART = np.subtract.outer(np.arange(KNOTS - 1) + 0.5, np.arange(KNOTS))
 
 
@@ -37,18 +37,22 @@ class Trial:
     """(landmarks, outputs)."""
     fits: np.ndarray
     """(outputs, rows)."""
+    better_penalty: float
+    """MacKay's update of the penalty."""
 
     @staticmethod
-    def of(points: np.ndarray, landmarks: np.ndarray, targets: np.ndarray) -> "Trial":
+    def of(points: np.ndarray, landmarks: np.ndarray, targets: np.ndarray, penalty: float) -> "Trial":
         """`landmarks` are places among the points, and `targets` is (outputs, rows)."""
         decays = np.empty((points.shape[1], len(landmarks)))
         alike = likeness(points, points[:, landmarks], decays)
         centred = alike - alike.mean(axis=0)
-        root = inverse_root(
-            centred.T @ centred + PENALTY * (alike[landmarks] + JITTER * np.eye(len(landmarks)))
-        )
+        among = alike[landmarks] + JITTER * np.eye(len(landmarks))
+        root = inverse_root(centred.T @ centred + penalty * among)
         weights = root.T @ (root @ (targets @ centred).T)
-        return Trial(points, landmarks, alike, decays, weights, (centred @ weights).T)
+        fits, df = (centred @ weights).T, len(landmarks) - penalty * np.vdot(root @ among, root)
+        noise = np.sum((targets - fits) ** 2) / max(len(alike) - df - 1, 0.5)
+        better = noise * df / (np.vdot(weights, among @ weights) + 1e-12 * noise + 1e-300)
+        return Trial(points, landmarks, alike, decays, weights, fits, float(better))
 
     def slopes(self) -> np.ndarray:
         """(outputs, dimensions, rows). With many classes, only for the few mixes of them that vary most."""
@@ -63,22 +67,30 @@ class Trial:
         return np.sqrt(np.maximum(1 - np.einsum("rl,rl->r", reached, reached), JITTER))
 
 
-def _bent(first: Scale, now: Scale, rows: Rows, squares: np.ndarray) -> Scale:
-    """The first scale, stretched along the stretches of the column where the fit is steepest."""
-    count = len(first.knots)
-    if count < 4:
-        return first
-    places = np.empty(len(rows))
-    interpolate(rows.numbers[first.column], first.knots, np.arange(count + 1.0) + 0.500001, places)
-    nearest, window = (
-        places.astype(np.intp),
-        np.exp(-np.abs(_APART[: count - 1, :count]) * (KNOTS / WIDTH / count)),
-    )
-    sums, counts = (window @ np.bincount(nearest, own, count + 1)[:count] for own in (squares, None))
-    steps = np.diff(first.heights[:-1])
-    steep = sums / (counts + 1e-9) * (np.diff(now.heights[:-1]) / steps) ** 2
-    steps *= (steep / (steep @ counts / (counts.sum() + 1e-9) + 1e-300) + SH) ** LOC
-    return standardised(replace(first, heights=np.concatenate([[0.0], np.cumsum(steps), [0.0]])), rows)
+class _Bender:
+    """Stretches a column's first scale along the parts of its range where a fit is steepest."""
+
+    def __init__(self, first: Scale, rows: Rows) -> None:
+        count, places = len(first.knots), np.empty(len(rows))
+        interpolate(rows.numbers[first.column], first.knots, np.arange(count + 1.0) + 0.500001, places)
+        self.first, self.nearest = first, places.astype(np.intp)
+        self.steps = np.diff(first.heights[:-1])
+        counts = np.bincount(self.nearest, minlength=count + 1)[:count] + 0.01
+        self.shares = counts / counts.sum()
+        window = np.exp(-np.abs(_APART[: count - 1, :count]) * (KNOTS / WINDOW / count))
+        self.window = window / (window @ counts)[:, None]
+        self.near = window @ counts / (window @ counts).sum()
+
+    def __call__(self, now: Scale, squares: np.ndarray) -> Scale:
+        """`squares` holds each row's squared slope along the scale as it is now."""
+        if (count := len(now.knots)) < 4:
+            return now
+        steep = self.window @ np.bincount(self.nearest, squares, count + 1)[:count]
+        steep *= ((now.heights[1:-1] - now.heights[:-2]) / self.steps) ** 2
+        heights = np.zeros(count + 1)
+        np.cumsum(self.steps * (steep / (steep @ self.near + 1e-300) + SH) ** LOC, out=heights[1:-1])
+        heights[:-1] -= self.shares @ heights[:-1]
+        return Scale(now.column, now.knots, heights / np.sqrt(self.shares @ heights[:-1] ** 2))
 
 
 def _weights(owners: np.ndarray, coordinates: np.ndarray, slopes: np.ndarray) -> np.ndarray:
@@ -106,16 +118,19 @@ def _spread(space: Space, rows: Rows) -> tuple[Space, np.ndarray, np.ndarray]:
 def learned(first: Space, rows: Rows, targets: np.ndarray, landmarks: np.ndarray) -> tuple[Space, Trial]:
     """The space, and a last trial fit in it."""
     space, coordinates, points = _spread(first, rows)
-    owners = first.owners
+    owners, penalty = first.owners, PENALTY
+    benders = [_Bender(scale, rows) for scale in first.scales]
     for _ in range(ROUNDS if len(owners) and targets.any() else 0):
-        slopes = np.array([space.weighed(own) for own in Trial.of(points, landmarks, targets).slopes()])
+        trial = Trial.of(points, landmarks, targets, penalty)
+        slopes = np.array([space.weighed(own) for own in trial.slopes()])
+        penalty = min(max(trial.better_penalty * ADAPT, 1e-4), PENALTY)
         start = len(first.scales)
         for own in first.corners:  # no row can move toward all of a column's levels at once
             span, start = slice(start, start + len(own.table)), start + len(own.table)
             if len(own.table) > 1:
                 slopes[:, span] -= slopes[:, span].mean(axis=1, keepdims=True)
         squares = np.einsum("odr,odr->dr", slopes, slopes)
-        scales = tuple(map(_bent, first.scales, space.scales, [rows] * len(first.scales), squares))
+        scales = tuple(bend(now, own) for bend, now, own in zip(benders, space.scales, squares, strict=False))
         space = Space(scales, first.corners, _weights(owners, coordinates, slopes))
         space, coordinates, points = _spread(space, rows)
-    return space, Trial.of(points, landmarks, targets)
+    return space, Trial.of(points, landmarks, targets, penalty)

@@ -100,7 +100,7 @@ def _trial_size(rows: int) -> tuple[int, int]:
 
 
 def _most_landmarks(rows: int) -> int:
-    return int(max(150, min(np.clip(4 * rows**0.5, 400, 700), (1e11 / rows) ** 0.5)))
+    return int(max(250, min(max(4 * rows**0.5, 400), (2e10 / rows) ** 0.5)))
 
 
 def _landmarks(
