@@ -35,7 +35,9 @@ def interpolate(values: np.ndarray, knots: np.ndarray, heights: np.ndarray, out:
 
 def _plain(array: np.ndarray) -> np.ndarray:
     """Writable float64 in C order, so that each kernel is compiled once. `np.require` takes longer than they do."""
-    return array if array.flags.carray and array.dtype == np.float64 else np.array(array, np.float64, order="C")
+    return (
+        array if array.flags.carray and array.dtype == np.float64 else np.array(array, np.float64, order="C")
+    )
 
 
 @kernel

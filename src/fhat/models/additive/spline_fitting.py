@@ -37,7 +37,6 @@ MOST_PAIRS = 12
 """Unless the user gives another number."""
 PAIRS_A_ROUND = 6
 PAIR_KNOTS = 8
-UP, PUP, NEWTON, CSTART = 3, 2, 4, 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +116,7 @@ def _with_pairs(fit: Fit, hats: Hats, rows: Rows, knots: Mapping[int, Knots], mo
         basis = Basis((*basis.blocks, *blocks))
         start = np.pad(solution.coefficients, ((0, 0), (0, basis.width - len(solution.cross))))
         sizes = np.append(solution.sizes, _starts(blocks))
-        solution = _on_drawn(outcome, basis, hats, rows).solve(start, sizes, steps=2, updates=PUP)
+        solution = _on_drawn(outcome, basis, hats, rows).solve(start, sizes, steps=2, updates=2)
     return Fit(outcome, basis, solution)
 
 
@@ -144,10 +143,9 @@ def fitted(train: Sample, pairs: int | None, seed: int) -> Fit:
     sizes[1:] *= min(1.0, 10 / len(basis.blocks))
     if outcome.classify:
         start[:, 0] = np.log(summary.counts[outcome.seen]) @ outcome.contrasts
-        sizes[1:] *= CSTART
-    fit = Fit(
-        outcome, basis, _on_drawn(outcome, basis, hats, rows).solve(start, sizes, steps=NEWTON, updates=UP)
-    )
+        sizes[1:] *= 4  # scores for classes vary more than a number does around its fit
+    # A few updates predict as well as many: the starting sizes keep the terms alike where the rows say little.
+    fit = Fit(outcome, basis, _on_drawn(outcome, basis, hats, rows).solve(start, sizes, steps=4, updates=3))
     if pairs != 0:
         fit = _with_pairs(fit, hats, rows, knots, pairs or MOST_PAIRS, min(PAIR_KNOTS, most // 3 + 1))
     return fit if train.size <= DRAWN else _on_all_rows(fit, train)

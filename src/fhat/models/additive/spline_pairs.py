@@ -17,6 +17,7 @@ MOST_INPUTS = 40
 STRENGTHS = np.array([0.5, 2.0, 8.0, 50.0, 1000.0])
 """How many times the noise a product's true effect might be, in variance. A pair is scored at its best."""
 MARGIN = 0.5
+"""A pair's score must pass the log of the number of inputs by this much."""
 
 
 class Search:

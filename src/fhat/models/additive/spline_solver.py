@@ -14,7 +14,6 @@ from fhat.numerics.hats import Hats
 
 Scan = Callable[[Callable[[Hats, np.ndarray], Any]], Any]
 """One pass: a function of some rows' hats and targets, summed over all of the rows."""
-D0, D1, D2, PR = 0.0, 2000, 6.0, 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +120,8 @@ class Solver:
         gain = self.basis.by_block(kept, ridge.penalties * np.sum(found[:, kept] ** 2, axis=0))
         gain += [np.vdot(found[:, own] @ cross[own, own], found[:, own]) for _, _, own in self.basis.parts]
         price = self.basis.by_block(kept, np.log1p(np.diagonal(cross)[kept] / ridge.penalties))
-        useful = gain / noise - PR * len(found) * price > np.clip(self.rows / D1, D0, D2)
+        # The price overstates what a term adds when other terms overlap it, so it is not charged in full.
+        useful = gain / noise - 0.8 * len(found) * price > min(self.rows / 2000, 6.0)
         useful[0] = True
         return useful
 

@@ -10,18 +10,22 @@ from fhat.numerics.evidence import inverse_root, leading
 from fhat.numerics.hats import interpolate
 from fhat.numerics.matern import likeness
 
-ROUNDS = 3
+ROUNDS = 2
 SPREAD = 0.2
 """The rows' mean squared distance from their centre. So little keeps the kernel smooth across the table."""
 PENALTY = 0.025
-POWER = 0.35
+"""Of the first trial. Later ones take less if the rows allow it."""
+POWER = 0.42
 """A direction is stretched by its mean squared slope to this power. At 1/2 it would follow the slope in full."""
 TURN = 0.2
 """How much of the slopes' correlation is followed, which lets a mix of columns count as one direction."""
 MOST_TURNED = 128
 JITTER = 1e-7
 """Added to the landmarks' likeness to themselves, so that near copies among them can be solved for."""
-LOC, SH, WINDOW, PERL, ADAPT = 0.33, 0.3, 2.0, 0.7, 1.0
+WINDOW = 2.0
+"""About how many of KNOTS a slope is averaged over, on each side."""
+LEAN = 0.3
+"""How much a stretch of a column leans on the whole of it, and a level on the other levels."""
 _APART = np.subtract.outer(np.arange(KNOTS - 1) + 0.5, np.arange(KNOTS))
 
 
@@ -37,6 +41,8 @@ class Trial:
     """(landmarks, outputs)."""
     fits: np.ndarray
     """(outputs, rows)."""
+    noise: float
+    """The variance of the targets around the fits."""
     better_penalty: float
     """MacKay's update of the penalty."""
 
@@ -52,7 +58,7 @@ class Trial:
         fits, df = (centred @ weights).T, len(landmarks) - penalty * np.vdot(root @ among, root)
         noise = np.sum((targets - fits) ** 2) / max(len(alike) - df - 1, 0.5)
         better = noise * df / (np.vdot(weights, among @ weights) + 1e-12 * noise + 1e-300)
-        return Trial(points, landmarks, alike, decays, weights, fits, float(better))
+        return Trial(points, landmarks, alike, decays, weights, fits, float(noise), float(better))
 
     def slopes(self) -> np.ndarray:
         """(outputs, dimensions, rows). With many classes, only for the few mixes of them that vary most."""
@@ -88,16 +94,15 @@ class _Bender:
         steep = self.window @ np.bincount(self.nearest, squares, count + 1)[:count]
         steep *= ((now.heights[1:-1] - now.heights[:-2]) / self.steps) ** 2
         heights = np.zeros(count + 1)
-        np.cumsum(self.steps * (steep / (steep @ self.near + 1e-300) + SH) ** LOC, out=heights[1:-1])
+        np.cumsum(self.steps * (steep / (steep @ self.near + 1e-300) + LEAN) ** (1 / 3), out=heights[1:-1])
         heights[:-1] -= self.shares @ heights[:-1]
         return Scale(now.column, now.knots, heights / np.sqrt(self.shares @ heights[:-1] ** 2))
 
 
 def _weights(owners: np.ndarray, coordinates: np.ndarray, slopes: np.ndarray) -> np.ndarray:
     variances, squares = coordinates.var(axis=1), np.einsum("odr,odr->d", slopes, slopes)
-    # A level leans a little on the other levels of its column.
-    sizes = PERL * squares * np.bincount(owners, variances)[owners]
-    sizes += (1 - PERL) * np.bincount(owners, squares * variances)[owners]
+    sizes = (1 - LEAN) * squares * np.bincount(owners, variances)[owners]
+    sizes += LEAN * np.bincount(owners, squares * variances)[owners]
     sizes = sizes / (sizes.max() + 1e-300) + 1e-6
     if len(sizes) > MOST_TURNED:
         return sizes**POWER
@@ -123,7 +128,7 @@ def learned(first: Space, rows: Rows, targets: np.ndarray, landmarks: np.ndarray
     for _ in range(ROUNDS if len(owners) and targets.any() else 0):
         trial = Trial.of(points, landmarks, targets, penalty)
         slopes = np.array([space.weighed(own) for own in trial.slopes()])
-        penalty = min(max(trial.better_penalty * ADAPT, 1e-4), PENALTY)
+        penalty = min(max(trial.better_penalty, 1e-4), PENALTY)
         start = len(first.scales)
         for own in first.corners:  # no row can move toward all of a column's levels at once
             span, start = slice(start, start + len(own.table)), start + len(own.table)
@@ -133,4 +138,7 @@ def learned(first: Space, rows: Rows, targets: np.ndarray, landmarks: np.ndarray
         scales = tuple(bend(now, own) for bend, now, own in zip(benders, space.scales, squares, strict=False))
         space = Space(scales, first.corners, _weights(owners, coordinates, slopes))
         space, coordinates, points = _spread(space, rows)
-    return space, Trial.of(points, landmarks, targets, penalty)
+    # Bending helps where the truth has steps, and harms where it is very smooth, so the rows decide.
+    straight, _, others = _spread(replace(space, scales=first.scales), rows)
+    bent, plain = (Trial.of(own, landmarks, targets, penalty) for own in (points, others))
+    return (space, bent) if bent.noise < 1.005 * plain.noise else (straight, plain)

@@ -32,7 +32,6 @@ MOST_INPUTS = 500
 """In a comparison."""
 CELLS = 2**18
 """How many likenesses to hold at once, so that they stay in the cache."""
-AM, NS, MS = 16, 1500, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +95,7 @@ def _means(train: Sample) -> np.ndarray:
 
 def _trial_size(rows: int) -> tuple[int, int]:
     """How many rows and landmarks the trial fits get."""
-    return int(np.clip(rows // 5, NS, 10_000)), int(np.clip(rows**0.5, MS, 200))
+    return int(np.clip(rows // 5, 1500, 10_000)), int(np.clip(rows**0.5, 100, 200))
 
 
 def _most_landmarks(rows: int) -> int:
@@ -113,7 +112,7 @@ def _landmarks(
     misses = np.sum((targets - trial.fits) ** 2, axis=0) + 1e-12 * np.mean(targets**2) + 1e-300
     signal = max(np.sum(targets**2) / misses.sum() - 1, 0.0)
     count = (
-        rows if rows <= EXACT else int(np.clip(AM * (rows * signal) ** (1 / 3), 100, _most_landmarks(rows)))
+        rows if rows <= EXACT else int(np.clip(16 * (rows * signal) ** (1 / 3), 100, _most_landmarks(rows)))
     )
     waits = -np.log(uniform(keys)) / (trial.novelty() * (misses / misses.mean() + 1))
     waits[trial.landmarks] = 0.0
@@ -164,7 +163,9 @@ def _factored(train: Sample, asked: int | None, seed: int) -> _Factored:
     middle = sums[count] / train.size
     spectrum, turn = np.linalg.eigh(sums[:count] - train.size * np.outer(middle, middle))
     centre = columns.shift + (among + JITTER * np.eye(count)) @ (middle @ root)
-    return _Factored(space, landmarks, centre, root.T @ turn, np.maximum(spectrum, 0), sums[count + 1 :] @ turn, rows)
+    return _Factored(
+        space, landmarks, centre, root.T @ turn, np.maximum(spectrum, 0), sums[count + 1 :] @ turn, rows
+    )
 
 
 def _calibration(found: _Factored, shrunk: np.ndarray, shares: np.ndarray) -> np.ndarray:
@@ -209,7 +210,7 @@ def _cost(shape: Shape) -> float:
     size, count = min(size, shape.rows), min(shape.rows, 0.7 * _most_landmarks(shape.rows))
     trials = 4 * size * few * (7 + few / 40 + dimensions / 8) + 4e5 * layout.numbers
     sums = shape.rows * count * (3 + count / 40 + (dimensions + layout.classes) / 20)
-    return 2e6 + trials + sums + 0.45 * count**3 + size * layout.classes * 1000
+    return 2e6 + trials + 1.6 * sums + 0.7 * count**3 + size * layout.classes * 1000
 
 
 FAMILY = Family(
