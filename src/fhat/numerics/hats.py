@@ -44,25 +44,25 @@ def _plain(array: np.ndarray) -> np.ndarray:
 def _fill(
     places: np.ndarray, terms: np.ndarray, ends: np.ndarray, slots: np.ndarray, weights: np.ndarray
 ) -> None:
-    at = 0
+    at = np.uint64(0)  # unsigned, so that indexing need not allow for counting from the end
     for row in range(places.shape[1]):
         for term in range(len(terms)):
-            start, across = terms[term, 0], terms[term, 3]
-            one, two = places[terms[term, 1], row], places[terms[term, 2], row] if across else 0.0
-            first, second = int(one), int(two)
-            up, right, step = one - first, two - second, max(across, 1)
-            slot = start + first * step + second
+            one, across = places[np.uint64(terms[term, 1]), row], terms[term, 3]
+            up = one - int(one)
             # An entry of weight 0 is written and then overwritten, which is quicker than testing for it.
-            slots[at], weights[at] = slot, (1 - up) * (1 - right)
-            at += 1
-            if across:
-                slots[at], weights[at] = slot + 1, (1 - up) * right
-                at += right > 0
-            slots[at], weights[at] = slot + step, up * (1 - right)
-            at += up > 0
-            if across:
-                slots[at], weights[at] = slot + step + 1, up * right
-                at += up * right > 0
+            if not across:
+                slots[at], weights[at] = terms[term, 0] + int(one), 1 - up
+                at += np.uint64(1)
+                slots[at], weights[at] = terms[term, 0] + int(one) + 1, up
+                at += np.uint64(up > 0)
+                continue
+            two = places[np.uint64(terms[term, 2]), row]
+            slot, right = terms[term, 0] + int(one) * across + int(two), two - int(two)
+            for step, weight in ((0, 1 - up), (across, up)):
+                slots[at], weights[at] = slot + step, weight * (1 - right)
+                at += np.uint64(weight > 0)
+                slots[at], weights[at] = slot + step + 1, weight * right
+                at += np.uint64(weight * right > 0)
         ends[row + 1] = at
 
 

@@ -80,7 +80,7 @@ def _own_effects(train: Sample, rows: Rows, knots: Mapping[int, Knots], cosines:
     terms = [INTERCEPT.term, *bent, *(block.term for block in blocks)]
     hats, gappy = hats_of(terms, rows), summary.spread.counts.sum(axis=0) < train.size
     curves = [
-        curve(term, knots[column], mass, cosines, gappy[column])
+        curve(term, knots[column], mass, cosines, gappy[column], len(rows))
         for column, term, mass in zip(knots, bent, _masses(hats, terms, len(rows))[1:], strict=False)
     ]
     return Basis((INTERCEPT, *curves, *blocks)), hats

@@ -19,6 +19,7 @@ LINE, BEND, WIGGLE, LEVELS, GAP, PAIR = 0.3, 0.08, 0.004, 0.1, 0.05, 0.03
 """Each term has one or more groups of coefficients, each with a penalty of its own. These are the variances,
 in units of the noise, that the search for those penalties starts from."""
 PAIR_COLUMNS = 24
+"""About how many products make up a pair's surface."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ class Axis:
 @dataclass(frozen=True, eq=False)
 class Term:
     axes: tuple[Axis, ...]
-    """None for the intercept, one for an input's own effect, and two for a pair."""
+    """Empty for the intercept, one for an input's own effect, and two for a pair."""
 
     @property
     def inputs(self) -> tuple[int, ...]:
@@ -75,6 +76,7 @@ def hats_of(terms: Sequence[Term], rows: Rows) -> Hats:
     for term, start, entry in zip(terms, starts, table, strict=False):
         own = [lines.setdefault(axis, len(lines)) for axis in term.axes] or [-1]
         entry[:] = start, own[0], own[-1], term.shape[1] if len(own) == 2 else 0
+    table[:, 1:3] %= len(lines) + 1
     return Hats.of(places_of(list(lines), rows), table, int(starts[-1]))
 
 
@@ -110,12 +112,14 @@ def _waves(knots: Knots, mass: np.ndarray, count: int) -> np.ndarray:
     body, shares = columns[:-1], mass[:-1] / max(mass[:-1].sum(), 1e-12)
     body[:, 0], body[:, 1] = knots.plain, knots.evened
     body[:, 2:] = np.cos(np.pi * knots.evened[:, None] * np.arange(1, count + 1))
+    # Cosines are all level at both ends. A parabola of the second one's shape and size frees the slopes there.
+    body[:, 3:4] = 9.5 * (knots.evened[:, None] - 0.5) ** 2
     body -= shares @ body
     body[:, :2] /= np.sqrt(2 * shares @ body[:, :2] ** 2 + 1e-12)
     return columns
 
 
-def curve(term: Term, knots: Knots, mass: np.ndarray, most: int, gappy: bool) -> Block:
+def curve(term: Term, knots: Knots, mass: np.ndarray, most: int, gappy: bool, rows: int) -> Block:
     """A line, a smooth bend, finer wiggles and the effect of a gap, each as far as the column has room for it."""
     count = min(most, len(knots.values) - 1)
     columns = _waves(knots, mass, count)[:, : count + 2 if count > 1 else 1]
@@ -125,11 +129,11 @@ def curve(term: Term, knots: Knots, mass: np.ndarray, most: int, gappy: bool) ->
     line[0] = gap[-1] = 1.0
     groups, frequencies = [(LINE, line)], np.arange(1.0, count + 1)
     if count > 1:
-        bend[1], bend[2 : count + 2] = 1.0, (np.maximum(frequencies, 2) / 2) ** -3.5
+        bend[1], bend[2 : count + 2] = 1.0, (np.maximum(frequencies, 2) / 2) ** -4.3
         groups.append((BEND, bend))
     if count > 3:
         wiggle[2 : count + 2] = 1 / frequencies
-        groups.append((WIGGLE, wiggle))
+        groups.append((min(WIGGLE, 1 / rows), wiggle))
     return Block.of(term, mass, columns, [*groups, (GAP, gap)] if gappy else groups)
 
 
