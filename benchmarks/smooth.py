@@ -40,7 +40,7 @@ def on_reference_tables(name: str, must: float) -> None:
     held_out_error(name, entries[0])  # compiles
     errors, seconds = np.array([held_out_error(name, entry) for entry in entries]).T
     score = reference.score(errors / [entry["catboost"] for entry in entries])
-    times = f"{seconds.mean():.2f} s a table on average, {np.median(seconds):.2f} s median, {seconds.max():.2f} s at most"
+    times = f"{seconds.mean():.2f} s a table on average, {seconds.max():.2f} s at most"
     verdict(
         f"{name} alone", f"score {score:.3f} (must {must}) | {times}", score <= must and seconds.mean() < 1
     )

@@ -3,9 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
+from scipy.special import log_softmax
 
 import fhat
+from fhat.design.rows import Rows
 from fhat.models.kernel.calibration import PULL, calibrated
 
 pytestmark = pytest.mark.filterwarnings("ignore::fhat.PredictionWarning")
@@ -25,8 +28,6 @@ def matern(first, second):
 
 
 def points(model, frame):
-    from fhat.design.rows import Rows
-
     return model.fitted.path.space.points(Rows.of(frame.drop(columns="y").to_numpy().T))
 
 
@@ -73,21 +74,18 @@ def test_its_probabilities_are_calibrated(classes):
     frame["y"] = np.array(list("pqr"))[np.digitize(frame.y, [0.4, 1.0][: classes - 1])]
     chances = fhat.fit(frame[:1000], "y", "kernel", folds=3).predict_proba(frame[1000:]).ravel()
     happened = (frame.y[1000:].to_numpy()[:, None] == np.array(list("pqr")[:classes])).ravel()
-    for group in np.array_split(np.argsort(chances), 6):
-        assert happened[group].mean() == pytest.approx(chances[group].mean(), abs=0.05)
+    gaps = [np.mean(happened[group] - chances[group]) for group in np.array_split(np.argsort(chances), 6)]
+    assert np.abs(gaps).mean() < 0.03
 
 
 def test_a_fit_that_passes_through_noise_does_not_claim_to_be_sure():
     frame, _ = frame_of(700, noise=100)
     frame["y"] = frame.y > 0
     chances = fhat.fit(frame[:200], "y", "kernel", penalty=1e-5).predict_proba(frame[200:])
-    assert np.abs(chances - 0.5).mean() < 0.2
+    assert np.abs(chances - 0.5).mean() < 0.1
 
 
 def test_calibration_finds_the_greatest_likelihood():
-    from scipy.optimize import minimize
-    from scipy.special import log_softmax
-
     random = np.random.default_rng(0)
     fits, shares = random.normal(0, 0.3, (3, 400)), np.array([0.6, 0.3, 0.1])
     member = (6 * fits + np.log(shares)[:, None] + random.gumbel(size=(3, 400))).argmax(axis=0) == np.c_[:3]

@@ -64,7 +64,7 @@ def test_a_skewed_input_is_followed_where_its_rows_are(name):
     logs = random.normal(0, 2, 1500)
     frame = pd.DataFrame({"x": np.exp(logs), "y": logs + random.normal(0, 0.5, 1500)})
     model = fhat.fit(frame[:500], "y", name, folds=3)
-    assert np.mean((model.predict(frame[500:]) - logs[500:]) ** 2) < 0.04
+    assert np.mean((model.predict(frame[500:]) - logs[500:]) ** 2) < 0.02 * logs.var()
 
 
 @pytest.mark.parametrize("classes", [0, 3])

@@ -133,7 +133,7 @@ def _cost(shape: Shape) -> float:
     layout = shape.layout
     inputs, steps = layout.numbers + len(layout.levels), 3 if layout.classes else 1
     width = layout.width + layout.numbers * curve_size(shape.rows, layout.numbers)[1] + 60
-    entries = 2 * inputs + min(24, inputs**2)
+    entries = 2 * inputs + (shape.effort != "quick") * min(24, inputs**2)
     a_row = entries * (0.4 * entries + 10 + 8 * layout.classes)
     passes = 2 * steps * min(shape.rows, DRAWN) + (shape.rows > DRAWN) * shape.rows
     return 3e6 + 3e5 * inputs * steps + 12 * width**2 * (8 + width / 60) + a_row * passes
@@ -157,6 +157,7 @@ FAMILY = Family(
         "pairs": Option("the most pairs of inputs that may act together", None, span=(0, 60), whole=True)
     },
     readability=150,
+    settings=lambda shape: ({"quick": {"pairs": 0}, "normal": {}, "thorough": {"pairs": 30}}[shape.effort],),
     objection=_objection,
     cost=_cost,
     colour="#117733",

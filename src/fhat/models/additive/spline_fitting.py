@@ -74,7 +74,7 @@ def _own_effects(train: Sample, rows: Rows, knots: Mapping[int, Knots], cosines:
             np.append(counts.sum(axis=0), 0) / train.size,
         )
         for column, counts in enumerate(summary.levels, start=train.layout.numbers)
-        if np.count_nonzero(counts.sum(axis=0)) > 1
+        if train.layout.widths[column - train.layout.numbers] and np.count_nonzero(counts.sum(axis=0)) > 1
     ]
     bent = [Term((Axis(column, own.values),)) for column, own in knots.items()]
     terms = [INTERCEPT.term, *bent, *(block.term for block in blocks)]

@@ -15,7 +15,7 @@ from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
 from fhat.models.kernel import working
-from fhat.models.kernel.calibration import calibrated
+from fhat.models.kernel.calibration import calibrated, lifts
 from fhat.models.kernel.learning import JITTER, Trial, learned
 from fhat.models.kernel.space import MOST_LEVELS, Space, first_space
 from fhat.models.protocol.checks import shaped
@@ -43,6 +43,8 @@ class KernelRidge(Path):
     """(dial values, 1 or classes, landmarks)."""
     offsets: np.ndarray
     """(dial values, 1 or classes)."""
+    calibration: np.ndarray | None
+    """(dial values, 2), for classes."""
     counts: np.ndarray
     low: float
     high: float
@@ -53,14 +55,25 @@ class KernelRidge(Path):
         scores = np.empty((len(weights), len(rows)))
         for span in threads.spans(len(rows), CELLS // weights.shape[1]):
             scores[:, span] = weights @ likeness(points[:, span], self.landmarks).T
-        scores = scores.reshape(*self.offsets.shape, -1) + self.offsets[:, :, None]
-        return predicted(scores, self.counts, self.low, self.high)
+        sums = scores.reshape(*self.offsets.shape, -1) + self.offsets[:, :, None]
+        return predicted(self.scores(sums), self.counts, self.low, self.high)
+
+    def scores(self, sums: np.ndarray) -> np.ndarray:
+        """(dial values, 1 or classes, rows), from sums of that shape."""
+        if self.calibration is None:
+            return sums
+        shares, (slopes, priors) = self.counts / self.counts.sum(), self.calibration.T[:, :, None, None]
+        scores = slopes * lifts(sums, shares) + priors * np.log(np.maximum(shares, 1e-300))[:, None]
+        scores[:, shares == 0] = -np.inf
+        return scores
 
     def check(self, layout: Layout) -> None:
         self.space.check(layout)
         _, count = shaped("landmarks", self.landmarks, len(self.space.weights), None)
         shaped("weights", self.weights, 1, max(layout.classes, 1), max(count, 1))
         shaped("weights", self.offsets, 1, max(layout.classes, 1))
+        if self.calibration is not None:
+            shaped("weights", self.calibration, 1, 2)
 
     def cost(self, layout: Layout) -> float:
         return 10 * layout.width + self.landmarks.shape[1] * (
@@ -149,7 +162,9 @@ def _factored(train: Sample, asked: int | None, seed: int) -> _Factored:
     distinct = np.sort(np.unique(identities(rows), return_index=True)[1])
     targets = _targets(rows, classes, means)[classes == 2 :]
     targets -= targets.mean(axis=1, keepdims=True)
-    space, trial = learned(first_space(summary_of(train), rows), rows, targets, distinct[:count])
+    space, trial = learned(
+        first_space(summary_of(train), train.layout, rows), rows, targets, distinct[:count]
+    )
     landmarks = trial.points[:, _landmarks(trial, targets, distinct, keys, train.size, asked)]
     among, count = likeness(landmarks, landmarks), landmarks.shape[1]
     # Mixing the columns by `root` turns the penalty into a plain ridge. Mixing their sums instead is quicker, but
@@ -168,29 +183,29 @@ def _factored(train: Sample, asked: int | None, seed: int) -> _Factored:
     )
 
 
-def _calibration(found: _Factored, shrunk: np.ndarray, shares: np.ndarray) -> np.ndarray:
+def _calibration(found: _Factored, shrunk: np.ndarray, shares: np.ndarray, size: int) -> np.ndarray:
     """(dial values, 2), from leave-one-out fits, which ridge gives without refitting."""
     rows, seen = found.few, shares > 0
     columns = ((likeness(found.space.points(rows), found.landmarks) - found.centre) @ found.turn).T
-    member, leverages = rows.member(len(shares))[seen], np.minimum(shrunk @ columns**2, 1 - 1e-6)[:, None]
+    member, own = rows.member(len(shares))[seen], 1 / size
+    leverages, centred = np.minimum(shrunk @ columns**2 + own, 1 - 1e-9)[:, None], member - shares[seen, None]
     pairs = []
     for span in threads.spans(len(shrunk), CELLS // member.size):
         fits = (found.reach[seen] * shrunk[span, None]) @ columns
-        fits = (fits - leverages[span] * (member - shares[seen, None])) / (1 - leverages[span])
-        pairs.append(calibrated(fits, member, shares[seen]))
+        # Leaving a row out also moves the shares away from its class, which is no sign of that class.
+        fits = (fits - leverages[span] * centred) / (1 - leverages[span]) + own * centred
+        pairs.append(calibrated(lifts(fits, shares[seen]), member, shares[seen]))
     return np.concatenate(pairs)
 
 
 def fit(train: Sample, values: np.ndarray, landmarks: int | None, seed: int) -> KernelRidge:
     found = train.remember((KernelRidge, landmarks, seed), lambda: _factored(train, landmarks, seed))
     shrunk, means = 1 / (found.spectrum + values[:, None]), _means(train)
-    weights, offsets = (found.reach * shrunk[:, None]) @ found.turn.T, means
-    if train.layout.classes:
-        slopes, priors = _calibration(found, shrunk, means).T
-        weights *= slopes[:, None, None]
-        offsets = np.where(means > 0, priors[:, None] * np.log(np.maximum(means, 1e-300)), -np.inf)
+    weights = (found.reach * shrunk[:, None]) @ found.turn.T
+    offsets = (0.0 if train.layout.classes else means) - weights @ found.centre
+    calibration = _calibration(found, shrunk, means, train.size) if train.layout.classes else None
     df = (1 + shrunk @ found.spectrum) * max(np.count_nonzero(means) - 1, 1)
-    parts = found.space, found.landmarks, weights, offsets - weights @ found.centre
+    parts = found.space, found.landmarks, weights, offsets, calibration
     return KernelRidge(values, df, *parts, summary_of(train).counts, *target_range(train))
 
 
@@ -204,10 +219,17 @@ def _objection(shape: Shape) -> str | None:
     return None
 
 
+def _settings(shape: Shape) -> list[dict[str, int]]:
+    return [{"landmarks": 3 * _most_landmarks(shape.rows)} if shape.effort == "thorough" else {}]
+
+
 def _cost(shape: Shape) -> float:
     layout, dimensions = shape.layout, _dimensions(shape.layout)
     size, few = _trial_size(shape.rows)
-    size, count = min(size, shape.rows), min(shape.rows, 0.7 * _most_landmarks(shape.rows))
+    size, count = (
+        min(size, shape.rows),
+        min(shape.rows, (3 if shape.effort == "thorough" else 0.7) * _most_landmarks(shape.rows)),
+    )
     trials = 4 * size * few * (7 + few / 40 + dimensions / 8) + 4e5 * layout.numbers
     sums = shape.rows * count * (3 + count / 40 + (dimensions + layout.classes) / 20)
     return 2e6 + trials + 1.6 * sums + 0.7 * count**3 + size * layout.classes * 1000
@@ -232,6 +254,8 @@ FAMILY = Family(
         )
     },
     readability=500,
+    settings=_settings,
+    costly=True,
     objection=_objection,
     cost=_cost,
     colour="#332288",

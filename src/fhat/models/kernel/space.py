@@ -96,7 +96,7 @@ def _corners(column: int, counts: np.ndarray) -> Corners:
     return Corners(column, table[:1] * 2**0.5 if len(common) == 2 == np.count_nonzero(counts) else table)
 
 
-def first_space(summary: Summary, rows: Rows) -> Space:
+def first_space(summary: Summary, layout: Layout, rows: Rows) -> Space:
     """Every input weighs the same. A column with gaps brings one more coordinate, which says where they are."""
     scales = [
         standardised(
@@ -109,5 +109,9 @@ def first_space(summary: Summary, rows: Rows) -> Space:
             heights = np.array([known - 1, known]) / np.sqrt(known * (1 - known))
             scales.append(Scale(column, np.zeros(1), heights))
     totals = (counts.sum(axis=0) for counts in summary.levels)
-    corners = [_corners(column, own) for column, own in enumerate(totals) if np.count_nonzero(own) > 1]
+    corners = [
+        _corners(column, own)
+        for column, own in enumerate(totals)
+        if layout.widths[column] and np.count_nonzero(own) > 1
+    ]
     return Space(tuple(scales), tuple(corners), np.ones(len(scales) + sum(len(own.table) for own in corners)))

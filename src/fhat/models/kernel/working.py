@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 
 SHOWN = 8
 """How many of the nearest landmarks a working lists."""
+_CALIBRATE = (
+    "Each sum is roughly how far that class's chance lies above its share of the training rows. Turn it into a "
+    "score, by the curve that best fitted the training rows when each was left out."
+)
 
 
 def summary(core: "Core[KernelRidge]", record: Record) -> list[Block]:
@@ -53,14 +57,16 @@ def working(core: "Core[KernelRidge]", record: Record, row: Rows, values: np.nda
     ]
     if len(rest := parts[SHOWN:]):
         lines.append([f"... {len(rest):,} more", "", *figures("", rest.sum(axis=0))])
-    scores = path.offsets[0] + parts.sum(axis=0)
-    lines += [["start", "", *figures("", path.offsets[0])], ["sum", "", *figures("", scores)]]
+    sums = path.offsets[0] + parts.sum(axis=0)
+    scores = path.scores(sums[None, :, None])[0, :, 0]
+    lines += [["start", "", *figures("", path.offsets[0])], ["sum", "", *figures("", sums)]]
     steps = [
         "Measure the row's distance r to each landmark, on the learned scales. Its likeness is (1 + r) exp(-r).",
         (
             "Multiply each likeness by that landmark's weight, and add them up. The parts are large and mostly cancel.",
             Grid(["landmark", "distance", "likeness", *(target.levels or ["times its weight"])], lines),
         ),
+        *([_CALIBRATE] if target.levels else []),
         *last_step(target, scores, path.low, path.high),
     ]
     return steps, {"distances": distances[order], "likeness": alike[order], "parts": parts, "scores": scores}
