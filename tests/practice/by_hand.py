@@ -5,7 +5,8 @@ A function takes the prompt, the numbers in it, and the table's rows. It asserts
 
 import math
 import re
-from statistics import linear_regression, mean, pvariance
+from itertools import combinations, product
+from statistics import linear_regression, mean, pvariance, stdev
 
 NUMBER = r"(?<![\w.])−?\d+(?:\.\d+)?"
 
@@ -51,7 +52,8 @@ def diagnosis(_, numbers, rows):
 
 def best_k(_, numbers, rows):
     assert all(0 <= training < held_out < 0.5 for _, training, held_out in rows)
-    assert smallest(rows, 1, lambda row: row[2] - row[1])[0] is rows[-1]  # as one of its slips says
+    assert smallest(rows, 1, lambda row: row[2] - row[1])[0] is rows[0]  # as one of its slips says
+    assert [row[0] for row in rows] == sorted((row[0] for row in rows), reverse=True)
     return smallest(rows, 1, lambda row: row[2])[0][0]
 
 
@@ -102,6 +104,52 @@ def centre(_, numbers, rows):
     return mean(value for value in values if abs(value - first) < abs(value - second))
 
 
+def subsets(prompt, numbers, _):
+    inputs = range(int(numbers[0]))
+    if "Forward" in prompt:
+        return 1 + sum(len(inputs[chosen:]) for chosen in inputs)
+    return sum(len(list(combinations(inputs, size))) for size in range(len(inputs) + 1))
+
+
+def lasso(_, numbers, rows):
+    """By trying every slope in steps of a quarter, and not by the rule that the question gives."""
+    centre = mean(y for _, y in rows)
+
+    def objective(slope):
+        return sum((y - centre - slope * x) ** 2 for x, y in rows) + numbers[-1] * abs(slope)
+
+    return smallest([step / 4 for step in range(-24, 25)], 1, objective)[0]
+
+
+def additive(_, numbers, rows):
+    base, age, years = numbers
+    return base + {row[0]: row[1] for row in rows}[age] + {row[2]: row[3] for row in rows}[years]
+
+
+def gini(_, numbers, rows):
+    """As the chance that two draws from a row's leaf differ."""
+    leaves = [[True] * int(passes) + [False] * int(fails) for _, passes, fails in rows]
+    return mean(mean(one != other for other in leaf) for leaf in leaves for one in leaf)
+
+
+def split(_, numbers, rows):
+    sides = [[y for x, y in rows if (x < numbers[0]) == left] for left in (True, False)]
+    return sum(len(side) * pvariance(side) for side in sides)
+
+
+def averaged(_, numbers, rows):
+    """As the mean of the covariances of all pairs of trees."""
+    variance, shared, trees = numbers
+    return mean(
+        variance * (1 if one == other else shared) for one, other in product(range(int(trees)), repeat=2)
+    )
+
+
+def real_alarms(_, numbers, rows):
+    payments, frauds, found, false = numbers
+    return frauds * found / (frauds * found + (payments - frauds) * false)
+
+
 # x is the prompt's numbers, in order, and t the table.
 SOLVERS = {
     "n-and-p": lambda prompt, x, t: x[1] if "genes" in prompt else x[1] - 2,
@@ -144,6 +192,28 @@ SOLVERS = {
     "near-the-edge": lambda _, x, t: 1 - (1 - 2 * x[3]) ** x[0],
     "nearest-distance": lambda _, x, t: (1 - 0.5 ** (1 / x[0])) ** (1 / x[2]),
     "cost-of-inputs": lambda _, x, t: x[0] * (1 + x[1] / x[2]),
+    "bootstrap-mean": lambda _, x, t: mean(wage for wage, times in t for _ in range(int(times))),
+    "in-the-draw": lambda _, x, t: 1 - (x[0] - 1) ** x[0] / x[0] ** x[0],
+    "bootstrap-error": lambda _, x, t: stdev(row[1] for row in t),
+    "lucky-winner": lambda _, x, t: sum(
+        (1 - x[1] / 100) ** before * x[1] / 100 for before in range(int(x[0]))
+    ),
+    "count-the-subsets": subsets,
+    "pick-the-size": lambda _, x, t: smallest(t, 1, lambda row: row[2])[0][0],
+    "lasso-slope": lasso,
+    "additive-prediction": additive,
+    "past-the-knot": lambda _, x, t: x[0] + x[1] * x[4] + (x[2] * (x[4] - x[3]) if x[4] > x[3] else 0),
+    "count-the-coefficients": lambda _, x, t: (x[0] + 1) * (x[1] + 1) - x[0] * x[1],  # pieces, less joins
+    "price-of-bending": lambda _, x, t: min(misses + x[0] * bending for _, misses, bending in t),
+    "gini": gini,
+    "split-by-hand": split,
+    "prune-by-hand": lambda _, x, t: smallest(t, 1, lambda row: row[1] + x[0] * row[0])[0][0],
+    "boosting-step": lambda _, x, t: t[0][1] + x[0] * mean(truth - guess for truth, guess in t),
+    "averaging-trees": averaged,
+    "threshold-from-costs": lambda _, x, t: 1 / (1 + x[0] / x[1]),
+    "cost-per-row": lambda _, x, t: (t[0][2] * x[0] + t[1][1] * x[1]) / sum(t[0][1:] + t[1][1:]),
+    "rare-class": real_alarms,
+    "interval-width": lambda _, x, t: x[0] + 2 * math.hypot(x[1], x[2]),
     "nearest-centre": centre,
     "variance-explained": lambda _, x, t: (t[0][1] + t[1][1]) / sum(row[1] for row in t),
 }

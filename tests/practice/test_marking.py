@@ -94,6 +94,9 @@ def test_it_says_how_it_read_the_answer_and_names_the_slip():
     assert mark(RATE, "3/20") == Mark(True, "0.15")
     assert mark(RATE, "85") == Mark(False, "85% = 0.85", "accuracy")
     assert mark(RATE, "3") == Mark(False, "3", "count")
+    near = Amount(4.2, 0.01, slips=(Slip(4, "forgot the noise"),))
+    assert mark(near, "4") == Mark(False, "4", "forgot the noise")
+    assert isinstance(mark(Amount(4.2, 0.01), "4"), AskAgain)
     assert "sign" in mark(Amount(-2, 0.01), "2").note
     assert "within 0.005" in RATE.rule
 

@@ -1,17 +1,18 @@
 import ast
 import operator
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from fractions import Fraction
 from functools import cache
 from statistics import mean
 
 import pytest
+from scipy.stats import binomtest
 
 from fhat.practice import glossary
 from fhat.practice.course import built_in
 from fhat.practice.marking import Mark, mark
-from fhat.practice.question import LETTERS, Choice
+from fhat.practice.question import LETTERS, Choice, figure
 from tests.practice.by_hand import solve
 
 SKILLS = built_in().skills
@@ -28,7 +29,7 @@ def is_right(key, typed):
 
 
 def test_the_course_covers_every_topic_in_every_way(course):
-    assert len(course.skills) >= 40 and len(course.cards) >= 60 and len(course.topics) == 11
+    assert len(course.skills) >= 40 and len(course.cards) >= 60 and len(course.topics) == 16
     assert len(course.cards) >= len(glossary.terms()) and all(term.also for term in glossary.terms().values())
     for topic in course.topics:
         part = course.only([topic])
@@ -53,7 +54,7 @@ def test_two_hundred_seeds_have_one_right_answer_each(key):
         else:
             assert answer.slips
             for slip in answer.slips:
-                marked = mark(answer, f"{slip.value:.5f}")
+                marked = mark(answer, figure(slip.value, 5))
                 assert not marked.right and marked.note
     assert len({question.wording for question in drawn(key)}) >= 3
     assert SKILLS[key].ask(7) == drawn(key)[7]
@@ -82,7 +83,15 @@ def test_a_plain_calculation_agrees_however_its_result_is_typed(key):
         assert [form for form in forms if not is_right(answer, form)] == []
         for rough in (f"{expected:.1f}", f"{int(round(expected * 100, 6)) / 100:.2f}"):
             marked = mark(answer, rough)
-            assert float(rough) == 0 or not isinstance(marked, Mark) or marked.right
+            slips = [
+                slip.why_not
+                for slip in answer.slips
+                if abs(slip.value - float(rough)) <= answer.tolerance + 1e-9
+            ]
+            if slips and not answer.accepts(float(rough)):
+                assert marked.note == slips[0]
+            else:
+                assert float(rough) == 0 or not isinstance(marked, Mark) or marked.right
 
 
 def arithmetic(node):
@@ -131,3 +140,29 @@ def test_length_and_position_give_nothing_away(guess):
         hit = (scores[choice.right] == max(scores)) / Counter(scores)[max(scores)]
         gains.append(hit - 1 / len(scores))
     assert abs(mean(gains)) < 0.03
+
+
+def options_of(key):
+    """Each different set of options that a skill offers, with the right one."""
+    choices = (question.key for question in drawn(key) if isinstance(question.key, Choice))
+    return {(frozenset(one.text for one in each.options), each.options[each.right].text) for each in choices}
+
+
+def test_an_option_that_keeps_coming_back_is_sometimes_right():
+    for key in SKILLS:
+        offered = Counter(options for options, _ in options_of(key))
+        for options, answers in offered.items():
+            assert answers in (1, len(options)), key
+
+
+def test_no_word_or_mark_gives_the_answer_away():
+    seen = defaultdict(list)
+    for options, right in set().union(*map(options_of, SKILLS)):
+        for text in options:
+            for cue in set(re.findall(r"^\w+|[a-z]+|[^\w\s]", text)):
+                seen[cue].append(text == right)
+    assert [cue for cue, rights in seen.items() if len(rights) >= 3 and all(rights)] == []
+    assert [
+        cue for cue, rights in seen.items() if binomtest(sum(rights), len(rights), 0.25).pvalue < 0.01
+    ] == []
+    assert any(seen["Yes"]) and any(seen["No"])

@@ -77,7 +77,7 @@ def test_what_is_due_comes_first(student):
 
 def test_a_good_student_meets_every_skill(student, course):
     met = set()
-    for _ in range(12):
+    for _ in range(len(course.skills) // 6):
         student.sit()
         met |= {student.reply(True).skill.key for _ in range(10)}
     assert len(met) > 0.9 * len(course.skills)

@@ -147,11 +147,11 @@ def _amount(key: Amount, typed: str) -> Mark | AskAgain:
         return AskAgain(
             f"I read that as {_shown(first)}. Type it without the percent sign if you did not mean that."
         )
+    for numeral in [*meant, *readings(last)]:  # a slip, such as odds for a probability, can pass 1
+        if note := _slip(key, numeral):
+            return Mark(False, _shown(numeral), note)
     if any(_too_rough(key, numeral) for numeral in meant):
         return AskAgain(
             f"I read that as {_shown(first)}. Please give another decimal place, even if it is 0."
         )
-    for numeral in [*meant, *readings(last)]:  # a slip, such as odds for a probability, can pass 1
-        if note := _slip(key, numeral):
-            return Mark(False, _shown(numeral), note)
     return Mark(False, _shown(first))

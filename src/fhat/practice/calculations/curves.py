@@ -8,17 +8,18 @@ from fhat.practice.drawing import Working
 from fhat.validation.intervals import wilson
 
 
-def _valley(random: Random, size: int, best: int, floor: int) -> list[int]:
-    """Falls to `floor` at the position `best`, then rises."""
+def valley(random: Random, size: int, best: int) -> tuple[list[int], list[int]]:
+    """Training errors that keep falling, and held-out errors that are lowest at the position `best`."""
+    floor = random.randint(14, 24)
     before = accumulate(random.choices(range(2, 6), k=best), initial=floor)
     after = accumulate(random.choices(range(2, 6), k=size - best - 1), initial=floor)
-    return [*reversed(list(before)), *list(after)[1:]]
+    held_out = [*reversed(list(before)), *list(after)[1:]]
+    return [min(held_out[: place + 1]) - 1 - 2 * place for place in range(size)], held_out
 
 
 def diagnosis(random: Random) -> Working:
     degrees, best = [1, *sorted(random.sample(range(2, 13), 4))], random.randint(1, 3)
-    test = _valley(random, 5, best, random.randint(16, 30))
-    training = [min(test[: place + 1]) - 1 - 2 * place for place in range(5)]
+    training, test = valley(random, 5, best)
     verdict = random.choice(["under", "best", "over"])
     asked = random.choice(
         {"under": degrees[:best], "best": [degrees[best]], "over": degrees[best + 1 :]}[verdict]
@@ -28,12 +29,14 @@ def diagnosis(random: Random) -> Working:
 
 
 def best_k(random: Random) -> Working:
-    ks, best = [1, *sorted(random.sample([3, 5, 7, 9, 15, 25, 35, 51, 75], 5))], random.randint(1, 4)
-    held_out = _valley(random, 6, best, random.randint(12, 24))
-    training = [0, *(min(held_out[place:]) - 6 + place for place in range(1, 6))]
+    """The largest k comes first, so that flexibility rises along the curve."""
+    ks = [*sorted(random.sample([3, 5, 7, 9, 15, 25, 35, 51, 75], 5), reverse=True), 1]
+    best = random.randint(1, 4)
+    training, held_out = valley(random, 6, best)
+    training[-1] = 0  # at k = 1 each row finds itself
     rows = [(k, low / 100, high / 100) for k, low, high in zip(ks, training, held_out, strict=True)]
     lowest = held_out[best] / 100
-    return Working(ks[best], {"lowest": lowest}, {"training": 1, "gap": ks[-1], "error": lowest}, rows)
+    return Working(ks[best], {"lowest": lowest}, {"training": 1, "gap": ks[0], "error": lowest}, rows)
 
 
 def pooled_error(random: Random) -> Working:

@@ -51,7 +51,7 @@ def accuracy(random: Random) -> Working:
     return Working(1 - rate(wrong, n), {"n": n, "wrong": wrong, "right": n - wrong}, {"error": wrong / n})
 
 
-def _confusion(random: Random) -> tuple[dict[str, int], list[list[str | int]]]:
+def confusion(random: Random) -> tuple[dict[str, int], list[list[str | int]]]:
     n, ill = random.choice([50, 100]), random.choice([10, 20, 25])
     missed, alarms = random.randint(2, ill // 2), random.randint(2, 12)
     counts = {"n": n, "ill": ill, "missed": missed, "alarms": alarms, "found": ill - missed}
@@ -59,14 +59,14 @@ def _confusion(random: Random) -> tuple[dict[str, int], list[list[str | int]]]:
 
 
 def confusion_error(random: Random) -> Working:
-    counts, rows = _confusion(random)
+    counts, rows = confusion(random)
     n, missed, alarms = counts["n"], counts["missed"], counts["alarms"]
     error = rate(missed + alarms, n)
     return Working(error, counts, {"accuracy": 1 - error, "missed": missed / n, "alarms": alarms / n}, rows)
 
 
 def sensitivity(random: Random) -> Working:
-    counts, rows = _confusion(random)
+    counts, rows = confusion(random)
     found, missed = counts["found"], rate(counts["missed"], counts["ill"])
     slips = {
         "precision": found / (found + counts["alarms"]),
