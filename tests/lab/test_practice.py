@@ -108,6 +108,42 @@ def test_a_similar_question_can_be_skipped_and_stays_skipped(page, tmp_path):
     assert shown(page, tmp_path, page.reload) == key and len(History(tmp_path).answers()) == 1
 
 
+def test_the_mark_is_seen_and_outlasts_a_double_enter_and_a_reload(page, tmp_path):
+    page.set_viewport_size({"width": 360, "height": 420})
+    shown(page, tmp_path, lambda: page.goto("/practice"))
+    page.locator("#give-up").press("Enter")
+    page.wait_for_function("document.activeElement.id == 'next'")
+    page.keyboard.press("Enter")
+    read_it(page)
+    expect(page.locator("#verdict")).to_be_in_viewport(ratio=1)
+    solution = page.inner_text("#feedback")
+    page.reload()
+    expect(page.locator("#feedback")).to_have_text(solution, use_inner_text=True)
+    key = shown(page, tmp_path, page.locator("#next").click)
+    expect(page.locator("#prompt")).to_be_in_viewport()
+    read_it(page)
+    page.click("#review")
+    expect(page.locator("#feedback")).to_have_text(solution, use_inner_text=True)
+    read_it(page)
+    assert shown(page, tmp_path, page.locator("#next").click) == key and len(History(tmp_path).answers()) == 1
+
+
+def test_a_slip_near_the_answer_is_explained(page):
+    ask = course_with(None).skills["add-the-parts"].ask
+    seed, slip = next(
+        (seed, slip)
+        for seed in range(999)
+        for slip in ask(seed).key.slips
+        if slip.value == round(ask(seed).key.value)
+    )
+    turn = {"number": 1, "after": 0, "item": "add-the-parts", "seed": seed, "results": [], "table": []}
+    page.route("**/next", lambda route: route.fulfill(json=turn))
+    page.goto("/practice")
+    page.fill("#typed", f"{slip.value:g}")
+    page.keyboard.press("Enter")
+    expect(page.locator("#note")).to_have_text(slip.why_not)
+
+
 def test_writing_is_saved_within_a_second_and_comes_back(page, tmp_path):
     page.goto("/practice#explain")
     box = page.locator("textarea:visible")
@@ -120,6 +156,11 @@ def test_writing_is_saved_within_a_second_and_comes_back(page, tmp_path):
     expect(page.get_by_text("We never see f")).to_be_hidden()
     page.locator("summary:visible").click()
     expect(page.get_by_text("We never see f")).to_be_visible()
+    page.select_option("#task", label="Trees")
+    with page.expect_response("**/write"):
+        box.fill("Forests average.")
+    page.reload()
+    expect(box).to_have_value("Forests average.")
 
 
 def test_a_stale_tab_takes_up_the_newer_text_and_both_versions_are_kept(page, tmp_path):

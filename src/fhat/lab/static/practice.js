@@ -58,16 +58,20 @@ function curve([header, ...rows]) {
   ["var(--blue)", "var(--red)"].forEach((colour, line) => {
     const points = rows.map((row, place) => `${x(place)},${170 - (140 * row[line + 1]) / top}`).join(" ");
     picture.append(drawn("polyline", { points, stroke: colour, "stroke-dasharray": line ? "none" : "6 4" }));
-    picture.append(drawn("text", { x: 4 + 125 * line, y: 12, fill: colour }, `${line ? "—" : "- -"} ${header[line + 1]}`));
+    // The held-out curve is named above its highest point, and the training curve below its lowest.
+    const heights = rows.map((row) => 170 - (140 * row[line + 1]) / top);
+    const y = line ? Math.min(...heights) - 8 : Math.min(Math.max(...heights) + 14, 167);
+    const end = line ? heights.at(-1) < heights[0] : y < 167;
+    picture.append(drawn("text", { x: end ? 290 : 12, y, fill: colour, "text-anchor": end ? "end" : "start" }, header[line + 1]));
   });
   const label = (at, y, text) => drawn("text", { x: at, y, "text-anchor": "middle" }, text);
-  picture.append(...rows.map((row, place) => label(x(place), 188, row[0])), label(150, 205, header[0]));
+  picture.append(...rows.map((row, place) => label(x(place), 188, row[0])), label(150, 205, `${header[0]} (more flexible →)`));
   return picture;
 }
 
 function optionButton(text, index) {
   const button = tag("button", { ariaKeyShortcuts: LETTERS[index] }, tag("kbd", {}, LETTERS[index]), tag("span", {}, text));
-  button.onclick = pressed(() => answer(`${LETTERS[index]})`, button));
+  button.onclick = pressed(() => answer(`${LETTERS[index]})`, index));
   return button;
 }
 
@@ -85,7 +89,12 @@ function setOpen(open) {
 
 async function nextQuestion() {
   const slow = setTimeout(() => ($("waiting").hidden = false), 700);
-  turn = await post("next", round()).finally(() => clearTimeout(slow));
+  showQuestion(await post("next", round()).finally(() => clearTimeout(slow)));
+  delete sessionStorage.reading;
+}
+
+function showQuestion(next) {
+  turn = next;
   $("waiting").hidden = true;
   $("asking").hidden = !!turn.summary;
   $("ending").hidden = !turn.summary;
@@ -98,23 +107,37 @@ async function nextQuestion() {
   $("options").replaceChildren(...(turn.options ?? []).map(optionButton));
   $("form").hidden = !!turn.options;
   $("rule").textContent = turn.rule ?? "Choose one, or press its letter.";
+  $("review").hidden = !sessionStorage.marked;
   $("skip").hidden = !turn.skippable;
   $("typed").value = "";
   setOpen(true);
 }
 
-const focusQuestion = () => $(turn.summary ? "another" : turn.options ? "prompt" : "typed").focus();
-const advance = () => nextQuestion().then(focusQuestion);
+async function advance() {
+  await nextQuestion();
+  $(turn.summary ? "another" : turn.options ? "prompt" : "typed").focus({ preventScroll: true });
+  $(turn.summary ? "ending" : "asking").scrollIntoView({ block: "nearest" });
+}
 
-async function answer(typed, button) {
+async function answer(typed, chosen) {
   const { after, item, seed } = turn;
   const marked = await post("answer", { ...round(), after, item, seed, typed });
   if (marked.again) {
     $("again").textContent = `${marked.again} This does not count against you.`;
     return $("typed").select();
   }
+  sessionStorage.marked = JSON.stringify({ asked: turn, marked, typed, chosen });
+  showMark();
+}
+
+/** The last mark is kept, so that it outlasts a reload and can be called back. */
+function showMark() {
+  const { asked, marked, typed, chosen } = JSON.parse(sessionStorage.marked);
   const outcome = marked.right ? "right" : "wrong";
-  if (button) button.className = outcome;
+  sessionStorage.reading = true;
+  showQuestion(asked);
+  $("typed").value = typed;
+  $("options").children[chosen]?.classList.add(outcome);
   $("options").children[marked.option]?.classList.add("right");
   $("verdict").className = outcome;
   showDots(marked.results);
@@ -127,7 +150,8 @@ async function answer(typed, button) {
   if (marked.page) Object.assign($("page"), { href: marked.page.address, textContent: `Try it in the lab: ${marked.page.title}` });
   $("checkpoint").replaceChildren(...paragraphs(marked.checkpoint));
   setOpen(false);
-  $("next").focus();
+  $("next").focus({ preventScroll: true });
+  $("feedback").scrollIntoView({ block: "nearest" });
 }
 
 $("check").onclick = pressed(() => answer($("typed").value));
@@ -136,6 +160,7 @@ $("skip").onclick = pressed(() => {
   sessionStorage.skipped = turn.number;
   return advance();
 });
+for (const button of all("#review, #review-last")) button.onclick = pressed(showMark);
 $("next").onclick = pressed(advance);
 $("another").onclick = pressed(() => {
   delete sessionStorage.round;
@@ -188,7 +213,7 @@ $("exam-form").onsubmit = (event) => {
 // The page as a whole
 
 const modes = {
-  questions: () => turn ?? advance(),
+  questions: () => turn ?? (sessionStorage.reading ? showMark() : advance()),
   cards: () => nextCard().then(() => $("turn").focus()),
   explain: synchronise,
   progress: () => showProgress(),
@@ -209,6 +234,7 @@ $("topics").onchange = () => {
   sessionStorage.topics = JSON.stringify(topics());
   run(async () => {
     turn = undefined;
+    delete sessionStorage.reading;
     await (mode === "cards" ? nextCard() : nextQuestion());
   });
 };
