@@ -21,7 +21,7 @@ os.environ["COLUMNS"] = "100"  # text is wrapped to the terminal, which must not
 REFERENCE = Path(__file__).parents[2] / "shared" / "reference"
 
 
-def _lacking(reason):
+def lacking(reason):
     """CI must have everything; elsewhere a test that cannot run says why."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
@@ -29,7 +29,7 @@ def _lacking(reason):
 @pytest.fixture(scope="session")
 def reference():
     if not REFERENCE.is_dir():
-        _lacking("needs the reference data in ../shared/reference")
+        lacking("needs the reference data in ../shared/reference")
     return REFERENCE
 
 
@@ -63,7 +63,7 @@ def run_fhat():
 def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if program is None:
-        _lacking("needs Chromium on the PATH")
+        lacking("needs Chromium on the PATH")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
