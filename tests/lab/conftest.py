@@ -71,6 +71,20 @@ class Tab:
             }))"""
         )
 
+    def names(self, chart):
+        """What is written on a chart, beside its curves."""
+        return self.page.locator(f"#{chart} .labels span").all_text_contents()
+
+    def in_sight(self, locator):
+        """Whether all of it is within the window, and none of it is under a part that sticks to the top."""
+        return locator.evaluate(
+            """(it) => {
+              const { top, bottom, left, width } = it.getBoundingClientRect();
+              const over = document.elementFromPoint(left + width / 2, top + 2)?.closest(".top, .stage");
+              return width > 0 && top >= 0 && bottom <= innerHeight && (!over || over.contains(it));
+            }"""
+        )
+
     def is_orange(self, x, y):
         """Whether the kNN map is painted orange at this pixel of the page."""
         return self.page.locator("#knn .mark-shape >> nth=1 >> path").evaluate(

@@ -156,10 +156,15 @@ EXPLAINERS = list(dict.fromkeys(address for address, _ in CLAIMS))
 
 @pytest.mark.parametrize("address", EXPLAINERS)
 def test_each_thing_to_try_does_what_it_says(visit, page, address):
+    page.set_viewport_size({"width": 1280, "height": 640})
     tab = visit(address)
     checks = {title: check for (where, title), check in CLAIMS.items() if where == address}
     assert page.locator(".attempt b").all_text_contents() == list(checks)
     for title, check in checks.items():
         page.get_by_role("link", name=title).click()
         expect(page.locator(".attempt[aria-current=true] b")).to_have_text(title)
-        check(tab.settle())
+        tab.settle()
+        assert tab.in_sight(page.locator("#claim")) and tab.in_sight(
+            page.locator(".panel[aria-current=true] .chart")
+        )
+        check(tab)

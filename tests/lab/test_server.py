@@ -70,6 +70,7 @@ def test_its_own_pages_and_links_from_elsewhere_are_let_in(client, lab):
     [
         "knn?n=1000000", "knn?k=0", "knn?k=nan", "knn?overlap=inf", "knn?rule=forest", "knn?seed=-1",
         "knn?added=0_1", "knn?added=2_0_0", "knn?moved=0_1e9_0", "knn?added=" + "_".join(["0"] * 303),
+        "knn?removed=400", "knn?n=20&removed=" + "_".join(map(str, range(20))),
         "knn/neighbours?x=1", "bias-variance?degree=99", "dimensions?p=1e6", "train-test?test=0",
     ],
     ids=lambda query: query[:30],
@@ -77,7 +78,7 @@ def test_its_own_pages_and_links_from_elsewhere_are_let_in(client, lab):
 def test_a_control_outside_its_limits_is_refused_in_words(client, query):
     reply = client.get(f"/api/{query}")
     assert reply.status_code == 400
-    assert re.search("Give a number|Choose from|at most", reply.json()["error"])
+    assert re.search("Give a number|Choose from|at most|under 3 points", reply.json()["error"])
 
 
 def test_twenty_clients_moving_sliders_at_once_each_get_their_own_answer(lab):
@@ -108,7 +109,11 @@ SHOWN = {
 def test_the_python_on_a_page_prints_the_pages_figures(client, page):
     links = re.findall(r'class="attempt" href="\?(.*?)"', client.get(f"/{page.slug}").text)
     others = [str(httpx.QueryParams(any_settings(page, random.Random(seed)))) for seed in range(3)]
-    for query in [*map(unescape, links[-2:]), *others, "moved=3_0.5_0.25_399_1_1&added=0_1_1&rule=qda"]:
+    for query in [
+        *map(unescape, links[-2:]),
+        *others,
+        "moved=3_0.5_0.25_399_1_1&removed=2_7&added=0_1_1&rule=qda",
+    ]:
         reply = client.get(f"/api/{page.slug}?{query}").json()
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             exec(reply["python"], {})

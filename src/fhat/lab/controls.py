@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import ClassVar
 
-from fhat.errors import InputError, suggest
+from fhat.errors import InputError, counted, suggest
 
 State = SimpleNamespace
 
@@ -32,11 +32,19 @@ class Slider:
     only: tuple[str, str] | None = None
     """Shown only while this control has this value."""
     percent: bool = False
+    hint: str = ""
     kind: ClassVar[str] = "slider"
 
     def read(self, text: str) -> float:
-        value = _number(self.name, text, self.stops[0], self.stops[-1])
-        return min(self.stops, key=lambda stop: abs(stop - value))
+        value = _number(self.name, text, min(self.stops), max(self.stops))
+        return min(self.stops, key=lambda stop: (abs(stop - value), stop))
+
+
+def dial(
+    name: str, label: str, stops: Sequence[float], default: float, only: tuple[str, str] | None = None
+) -> Slider:
+    """A model's dial. Give its stops from the stiffest, so that the slider runs the same way as the charts."""
+    return Slider(name, label, stops, default, only, hint="more flexible →")
 
 
 @dataclass(frozen=True)
@@ -64,6 +72,8 @@ class Redraw:
 
     name: str = "seed"
     label: str = "New sample"
+    clears: tuple[str, ...] = ()
+    """Marks that belong to the old sample."""
     default: int = 0
     kind: ClassVar[str] = "redraw"
 
@@ -73,21 +83,27 @@ class Redraw:
 
 @dataclass(frozen=True)
 class Marks:
-    """Places that the user has marked, written tag_x_y_tag_x_y, where a tag is a whole number."""
+    """Points that the user has marked, written tag_x_y_tag_x_y, where a tag is a whole number."""
 
     name: str
     tags: int
+    axes: int = 2
     default: str = ""
     most: ClassVar[int] = 100
     kind: ClassVar[str] = "marks"
 
-    def read(self, text: str) -> tuple[tuple[int, float, float], ...]:
-        words = text.split("_") if text else []
-        if len(words) % 3 or len(words) > 3 * self.most:
-            raise InputError(f"{self.name} holds at most {self.most} points, of three numbers each.")
+    def read(self, text: str) -> tuple[tuple[float, ...], ...]:
+        words, size = text.split("_") if text else [], 1 + self.axes
+        if len(words) % size or len(words) > size * self.most:
+            raise InputError(
+                f"{self.name} holds at most {self.most} points, of {counted(size, 'number')} each."
+            )
         return tuple(
-            (int(_number(self.name, tag, 0, self.tags - 1)), self.place(x), self.place(y))
-            for tag, x, y in zip(words[::3], words[1::3], words[2::3], strict=True)
+            (
+                int(_number(self.name, words[at], 0, self.tags - 1)),
+                *map(self.place, words[at + 1 : at + size]),
+            )
+            for at in range(0, len(words), size)
         )
 
     def place(self, text: str) -> float:

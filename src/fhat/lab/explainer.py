@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -24,11 +24,13 @@ class View:
     figures: Mapping[str, Drawing]
     text: Mapping[str, str]
     python: str
+    limits: Mapping[str, float] = field(default_factory=dict)
+    """The most that a slider can mean in this state, which it then shows."""
 
 
 @dataclass(frozen=True)
 class Explainer:
-    """Its prose and its things to try are in templates/SLUG.html."""
+    """Its guided steps, its things to try and its prose are in templates/SLUG.html."""
 
     slug: str
     controls: tuple[Control, ...]

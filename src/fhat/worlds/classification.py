@@ -26,7 +26,7 @@ class Population:
     def error(self, choice: np.ndarray) -> np.ndarray:
         """The error rate of picking these classes, which are (rows,) or (rows, dial values)."""
         picked = np.take_along_axis(self.joint, choice.reshape(len(self.joint), -1).astype(np.intp), axis=1)
-        return (1 - picked.sum(axis=0)).reshape(choice.shape[1:])
+        return np.maximum(1 - picked.sum(axis=0), 0).reshape(choice.shape[1:])
 
 
 @dataclass(frozen=True, eq=False)

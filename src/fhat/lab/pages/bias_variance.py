@@ -4,9 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from fhat.lab.controls import Choice, Control, Redraw, Slider, State, steps
+from fhat.lab.controls import Choice, Control, Redraw, Slider, State, dial, steps
 from fhat.lab.explainer import Explainer, View
-from fhat.lab.pages.shared import TRUTH, TRUTHS
+from fhat.lab.pages.shared import TRUTHS, truth
 from fhat.present.figures.theme import Chart
 from fhat.present.figures.world_parts import fits_chart, fits_drawing, parts_chart, parts_drawing
 from fhat.present.figures.world_plots import Axis, Layer, histogram, plot, rows
@@ -17,17 +17,12 @@ from fhat.worlds.regression import SHAPES
 REPEATS = 30
 _GRID = np.linspace(-0.99, 0.99, 100)
 
+_PENALTIES = (1000, 300, 100, 30, 10, 3, 1, 0.3, 0.1, 0.03, 0.01, 0.001)
 _DIALS = {
-    "knn": Slider("k", "Neighbours k", (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30), 10, ("model", "knn")),
-    "polynomial": Slider("degree", "Degree", range(1, 13), 3, ("model", "polynomial")),
-    "step": Slider("bins", "Bins", (2, 3, 4, 6, 8, 11, 15, 21, 30), 6, ("model", "step")),
-    "ridge": Slider(
-        "penalty",
-        "Penalty",
-        (0.001, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000),
-        3,
-        ("model", "ridge"),
-    ),
+    "knn": dial("k", "Neighbours k", (30, 25, 20, 15, 12, 10, 8, 6, 5, 4, 3, 2, 1), 10, ("model", "knn")),
+    "polynomial": dial("degree", "Degree", range(1, 13), 3, ("model", "polynomial")),
+    "step": dial("bins", "Bins", (2, 3, 4, 6, 8, 11, 15, 21, 30), 6, ("model", "step")),
+    "ridge": dial("penalty", "Penalty", _PENALTIES, 3, ("model", "ridge")),
 }
 _CONTROLS: tuple[Control, ...] = (
     *_DIALS.values(),
@@ -35,17 +30,17 @@ _CONTROLS: tuple[Control, ...] = (
     Slider("noise", "Noise", steps(0, 1, 0.1), 0.4),
     Slider("x", "Look at x", steps(-0.99, 0.99, 0.02), 0.41),
     Choice("model", "Model", {"knn": "kNN", "polynomial": "Polynomial", "step": "Step", "ridge": "Ridge"}),
-    TRUTHS,
+    Choice("truth", "Truth", TRUTHS),
     Redraw(label="New samples"),
 )
 
 
 @lru_cache(maxsize=32)
-def _run(model: str, truth: str, n: int, noise: float, seed: int) -> tuple[Experiment, np.ndarray, Parts]:
+def _run(model: str, shape: str, n: int, noise: float, seed: int) -> tuple[Experiment, np.ndarray, Parts]:
     """The experiment, its predictions as (samples, grid, dial values), and their parts."""
-    world = Regression(SHAPES[truth], p=1, noise=noise)
+    world = Regression(SHAPES[shape], p=1, noise=noise)
     experiment = Experiment(world, n, REPEATS, seed, basis=bumps if model == "ridge" else None)
-    fits = list(experiment.fits(model, _DIALS[model].stops, _GRID[:, None]))
+    fits = list(experiment.fits(model, sorted(_DIALS[model].stops), _GRID[:, None]))
     return experiment, np.array([fit.predicted for fit in fits]), split(world, _GRID[:, None], fits)
 
 
@@ -61,47 +56,48 @@ for places in np.linspace(-0.99, 0.99, 100), [{state.x}]:  # along the whole axi
     parts = worlds.decompose(
         world, models, n={state.n}, repeats={REPEATS}, at=places, seed={state.seed}{basis}
     )
-    for name in "bias2", "variance", "noise", "test":
-        print(f"{{name}} {{parts[name][0]:.3f}}")
+    shown = {{name: round(parts[name][0], 3) for name in ("bias2", "variance", "noise")}}
+    print(shown, f"sum {{sum(shown.values()):.3f}}")
 """
 
 
 def _view(state: State) -> View:
     experiment, predicted, parts = _run(state.model, state.truth, state.n, state.noise, state.seed)
-    dial = _DIALS[state.model]
-    value = getattr(state, dial.name)
+    setting = _DIALS[state.model].name
+    value = getattr(state, setting)
     here, place = list(parts.values).index(value), int(np.abs(_GRID - state.x).argmin())
     overall, local = averaged(parts), averaged(parts, slice(place, place + 1))
     test = overall["bias2"] + overall["variance"] + overall["noise"]
-    truth, guesses = experiment.world.ideal(_GRID), predicted[:, place, here]
+    ideal, guesses = experiment.world.ideal(_GRID), predicted[:, place, here]
     X, y = experiment.sample(0)
-    edges = truth[place] + np.linspace(-1.5, 1.5, 32)
+    edges = ideal[place] + np.linspace(-1.5, 1.5, 32)
     bars = histogram(guesses.clip(edges[0], edges[-1]), edges)
     df = max(parts.df[here], 1)
     figures = {
-        "fits": fits_drawing(_GRID, truth, predicted[:, :, here], shown=15)
+        "fits": fits_drawing(_GRID, ideal, predicted[:, :, here], shown=15)
         | {"sample": rows(X[:, 0], y), "place": rows(state.x)},
         "parts": parts_drawing(**overall) | {"dial": rows(df), "chosen": rows(df, test[here])},
         "point": {
             "across": [edges[0], edges[-1]],
             "up": [0, max(0.4, 1.08 * max(bar["y"] for bar in bars))],
             "guesses": bars,
-            "truth": rows(truth[place]),
+            "truth": rows(ideal[place]),
             "mean": rows(guesses.mean()),
         },
     }
     text = {name: f"{overall[name][here]:.3f}" for name in ("bias2", "variance", "noise")}
+    total = sum(map(float, text.values()))  # of the parts as they are shown, so that it adds up by hand
     text |= {f"{name}-here": f"{local[name][here]:.3f}" for name in ("bias2", "variance")}
-    text |= {"test": f"{test[here]:.3f}", "x": f"{state.x:g}", "repeats": str(REPEATS)}
-    text |= {"best": f"{parts.values[test.argmin()]:g}", "dial": dial.name}
+    text |= {"test": f"{total:.3f}", "x": f"{state.x:g}", "repeats": str(REPEATS)}
+    text |= {"best": f"{parts.values[test.argmin()]:g}", "dial": setting, "value": f"{value:g}"}
     return View(figures, text, _python(state, value))
 
 
 def _charts() -> dict[str, Chart]:
     layers = {
         "guesses": Layer("boxes", "blue", {"opacity": 0.6}),
-        "mean": Layer("marker", "orange", {"strokeWidth": 3}),
-        "truth": TRUTH,
+        "mean": Layer("marker", "orange", {"strokeWidth": 3}, "mean"),
+        "truth": truth("truth"),
     }
     point = plot(Axis("prediction"), Axis("share of the fits", format="~%"), layers)
     return {"fits": fits_chart(), "parts": parts_chart(), "point": point}

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from fhat.lab.controls import Redraw, Slider, State
+from fhat.lab.controls import Choice, Redraw, Slider, State
 from fhat.lab.explainer import Explainer, View
 from fhat.lab.pages.shared import TRUTHS
 from fhat.plain import percent
@@ -17,10 +17,10 @@ from fhat.worlds.regression import SHAPES
 _PS = (1, 2, 3, 4, 5, 7, 10, 20, 50)
 _MARGIN, _NOISE, _PAIRS, _REPEATS, _TEST_ROWS = 0.05, 0.3, 2000, 2, 200
 _CONTROLS = (
-    Slider("p", "Inputs p", _PS, 2),
+    Slider("p", "Inputs p", _PS, 10),
     Slider("share", "Share to hold", (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5), 0.1, percent=True),
     Slider("n", "Rows n", (100, 150, 200, 300, 500, 700, 1000), 200),
-    TRUTHS,
+    Choice("truth", "Truth", {"nearly-linear": TRUTHS["nearly-linear"], **TRUTHS}),
     Redraw(),
 )
 
@@ -80,6 +80,14 @@ print(f"kNN {{knn:.3f}}, linear {{linear:.3f}}")
 """
 
 
+def _verdict(errors: np.ndarray) -> str:
+    """Where kNN stops winning, read from the same errors that the chart shows."""
+    wins = np.flatnonzero(errors[:, 0] < errors[:, 1])
+    if len(wins) and wins[-1] == len(_PS) - 1:
+        return f"This truth bends so much that kNN wins even at p = {_PS[-1]}."
+    return f"The line wins from p = {_PS[wins[-1] + 1 if len(wins) else 0]} on."
+
+
 def _view(state: State) -> View:
     here = _PS.index(state.p)
     laws, errors = _laws(state.share, state.n, state.seed), _contest(state.truth, state.n, state.seed)
@@ -99,6 +107,7 @@ def _view(state: State) -> View:
         "shell": percent(laws["shell"][here][0]),
         "spread": percent(lengths.std() / lengths.mean()),
         "spread-formula": percent(dimension.distance_spread(state.p)),
+        "verdict": _verdict(errors),
         "knn": f"{errors[here, 0]:.3f}",
         "linear": f"{errors[here, 1]:.3f}",
     }

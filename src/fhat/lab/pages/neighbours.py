@@ -10,15 +10,16 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from fhat import worlds
-from fhat.lab.controls import Choice, Marks, Redraw, Slider, State, steps
+from fhat.errors import InputError
+from fhat.lab.controls import Choice, Marks, Redraw, Slider, State, dial, steps
 from fhat.lab.explainer import Explainer, View
-from fhat.lab.pages.shared import CENTRES, DIAL, PLACES, TRAINING_ERROR
+from fhat.lab.pages.shared import CENTRES, ERROR_RATE, ERRORS, K_AXIS, PLACES, errors
 from fhat.models.arrays import fit_path
 from fhat.numerics.neighbours import nearest
 from fhat.plain import number
 from fhat.present.figures import world_map
 from fhat.present.figures.theme import Chart
-from fhat.present.figures.world_plots import Axis, Drawing, Layer, plot, rows
+from fhat.present.figures.world_plots import Drawing, Layer, plot, rows
 from fhat.worlds.classification import Mixture, Population
 
 _KS = (*range(1, 16), 17, 19, 21, 25, 31, 37, 45, 55, 69, 83, 101, 125, 151, 200, 300, 400)
@@ -30,17 +31,19 @@ _RULES = {
     "qda": "QDA",
     "naive-bayes": "Naive Bayes",
 }
+_Marked = tuple[tuple[Any, ...], ...]
 _ADDED = Marks("added", tags=2)
 _CONTROLS = (
-    Slider("k", "Neighbours k", _KS, 15),
+    dial("k", "Neighbours k", _KS[::-1], 15),
     Slider("n", "Rows n", (20, 30, 40, 50, 70, 100, 150, 200, 300, 400), 200),
     Slider("separation", "Separation", steps(0, 4, 0.2), 1.4),
     Slider("overlap", "Overlap", steps(0.25, 1.2, 0.05), 0.45),
     Choice("world", "World", {"mixture": "Many blobs", "gaussians": "Two blobs"}),
     Choice("rule", "Against", _RULES),
-    Redraw(),
+    Redraw(clears=("moved", "removed")),
     _ADDED,
     Marks("moved", tags=400),
+    Marks("removed", tags=400, axes=0),
 )
 
 
@@ -48,7 +51,6 @@ _CONTROLS = (
 class _Truth:
     world: Mixture
     population: Population
-    backdrop: Drawing
 
 
 @lru_cache(maxsize=64)
@@ -57,8 +59,13 @@ def _truth(name: str, separation: float, overlap: float) -> _Truth:
         world = worlds.mixture(separation, overlap, seed=CENTRES)
     else:
         world = worlds.gaussians(separation, overlap)
-    backdrop = {**world_map.frame(world), "bayes": world_map.bayes_boundary(world)}
-    return _Truth(world, world.population(PLACES), backdrop)
+    return _Truth(world, world.population(PLACES))
+
+
+@lru_cache(maxsize=64)
+def _backdrop(world: Mixture, across: tuple[float, ...], up: tuple[float, ...]) -> Drawing:
+    square = {"across": across, "up": up}
+    return {**square, "bayes": world_map.bayes_boundary(world, square)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,24 +95,29 @@ def _unpenalised(model: str) -> list[int] | None:
 
 
 @lru_cache(maxsize=64)
-def _drawn(truth: _Truth, n: int, seed: int, added: tuple[Any, ...], moved: tuple[Any, ...]) -> _Sample:
+def _drawn(truth: _Truth, n: int, seed: int, added: _Marked, moved: _Marked, removed: _Marked) -> _Sample:
+    """The page knows a sampled point by its row, and the added points as -1, -2 and so on."""
     X, y = truth.world.sample(n, seed)
     for row, *place in moved:
         X[row] = place
-    X = np.vstack([X, *(place for _, *place in added)])
-    y = np.array([*y, *(mark[0] for mark in added)])
-    edited = X[[mark[0] for mark in moved] + list(range(n, len(X)))]
-    drawing = {**truth.backdrop, **world_map.points(X, y), "edited": rows(edited[:, 0], edited[:, 1])}
-    return _Sample(truth, X, y, drawing)
+    kept = np.delete(np.arange(n), [row for (row,) in removed])
+    X = np.vstack([X[kept], *(place for _, *place in added)])
+    y = np.array([*y[kept], *(mark[0] for mark in added)], int)
+    if removed and np.bincount(y, minlength=2).min() < 3:
+        raise InputError("That leaves under 3 points of one colour. Go back a step, or undo your changes.")
+    names = np.append(kept, -1 - np.arange(len(added)))
+    edited = X[(names < 0) | np.isin(names, [mark[0] for mark in moved])]
+    backdrop = _backdrop(truth.world, *map(tuple, world_map.frame(truth.world, X).values()))
+    return _Sample(truth, X, y, {**backdrop, **world_map.points(X, y, names), "edited": rows(*edited.T)})
 
 
-def _moves(state: State) -> tuple[Any, ...]:
-    return tuple(mark for mark in state.moved if mark[0] < state.n)
+def _within(marks: _Marked, n: int) -> _Marked:
+    return tuple(mark for mark in marks if mark[0] < n)
 
 
 def _sample(state: State) -> _Sample:
-    truth = _truth(state.world, state.separation, state.overlap)
-    return _drawn(truth, state.n, state.seed, state.added, _moves(state))
+    truth, n = _truth(state.world, state.separation, state.overlap), state.n
+    return _drawn(truth, n, state.seed, state.added, _within(state.moved, n), _within(state.removed, n))
 
 
 @lru_cache(maxsize=64)
@@ -124,10 +136,12 @@ def _rival(sample: _Sample, rule: str) -> tuple[Drawing, float, float]:
 
 def _python(state: State, k: int) -> str:
     centres = f", seed={CENTRES}" if state.world == "mixture" else ""
-    edits = "".join(f"X[{row}] = {x}, {y}\n" for row, x, y in _moves(state)) + "".join(
-        f"X, y = np.vstack([X, [{x}, {y}]]), np.append(y, {colour})\n" for colour, x, y in state.added
-    )
-    dial = f"values={values}, " if (values := _unpenalised(state.rule)) else ""
+    edits = "".join(f"X[{row}] = {x}, {y}\n" for row, x, y in _within(state.moved, state.n))
+    if gone := [row for (row,) in _within(state.removed, state.n)]:
+        edits += f"X, y = np.delete(X, {gone}, axis=0), np.delete(y, {gone})\n"
+    for colour, x, y in state.added:
+        edits += f"X, y = np.vstack([X, [{x}, {y}]]), np.append(y, {colour})\n"
+    penalty = f"values={values}, " if (values := _unpenalised(state.rule)) else ""
     return f"""\
 import numpy as np
 from fhat import worlds
@@ -137,7 +151,7 @@ world = worlds.{state.world}(separation={state.separation}, overlap={state.overl
 X, y = world.sample({state.n}, seed={state.seed})
 {edits}
 knn = fit_path("knn", X, y, values=[{k}], classes=2, scale=False)
-rival = fit_path("{state.rule}", X, y, {dial}classes=2)
+rival = fit_path("{state.rule}", X, y, {penalty}classes=2)
 for path in knn, rival:
     train = np.mean(path.predict(X).choice[:, 0] != y)
     print(f"training {{train:.1%}}, test {{world.error(path, rows={PLACES})[0]:.1%}}")
@@ -152,23 +166,17 @@ def _view(state: State) -> View:
     ks, train, test = _curve(sample)
     here = int(np.flatnonzero(ks == k)[0])
     rival, rival_train, rival_test = _rival(sample, state.rule)
-    curve = {
-        "across": [0.85, 1.2 * n],
+    curve = errors(ks, train, test, k) | {
         "up": [0, max(0.55, 1.05 * float(max(test.max(), rival_test)))],
         "bayes": rows(y=bayes),
-        "rival": rows(y=rival_test),
-        "train": rows(n / ks, train),
-        "test": rows(n / ks, test),
-        "bayes_name": rows(0.9, bayes, words="Bayes"),
-        "rival_name": rows(n**0.5, rival_test, words=_RULES[state.rule]),
-        "test_name": rows(n, test[0], words="kNN test"),
-        "train_name": rows(n / 2.4, 0, words="kNN training"),
-        "dial": rows(n / k),
-        "train_here": rows(n / k, train[here]),
-        "test_here": rows(n / k, test[here]),
+        "rival": rows(y=rival_test, words=f"{_RULES[state.rule]} (test)"),
     }
+    tied = k == n == 2 * sample.y.sum()
     text = {
         "k": f"{k}" + (", every row" if k == n else ""),
+        "tie": f"The vote ties at {n // 2} each, so each place goes to the class that is nearer."
+        if tied
+        else "",
         "rule": _RULES[state.rule],
         "knn-train": f"{train[here]:.1%}",
         "knn-test": f"{test[here]:.1%}",
@@ -179,24 +187,15 @@ def _view(state: State) -> View:
         "best-k": f"{ks[test.argmin()]:g}",
     }
     figures = {"knn": sample.map(sample.fit("knn", [k]), islands=k < 20), "rule": rival, "curve": curve}
-    return View(figures, text, _python(state, k))
+    return View(figures, text, _python(state, k), limits={"k": n})
 
 
 def _charts() -> dict[str, Chart]:
-    layers = {
-        "dial": DIAL,
-        "bayes": Layer("level", "pink", {"strokeWidth": 2}),
-        "rival": Layer("level", "green", {"strokeDash": [], "strokeWidth": 2}),
-        "train": TRAINING_ERROR,
-        "test": Layer("line", "ink"),
-        "bayes_name": Layer("words", "pink", {"align": "left", "dy": 11}),
-        "rival_name": Layer("words", "green", {"align": "right", "dx": -6, "dy": -9}),
-        "test_name": Layer("words", "ink", {"align": "right", "dy": 17}),
-        "train_name": Layer("words", "grey", {"align": "right", "dx": -4, "dy": -9}),
-        "train_here": Layer("here", "grey"),
-        "test_here": Layer("here", "ink"),
+    levels = {
+        "bayes": Layer("level", "pink", {"strokeWidth": 2}, "Bayes error"),
+        "rival": Layer("level", "green", {"strokeDash": [], "strokeWidth": 2}, "the other rule"),
     }
-    curve = plot(Axis("flexibility n / k", log=True), Axis("error rate", format="~%"), layers)
+    curve = plot(K_AXIS, ERROR_RATE, levels | ERRORS)
     return {"knn": world_map.class_map(), "rule": world_map.class_map(), "curve": curve}
 
 
@@ -212,7 +211,7 @@ def _neighbours(request: Request) -> Response:
     (distances,), (found,) = nearest(sample.X, place, k)
     orange = int(sample.y[found].sum())
     winner = ("blue", "orange")[sample.fit("knn", [k]).predict(place).choice[0, 0]]
-    vote = f"The nearest {k}: {k - orange} blue, {orange} orange. So kNN says {winner} here"
+    vote = f"The nearest {k}: {k - orange} blue, {orange} orange. So {winner}"
     spokes = rows(*place[0], x2=sample.X[found, 0], y2=sample.X[found, 1])
     return JSONResponse(
         {

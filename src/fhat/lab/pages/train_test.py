@@ -1,17 +1,17 @@
-"""How a test score wobbles with the size of the test set, and how a validation set picks k."""
+"""Overfitting, how a test score wobbles with the size of the test set, and how a validation set picks k."""
 
 from functools import cache, lru_cache
 
 import numpy as np
 
 from fhat import worlds
-from fhat.lab.controls import Redraw, Slider, State
+from fhat.lab.controls import Redraw, Slider, State, dial
 from fhat.lab.explainer import Explainer, View
-from fhat.lab.pages.shared import CENTRES, DIAL, PLACES, TRAINING_ERROR, TRUTH
+from fhat.lab.pages.shared import CENTRES, DIAL, ERROR_RATE, ERRORS, K_AXIS, PLACES, errors, truth
 from fhat.models.arrays import fit_path
 from fhat.plain import percent
 from fhat.present.figures.theme import DASHED, Chart
-from fhat.present.figures.world_plots import Axis, Drawing, Layer, plot, rows
+from fhat.present.figures.world_plots import TONES, Axis, Drawing, Layer, plot, rows
 from fhat.validation.intervals import wilson
 from fhat.worlds.classification import Population
 from fhat.worlds.holdout import mistakes
@@ -20,9 +20,9 @@ _KS = [1, 3, 5, 7, 9, 13, 19, 27, 39, 55, 77, 109, 151]
 _SIZES = (2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000, 2000, 5000)
 _ROWS, _REPEATS, _SHOWN = 200, 200, 25
 _CONTROLS = (
+    dial("k", "Neighbours k", _KS[::-1], 9),
     Slider("test", "Test rows", _SIZES, 50),
     Slider("validation", "Validation rows", _SIZES[3:], 100),
-    Slider("k", "Neighbours k", _KS, 9),
     Redraw("draw", "New held-out rows"),
     Redraw("seed", "New training rows"),
 )
@@ -48,12 +48,12 @@ def _mistakes(seed: int, size: int, draw: tuple[int, int]) -> np.ndarray:
     return mistakes(_population(), _rules(seed)[0], size, _REPEATS, draw)
 
 
-def _intervals(wrong: np.ndarray, size: int, truth: float) -> tuple[Drawing, dict[str, str]]:
+def _intervals(wrong: np.ndarray, size: int, true: float) -> tuple[Drawing, dict[str, str]]:
     scores = wrong / size
     low, high = np.array([(each.low, each.high) for each in (wilson(int(count), size) for count in wrong)]).T
-    holds = (low <= truth) & (truth <= high)
+    holds = (low <= true) & (true <= high)
     end = max(0.8, high[:_SHOWN].max() + 0.01)
-    drawing: Drawing = {"across": [-0.01, end], "up": [_SHOWN, -1], "truth": rows(truth)}
+    drawing: Drawing = {"across": [-0.01, end], "up": [_SHOWN, -1], "truth": rows(true)}
     for name, chosen in (("holds", holds), ("misses", ~holds)):
         line = np.flatnonzero(chosen[:_SHOWN])
         drawing[name] = rows(low[line], line, x2=high[line], y2=line)
@@ -103,15 +103,21 @@ def _view(state: State) -> View:
     scores = _mistakes(state.seed, state.validation, (state.draw, 2)) / state.validation
     picks = len(_KS) - 1 - scores[:, ::-1].argmin(axis=1)  # the simpler rule wins a tie
     shares, ks = np.bincount(picks, minlength=len(_KS)) / _REPEATS, np.array(_KS)
-    across = [0.8, 1.2 * _KS[-1]]
+    curves, best = errors(ks, train, true, state.k), ks[true.argmin()]
+    across, top = curves["across"], max(0.3, 1.15 * true.max())
     figures = {
+        "overfit": curves
+        | {
+            "up": [0, top],
+            "over": rows(best, top, x2=across[1], y2=0),
+            "upturn": rows(ks[0], true[0]),
+        },
         "tests": intervals,
         "curves": {
             "across": across,
             "up": [0, 0.5],
             "others": rows(ks, scores[1:12], piece=np.arange(11)[:, None]),
             "first": rows(ks, scores[0]),
-            "train": rows(ks, train),
             "true": rows(ks, true),
             "dial": rows(state.k),
             "picked": rows(ks[picks[0]], scores[0, picks[0]]),
@@ -120,7 +126,7 @@ def _view(state: State) -> View:
             "across": across,
             "up": [0, max(0.4, 1.08 * shares.max())],
             "shares": rows(ks / 1.11, shares, x2=ks * 1.11, y2=0),
-            "best": rows(ks[true.argmin()]),
+            "best": rows(best),
         },
     }
     text |= {
@@ -128,7 +134,7 @@ def _view(state: State) -> View:
         "train": percent(train[here]),
         "true": percent(true[here]),
         "picked": str(ks[picks[0]]),
-        "best-k": str(ks[true.argmin()]),
+        "best-k": str(best),
         "best": percent(true.min()),
         "claimed": percent(scores.min(axis=1).mean()),
         "delivered": percent(true[picks].mean()),
@@ -137,23 +143,27 @@ def _view(state: State) -> View:
 
 
 def _charts() -> dict[str, Chart]:
-    tests = {"truth": TRUTH}
+    tests = {"truth": truth("test error")}
     for name, tone in (("holds", "blue"), ("misses", "red")):
         tests |= {name: Layer("spans", tone, {"opacity": 0.45}), f"{name}_scores": Layer("dots", tone)}
+    overfit = {
+        "over": Layer("boxes", "red", {"opacity": 0.09}, "overfitting"),
+        **ERRORS,
+        "upturn": Layer("here", "red", {"filled": False, "stroke": TONES["red"], "size": 330}, "turns up ↗"),
+    }
     curves = {
         "dial": DIAL,
         "others": Layer("lines", "green"),
-        "train": TRAINING_ERROR,
-        "true": Layer("line", "ink", {"strokeDash": DASHED, "strokeWidth": 2}),
-        "first": Layer("line", "green"),
-        "picked": Layer("here", "green"),
+        "true": Layer("line", "ink", {"strokeDash": DASHED, "strokeWidth": 2}, "test error"),
+        "first": Layer("line", "green", label="one validation set"),
+        "picked": Layer("here", "green", label="its pick"),
     }
-    picks = {"shares": Layer("boxes", "green", {"opacity": 0.7}), "best": TRUTH}
-    k = Axis("neighbours k", log=True)
+    picks = {"shares": Layer("boxes", "green", {"opacity": 0.7}), "best": truth("best k")}
     return {
-        "tests": plot(Axis("error rate on the test rows", format="~%"), Axis(None, ticks=False), tests),
-        "curves": plot(k, Axis("error rate", format="~%"), curves),
-        "picks": plot(k, Axis("share of validation sets", format="~%"), picks),
+        "overfit": plot(K_AXIS, ERROR_RATE, overfit),
+        "tests": plot(Axis("score of each test set", format="~%"), Axis(None, ticks=False), tests),
+        "curves": plot(K_AXIS, ERROR_RATE, curves),
+        "picks": plot(K_AXIS, Axis("share of validation sets", format="~%"), picks),
     }
 
 

@@ -1,134 +1,181 @@
-// Ties a page's controls to its address, and its figures and sentences to the server's replies.
+// Ties a page's controls and guided steps to its address, and its figures and sentences to the server's replies.
 
-import { $, ask, complain, oneAtATime } from "./common.js";
+import { draw, setup } from "./charts.js";
+import { $, all, ask, complain, oneAtATime, tag } from "./common.js";
 
-const { charts, defaults } = JSON.parse($("setup").textContent);
-const controls = $("controls");
-const views = {};
-const drawn = {};
+const { defaults } = setup;
+const steps = all(".step");
+let step; // the guided step on show, or undefined for the full controls
+let attempt; // the thing to try that the address opened, if any
+let limits = {};
 
 /** Each control's value, as text. */
 export const state = {};
 /** The latest reply's figures. */
 export let figures = {};
 
-export function query() {
-  const changed = Object.entries(state).filter(([name, value]) => value !== String(defaults[name]));
-  return new URLSearchParams(changed).toString();
+// The address. With no settings it opens the guide, and with settings but no step, the full controls.
+
+const known = (search) => Object.fromEntries([...new URLSearchParams(search)].filter(([name]) => Object.hasOwn(defaults, name)));
+const usual = () => ({ ...defaults, ...known(step?.dataset.settings) });
+const beyond = (values) => new URLSearchParams(Object.entries(state).filter(([name, value]) => value !== String(values[name]))).toString();
+export const query = () => beyond(defaults);
+
+function address() {
+  const [changes, number] = [beyond(usual()), steps.indexOf(step) + 1];
+  if (!step) return `?${changes || "step=all"}`;
+  return changes ? `?step=${number}&${changes}` : number > 1 ? `?step=${number}` : location.pathname;
 }
 
-async function embed(name, specification) {
-  const holder = $(name);
-  const size = { width: holder.clientWidth, height: holder.clientHeight };
-  const options = { renderer: "svg", actions: false, tooltip: false, hover: false, defaultStyle: false };
-  const inner = holder.appendChild(document.createElement("div"));
-  const { view } = await vegaEmbed(inner, { ...specification, ...size, background: null }, options);
-  const fit = () => view.width(Math.max(holder.clientWidth, 80)).height(holder.clientHeight);
-  new ResizeObserver(() => view.runAsync(null, fit)).observe(holder);
-  return view;
+function open(search) {
+  const settings = known(search);
+  step = steps[(new URLSearchParams(search).get("step") ?? (Object.keys(settings).length ? "all" : 1)) - 1];
+  showStep();
+  apply({ ...usual(), ...settings });
+  attempt = all(".attempt").find(matches);
+  showClaim();
+  if (attempt) feature(attempt.dataset.figure);
 }
 
-/** Swap only the layers and limits that differ from what the chart has. */
-export async function draw(name, drawing) {
-  await (await views[name]).runAsync(null, (view) => {
-    for (const [part, value] of Object.entries(drawing)) {
-      const text = JSON.stringify(value);
-      if (drawn[`${name} ${part}`] === text) continue;
-      drawn[`${name} ${part}`] = text;
-      if (part in charts[name].datasets) view.data(part, value);
-      else view.signal(part, value);
-    }
-  });
+// Back undoes one gesture: all that happens between a press and its release shares an entry in the history.
+// Browsers limit how often a page may rewrite its address, so within a gesture that waits for a pause.
+let held = false;
+let sharing = false;
+let pause;
+const rewrite = () => history.replaceState(null, "", address());
+
+function remember() {
+  clearTimeout(pause);
+  if (sharing) pause = setTimeout(rewrite, 120);
+  else if (new URL(address(), location).search !== location.search) {
+    history.pushState(null, "", address());
+    sharing = held;
+  }
 }
+
+for (const type of ["pointerdown", "keydown", "pointerup", "keyup", "popstate"]) {
+  const mark = (event) => {
+    if (event.repeat) return;
+    clearTimeout(pause);
+    if (type === "popstate") open(location.search);
+    else if (sharing) rewrite();
+    [held, sharing] = [type.endsWith("down"), false];
+  };
+  addEventListener(type, mark, true);
+}
+
+export function set(changes) {
+  apply(changes);
+  remember();
+}
+
+// What is on show
 
 export function write(text) {
-  for (const slot of document.querySelectorAll("[data-text]")) {
+  for (const slot of all("[data-text]")) {
     const words = text[slot.dataset.text];
     if (words !== undefined && words !== slot.textContent) slot.textContent = words;
   }
 }
 
+/** The guide and a narrow screen show one figure at a time. */
+function feature(name) {
+  for (const each of all("[data-panel]")) each.ariaCurrent = each.dataset.panel === name;
+}
+
 const refresh = oneAtATime(async () => {
-  const asked = query();
+  const [asked, guide] = [query(), step];
   try {
     const reply = await ask(`/api${location.pathname}?${asked}`);
-    figures = reply.figures;
-    await Promise.all(Object.entries(figures).map(([name, drawing]) => draw(name, drawing)));
+    ({ figures, limits } = reply);
+    const names = Object.keys(figures);
+    const blank = Object.fromEntries((guide?.dataset.without.match(/\S+/g) ?? []).map((layer) => [layer, []]));
+    const changed = await Promise.all(names.map((name) => draw(name, { ...figures[name], ...(name === guide?.dataset.figure && blank) })));
+    const moved = names.filter((_, place) => changed[place]);
+    if (!step && !matches(attempt) && moved.length && !moved.some((name) => $(name).offsetParent)) feature(moved[0]);
     write(reply.text);
+    showControls();
     $("python").textContent = reply.python;
     complain(null);
     $("bench").dataset.shown = asked;
     $("bench").dispatchEvent(new Event("drawn"));
   } finally {
-    if (asked === query()) $("bench").ariaBusy = "false";
+    if (asked === query() && guide === step) $("bench").ariaBusy = "false";
   }
 });
 
 function showControls() {
-  for (const select of controls.querySelectorAll("select[name]")) select.value = state[select.name];
-  for (const slider of controls.querySelectorAll("[data-stops]")) {
+  for (const select of all("#controls select")) select.value = state[select.name];
+  for (const slider of all("[data-stops]")) {
     const stops = JSON.parse(slider.dataset.stops);
-    const gaps = stops.map((stop) => Math.abs(stop - state[slider.name]));
-    slider.value = gaps.indexOf(Math.min(...gaps));
-    const stop = stops[slider.value];
+    const gap = (stop) => Math.abs(stop - state[slider.name]);
+    const stop = stops.toSorted((a, b) => gap(a) - gap(b) || a - b)[0];
     const style = "percent" in slider.dataset ? "percent" : "decimal";
-    slider.ariaValueText = stop.toLocaleString("en", { style, maximumSignificantDigits: 4 });
+    slider.value = stops.indexOf(stop);
+    slider.ariaValueText = Math.min(stop, limits[slider.name] ?? stop).toLocaleString("en", { style, maximumSignificantDigits: 4 });
     slider.previousElementSibling.textContent = slider.ariaValueText;
     slider.style.setProperty("--filled", slider.value / slider.max);
   }
-  for (const control of controls.querySelectorAll("[data-only]")) {
-    const [name, value] = control.dataset.only.split("=");
-    control.hidden = state[name] !== value;
+  for (const control of $("controls").children) {
+    const [name, value] = control.dataset.only?.split("=") ?? [];
+    control.hidden = state[name] !== value || (!!step && step.dataset.control !== control.dataset.name);
   }
 }
 
-const settings = (search) => ({ ...defaults, ...Object.fromEntries(new URLSearchParams(search)) });
-
-function showAttempt() {
-  let current;
-  for (const attempt of document.querySelectorAll(".attempt")) {
-    const wanted = settings(attempt.search);
-    attempt.ariaCurrent = Object.keys(state).every((name) => state[name] === String(wanted[name]));
-    if (attempt.ariaCurrent === "true") current = attempt;
-  }
-  $("claim").textContent = current?.lastElementChild.textContent ?? "";
-  $("claim").hidden = !current;
+function showStep() {
+  const number = steps.indexOf(step) + 1;
+  $("bench").classList.toggle("guided", !!step);
+  for (const each of steps) each.inert = each !== step;
+  all(".progress a").forEach((dot, place) => (dot.ariaCurrent = place === number - 1 ? "step" : null));
+  if (!step) return;
+  feature(step.dataset.figure);
+  Object.assign($("before"), { search: `step=${number - 1}`, inert: number === 1 });
+  Object.assign($("onward"), number < steps.length ? { search: `step=${number + 1}`, text: "Next" } : { search: "step=all", text: "Try it all" });
 }
 
-// Browsers limit how often a page may rewrite its address, so that waits for a pause.
-let pause;
-const address = () => (query() ? `?${query()}` : location.pathname);
+const matches = (link) => !!link && !step && !beyond({ ...defaults, ...known(link.search) });
 
-export function set(changes) {
+/** A claim stays when the controls move on, marked as past, so that the figures do not jump under the pointer. */
+function showClaim() {
+  for (const link of all(".attempt")) link.ariaCurrent = matches(link);
+  Object.assign($("claim"), { hidden: !attempt, textContent: attempt?.lastElementChild.textContent ?? "" });
+  $("claim").classList.toggle("past", !matches(attempt));
+}
+
+function apply(changes) {
   for (const name in defaults) if (name in changes) state[name] = String(changes[name]);
   $("bench").ariaBusy = "true";
   refresh();
   showControls();
-  showAttempt();
-  clearTimeout(pause);
-  pause = setTimeout(() => history.replaceState(null, "", address()), 120);
+  showClaim();
 }
 
-controls.addEventListener("input", ({ target }) => {
+// What the user does
+
+$("controls").addEventListener("input", ({ target }) => {
   const { stops } = target.dataset;
-  if (target.name in defaults) set({ [target.name]: stops ? JSON.parse(stops)[target.value] : target.value });
+  set({ [target.name]: stops ? JSON.parse(stops)[target.value] : target.value });
 });
 
-controls.addEventListener("click", ({ target }) => {
-  if (target.matches(".redraw")) set({ [target.name]: (Number(state[target.name]) || 0) + 1, moved: "" });
-});
+for (const button of all(".redraw")) {
+  button.onclick = () => set({ ...known(button.dataset.clears), [button.name]: (Number(state[button.name]) || 0) + 1 });
+}
 
-for (const attempt of document.querySelectorAll(".attempt")) {
-  attempt.addEventListener("click", (event) => {
+for (const link of all('main a[href^="?"]')) {
+  link.onclick = (event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    history.pushState(null, "", attempt.href);
-    set(settings(attempt.search));
-    if ($("bench").getBoundingClientRect().top < 0) $("bench").scrollIntoView();
-  });
+    open(link.search);
+    remember();
+    const { top, bottom } = $("bench").getBoundingClientRect();
+    if (top < 0 || bottom > innerHeight) $("bench").scrollIntoView();
+    document.querySelector(".panel[aria-current=true]").scrollIntoView({ block: "nearest" });
+  };
 }
 
-addEventListener("popstate", () => set(settings(location.search)));
-
-set(settings(location.search));
-for (const [name, specification] of Object.entries(charts)) views[name] = embed(name, specification);
+for (const { dataset } of all(".panel")) {
+  const tab = tag("button", { type: "button", onclick: () => feature(dataset.panel) }, dataset.tab);
+  $("tabs").appendChild(tab).dataset.panel = dataset.panel;
+}
+feature($("tabs").firstChild.dataset.panel);
+open(location.search);

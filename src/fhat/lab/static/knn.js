@@ -1,16 +1,19 @@
-// Pointing at the maps: see a place's neighbours, add a point, or drag one. The keyboard does the same.
+// Pointing at the maps shows a place's neighbours. A click or a tap changes points only if a tool is chosen.
 
-import { draw, figures, query, set, state, write } from "./bench.js";
+import { figures, query, set, state, write } from "./bench.js";
+import { draw } from "./charts.js";
 import { $, ask, complain, oneAtATime } from "./common.js";
 
 const MOST_MARKS = 100;
 const maps = [$("knn"), $("rule")];
 let place = null; // [x, y] in the world's units
-let held = null; // the row being moved
+let held = null; // the point being moved: a row of the sample, or -1, -2 and so on for an added one
 let pressed = null; // where on the screen a press began
 
 const tidy = (value) => Number(value.toFixed(2));
-const between = (share, [low, high]) => tidy(low + Math.min(Math.max(share, 0), 1) * (high - low));
+const between = (share, [low, high]) => tidy(low + Math.min(Math.max(share, 0.02), 0.98) * (high - low));
+const guided = () => $("bench").matches(".guided");
+const tool = () => (guided() ? "look" : document.querySelector("[name=tool]:checked").value);
 const side = () => figures.knn.across[1] - figures.knn.across[0];
 
 function placeOf(event) {
@@ -28,24 +31,38 @@ function rowNear(reach) {
   return gap(nearest) < reach * side() ? nearest.row : null;
 }
 
-const marksOf = (name) => state[name].match(/[^_]+_[^_]+_[^_]+/g) ?? [];
+const marksOf = (name) => state[name].match(name === "removed" ? /[^_]+/g : /[^_]+_[^_]+_[^_]+/g) ?? [];
 
 function store(name, marks) {
   if (marks.length <= MOST_MARKS) set({ [name]: marks.join("_") });
-  else complain(new Error(`At most ${MOST_MARKS} points can be ${name}. Undo your points to go on.`));
+  else complain(new Error(`At most ${MOST_MARKS} points can be ${name}. Undo your changes to go on.`));
 }
 
-function add() {
-  const colour = document.querySelector("[name=colour]:checked").value;
-  store("added", [...marksOf("added"), [colour, ...place].join("_")]);
+/** What a click, a tap or Enter does at `place`. */
+function useTool(reach) {
+  const colour = ["blue", "orange"].indexOf(tool());
+  const row = tool() === "remove" ? rowNear(reach) : null;
+  if (colour >= 0) store("added", [...marksOf("added"), [colour, ...place].join("_")]);
+  else if (row < 0) store("added", marksOf("added").toSpliced(-1 - row, 1));
+  else if (row !== null) store("removed", [...new Set([...marksOf("removed"), String(row)])]);
 }
 
-/** The added points are the last rows. */
 function moveHeld() {
-  const added = marksOf("added");
-  const own = held - (figures.knn.blues.length + figures.knn.oranges.length - added.length);
+  const [added, own] = [marksOf("added"), -1 - held];
   if (own >= 0) store("added", added.with(own, [parseInt(added[own]), ...place].join("_")));
   else store("moved", [...marksOf("moved").filter((mark) => parseInt(mark) !== held), [held, ...place].join("_")]);
+}
+
+/** The vote is told on the map that is being pointed at, a little above or below the place. */
+function tell(vote) {
+  write({ vote });
+  if (!vote) return;
+  const map = maps.find((each) => each.offsetParent && each.matches(":hover, :focus")) ?? maps.find((each) => each.offsetParent);
+  if (!map) return;
+  if ($("vote").parentElement !== map) map.append($("vote"));
+  const down = (map.clientHeight * (figures.knn.up[1] - place[1])) / side();
+  const above = down > 90 && map.getBoundingClientRect().top + down > 220;
+  $("vote").style.top = `${Math.min(down + (above ? -90 : 55), map.clientHeight - 20)}px`;
 }
 
 const look = oneAtATime(async () => {
@@ -55,7 +72,7 @@ const look = oneAtATime(async () => {
   const shown = wanted() && reply;
   const layers = shown ? reply.layers : { spokes: [], reach: [] };
   await Promise.all([draw("knn", { probe, ...layers }), draw("rule", { probe })]);
-  write({ vote: shown ? reply.vote : "" });
+  tell(shown && place ? reply.vote : "");
 });
 
 function goTo(next) {
@@ -74,17 +91,21 @@ function key(event) {
   const stride = event.shiftKey ? 0.1 : 0.02;
   const shareOf = (axis, low) => (place ? (place[axis] - low) / side() : 0.5);
   goTo([between(shareOf(0, across[0]) + right * stride, across), between(shareOf(1, up[0]) + above * stride, up)]);
-  if (event.key === "Enter") add();
-  if (event.key === " ") held = held === null ? rowNear(Infinity) : null;
+  if (event.key === "Enter") useTool(0.05);
+  if (event.key === " " && !guided()) held = held === null ? rowNear(Infinity) : null;
   if (event.key === "Escape") held = null;
   if (event.key === " ") goTo(place);
 }
+
+const reachOf = (event) => (event.pointerType === "mouse" ? 8 : 18) / event.currentTarget.clientWidth;
 
 const handlers = {
   pointerdown(event) {
     if (event.button) return;
     place = placeOf(event);
-    held = rowNear(8 / event.currentTarget.clientWidth);
+    // A finger may be starting to scroll, so it picks a point up only with the Move tool.
+    const grabs = tool() === "move" || (event.pointerType === "mouse" && tool() !== "remove" && !guided());
+    held = grabs ? rowNear(reachOf(event)) : null;
     pressed = [event.clientX, event.clientY];
     event.currentTarget.setPointerCapture(event.pointerId);
   },
@@ -92,16 +113,16 @@ const handlers = {
     if (pressed && Math.hypot(event.clientX - pressed[0], event.clientY - pressed[1]) < 3) return;
     pressed = null;
     goTo(placeOf(event));
-    event.currentTarget.style.cursor = held !== null ? "grabbing" : rowNear(0.02) === null ? "" : "grab";
+    event.currentTarget.style.cursor = held !== null ? "grabbing" : guided() || rowNear(reachOf(event)) === null ? "" : "grab";
   },
-  pointerup() {
-    if (pressed && held === null) add();
+  pointerup(event) {
+    if (pressed) useTool(reachOf(event));
     pressed = held = null;
     look();
   },
   pointerleave: (event) => event.pointerType === "touch" || leave(),
   pointercancel: leave,
-  // A finger on a point drags it. Anywhere else it scrolls the page.
+  // A finger that holds a point drags it. Any other scrolls the page.
   touchmove: (event) => held !== null && event.preventDefault(),
   keydown: key,
   blur: () => pressed || leave(),
@@ -121,7 +142,9 @@ for (const map of maps) {
 }
 
 $("bench").addEventListener("drawn", () => {
-  $("undo").disabled = !state.added && !state.moved;
-  if (place) look();
+  $("undo").disabled = !state.added && !state.moved && !state.removed;
+  const example = document.querySelector(".step:not([inert]) [data-look]");
+  if (!maps.some((map) => map.matches(":hover, :focus"))) place = example && JSON.parse(example.dataset.look);
+  look();
 });
-$("undo").addEventListener("click", () => set({ added: "", moved: "" }));
+$("undo").addEventListener("click", () => set({ added: "", moved: "", removed: "" }));

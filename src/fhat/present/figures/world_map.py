@@ -27,11 +27,14 @@ _LAYERS = {
 }
 
 
-def frame(world: Mixture) -> Drawing:
-    """A square that holds nearly every row of the world, whichever sample is drawn."""
+def frame(world: Mixture, X: np.ndarray | None = None) -> Drawing:
+    """A square that holds nearly every row of the world. It grows if any of the points X lies outside."""
     low, high = world.centres.min(axis=(0, 1)), world.centres.max(axis=(0, 1))
+    middle = (low + high) / 2
     half = (high - low).max() / 2 + (2.2 if world.centres.shape[1] > 1 else 3.2) * world.overlap
-    across, up = ((low + high)[:, None] / 2 + [-half, half]).tolist()
+    if X is not None:
+        half = max(half, 1.02 * np.abs(X - middle).max())
+    across, up = (middle[:, None] + [-half, half]).tolist()
     return {"across": across, "up": up}
 
 
@@ -95,16 +98,16 @@ def rule(path: Any, square: Drawing, islands: np.ndarray | None = None) -> Drawi
     return {"blue_region": [blue], "orange_region": [orange]}
 
 
-def bayes_boundary(world: Mixture) -> Records:
-    _, orange = regions(
-        lambda places: world.probabilities(places)[:, 1] - 0.5, frame(world), world.centres, 32
-    )
+def bayes_boundary(world: Mixture, square: Drawing) -> Records:
+    _, orange = regions(lambda places: world.probabilities(places)[:, 1] - 0.5, square, world.centres, 32)
     return [orange]
 
 
-def points(X: np.ndarray, y: np.ndarray) -> Drawing:
-    layers = {"blues": np.flatnonzero(y == 0), "oranges": np.flatnonzero(y == 1)}
-    return {name: rows(*X[index].T.round(3), row=index) for name, index in layers.items()}
+def points(X: np.ndarray, y: np.ndarray, names: Any = 0) -> Drawing:
+    """`names` lets a page tell which point was clicked."""
+    names = np.broadcast_to(names, len(y))
+    layers = {"blues": y == 0, "oranges": y == 1}
+    return {layer: rows(*X[chosen].T.round(3), row=names[chosen]) for layer, chosen in layers.items()}
 
 
 def _outline(name: str, **style: Any) -> Any:
@@ -142,6 +145,9 @@ def class_map(drawing: Drawing | None = None) -> Chart:
         ),
         _outline("bayes", filled=False, stroke=theme.PINK, strokeWidth=_line(2), strokeDash=theme.DASHED),
     ]
-    chart = assemble([*outlines, *marks(_LAYERS, x, y)], drawing)
+    # The Bayes boundary's name keeps clear of the points, and takes no notice of what follows the pointer.
+    named = {"blues": _LAYERS["blues"], "oranges": _LAYERS["oranges"]}
+    named["bayes"] = Layer("outline", "pink", label="best boundary")
+    chart = assemble([*outlines, *marks(_LAYERS, x, y)], named, drawing)
     chart.width, chart.height, chart.padding, chart.autosize = 400, 400, 0, {"type": "none"}
     return chart

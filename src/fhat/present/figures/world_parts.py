@@ -5,7 +5,7 @@ import numpy as np
 from fhat.present.figures.theme import DASHED, Chart
 from fhat.present.figures.world_plots import Axis, Drawing, Layer, plot, rows
 
-FLEXIBILITY = Axis("flexibility (degrees of freedom)", log=True)
+FLEXIBILITY = Axis("degrees of freedom (more flexible →)", log=True)
 
 
 def fits_drawing(grid: np.ndarray, truth: np.ndarray, fits: np.ndarray, shown: int = 20) -> Drawing:
@@ -23,7 +23,7 @@ def fits_drawing(grid: np.ndarray, truth: np.ndarray, fits: np.ndarray, shown: i
 
 def fits_chart(drawing: Drawing | None = None) -> Chart:
     layers = {
-        "sample": Layer("dots", "grey", {"size": 20, "opacity": 0.6}),
+        "sample": Layer("dots", "grey", {"size": 28, "opacity": 0.75}),
         "fits": Layer("lines", "blue", label="one fit a sample"),
         "truth": Layer("line", "ink", {"strokeDash": DASHED, "strokeWidth": 2}, "the truth"),
         "mean": Layer("line", "orange", {"strokeWidth": 2.8}, "their mean"),

@@ -34,7 +34,6 @@ _KINDS: dict[str, tuple[dict[str, Any], tuple[str, ...]]] = {
     "here": ({"type": "circle", "size": 130, "opacity": 1, "stroke": "white", "clip": False}, ("x", "y")),
     "boxes": ({"type": "rect", "opacity": 0.8}, ("x", "x2", "y", "y2")),
     "spans": ({"type": "rule", "strokeWidth": 2, "strokeCap": "round"}, ("x", "x2", "y", "y2")),
-    "words": ({"type": "text", "text": {"expr": "datum.words"}, "fontWeight": 600}, ("x", "y")),
     "level": ({"type": "rule", "strokeWidth": 1.5, "strokeDash": theme.DASHED}, ("y",)),
     "marker": ({"type": "rule", "strokeWidth": 1.5}, ("x",)),
 }
@@ -46,7 +45,7 @@ class Layer:
     tone: str
     style: Mapping[str, Any] = field(default_factory=dict)
     label: str | None = None
-    """Its name in the legend of a still picture."""
+    """Its name: in the legend of a still picture, and beside the layer itself in the lab."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,7 @@ class Axis:
             axis |= {"domain": False, "titlePadding": 6}
         if self.log:
             few, many = ([step * 10**power for power in range(7) for step in steps] for steps in _LOG_STEPS)
-            axis["values"] = {"expr": f"{limits}[1] > 15 * {limits}[0] ? {few} : {many}"}
+            axis["values"] = {"expr": f"abs(log({limits}[1] / {limits}[0])) > log(15) ? {few} : {many}"}
         scale = {"type": "log" if self.log else "linear", "domain": {"expr": limits}, "nice": False}
         return {"field": name, "type": "quantitative", "scale": scale, "axis": axis}
 
@@ -109,7 +108,9 @@ def marks(
     return charts
 
 
-def assemble(charts: list[Any], drawing: Drawing | None = None, padding: Any = 0) -> Chart:
+def assemble(
+    charts: list[Any], layers: Mapping[str, Layer], drawing: Drawing | None = None, padding: Any = 0
+) -> Chart:
     """A still picture of `drawing`, or without one an empty live chart, whose margins never shift."""
     given = drawing or {}
     chart = theme.finish(charts, {each.data.name: given.get(each.data.name, []) for each in charts})
@@ -120,9 +121,15 @@ def assemble(charts: list[Any], drawing: Drawing | None = None, padding: Any = 0
     if drawing is None:
         chart.autosize = {"type": "none", "contains": "padding"}
         chart.padding = padding
+        chart.usermeta = {
+            name: {"kind": layer.kind, "label": layer.label, "colour": TONES[layer.tone]}
+            for name, layer in layers.items()
+        }
     return chart
 
 
 def plot(x: Axis, y: Axis, layers: Mapping[str, Layer], drawing: Drawing | None = None) -> Chart:
     charts = marks(layers, x.channel("x", "across"), y.channel("y", "up"), legend=drawing is not None)
-    return assemble(charts, drawing, {"left": 54 if y.ticks else 14, "right": 14, "top": 10, "bottom": 44})
+    return assemble(
+        charts, layers, drawing, {"left": 54 if y.ticks else 14, "right": 14, "top": 10, "bottom": 44}
+    )

@@ -28,7 +28,7 @@ def _winner(split: Split) -> Block:
         drawing |= {
             **square,
             **world_map.points(X[:1000], y[:1000]),
-            "bayes": world_map.bayes_boundary(world),
+            "bayes": world_map.bayes_boundary(world, square),
         }
         caption = "The first sample, its boundary in black, and the Bayes boundary in pink dashes."
         return Figure(world_map.class_map(drawing), caption)
