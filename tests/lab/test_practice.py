@@ -199,6 +199,15 @@ def test_text_typed_while_the_lab_is_down_is_called_unsaved_and_outlives_the_tab
     assert History(tmp_path).writings() == {"signal-and-noise": "kept"}
 
 
+def test_explain_says_when_it_cannot_load_and_loads_once_the_lab_is_back(page):
+    page.route("**/api/**", lambda route: route.abort())
+    page.goto("/practice#explain")
+    expect(page.locator("#problem")).to_contain_text("not answering")
+    page.unroute("**/api/**")
+    expect(page.locator("textarea:visible")).to_be_enabled()
+    expect(page.locator("#problem")).to_be_hidden()
+
+
 def test_a_card_shown_in_two_tabs_counts_once_and_the_second_is_told(page, tmp_path):
     page.goto("/practice#cards")
     tabs = [page, second_tab(page)]

@@ -58,11 +58,11 @@ function curve([header, ...rows]) {
   ["var(--blue)", "var(--red)"].forEach((colour, line) => {
     const points = rows.map((row, place) => `${x(place)},${170 - (140 * row[line + 1]) / top}`).join(" ");
     picture.append(drawn("polyline", { points, stroke: colour, "stroke-dasharray": line ? "none" : "6 4" }));
-    // The held-out curve is named above its highest point, and the training curve below its lowest.
+    // The held-out curve is named above its higher end, and the training curve under its last stretch.
     const heights = rows.map((row) => 170 - (140 * row[line + 1]) / top);
-    const y = line ? Math.min(...heights) - 8 : Math.min(Math.max(...heights) + 14, 167);
-    const end = line ? heights.at(-1) < heights[0] : y < 167;
-    picture.append(drawn("text", { x: end ? 290 : 12, y, fill: colour, "text-anchor": end ? "end" : "start" }, header[line + 1]));
+    const right = !line || heights.at(-1) < heights[0];
+    const name = line ? { x: right ? 290 : 12, y: 22 } : { x: x(rows.length - 2), y: Math.min(heights.at(-2) + 16, 167) };
+    picture.append(drawn("text", { ...name, fill: colour, "text-anchor": right ? "end" : "start" }, header[line + 1]));
   });
   const label = (at, y, text) => drawn("text", { x: at, y, "text-anchor": "middle" }, text);
   picture.append(...rows.map((row, place) => label(x(place), 188, row[0])), label(150, 205, `${header[0]} (more flexible →)`));
@@ -215,7 +215,7 @@ $("exam-form").onsubmit = (event) => {
 const modes = {
   questions: () => turn ?? (sessionStorage.reading ? showMark() : advance()),
   cards: () => nextCard().then(() => $("turn").focus()),
-  explain: synchronise,
+  explain: () => void synchronise(), // it reports its own troubles
   progress: () => showProgress(),
 };
 

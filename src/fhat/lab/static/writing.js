@@ -43,14 +43,16 @@ async function exchange() {
   }
   const written = await post("writings");
   for (const box of boxes) if (!localStorage[`unsent:${box.draft}`]) takeUp(box, written[box.item] ?? []);
-  if ($("saved").className) complain(null);
+  if ($("saved").className || $("task").offsetParent) complain(null);
   Object.assign($("saved"), { className: "", textContent: unsent().length ? "Saving…" : "It is saved as you type." });
 }
 
 // Any tab sends what another has left, so the lock keeps an older text from arriving after a newer one.
 export const synchronise = oneAtATime(() => navigator.locks.request("writings", exchange));
 
-setInterval(() => unsent().length && synchronise(), 1000);
+// Loading and saving both carry on if the lab was stopped and started again.
+const unloaded = () => $("task").offsetParent && boxes.some(({ area }) => area.disabled);
+setInterval(() => (unsent().length || unloaded()) && synchronise(), 1000);
 addEventListener("focus", () => $("task").offsetParent && synchronise());
 addEventListener("beforeunload", (event) => $("saved").className && event.preventDefault());
 

@@ -23,7 +23,8 @@ def cost(random: Random) -> Working:
 
 
 def real_alarms(random: Random) -> Working:
-    frauds, found, false = map(random.choice, ([10, 20, 50], [0.6, 0.8, 0.9], [0.02, 0.05, 0.1]))
+    frauds = random.choice([10, 20, 50])
+    found, false = random.choice([0.6, 0.8, 0.9]), random.choice([0.02, 0.05, 0.1])
     real, alarms = frauds * found, (1000 - frauds) * false
     values = {"frauds": frauds, "honest": 1000 - frauds, "found": found, "false": false}
     answer = real / (real + alarms)
