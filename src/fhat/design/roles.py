@@ -81,7 +81,7 @@ def too_many(count: int, most: int) -> str | None:
 
 def text_reason(column: Column) -> str | None:
     levels, gaps = column.occurring()
-    return text_verdict(column.name, levels, gaps=gaps, rows=len(column.values))
+    return text_verdict(column.name, levels, gaps=gaps, rows=len(column.gaps()))
 
 
 def worth_sorting(name: str, kind: str, rows: int, low: float, high: float) -> bool:
