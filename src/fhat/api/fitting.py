@@ -85,10 +85,14 @@ def model_of(
     """Fit on `whole`, which holds all of the dataset's rows. `notes` say how the model or its dial was chosen."""
     candidate = chosen.candidate if isinstance(chosen, Curve) else chosen
     if isinstance(data, InMemory):
-        return Model.of(data.problem, candidate, chosen.fit(whole, values), notes, formula)
-    from fhat.api.cluster import model_on_cluster
+        model = Model.of(data.problem, candidate, chosen.fit(whole, values), notes, formula)
+    else:
+        from fhat.api.cluster import model_on_cluster
 
-    return model_on_cluster(data, whole, candidate, values, notes)
+        model = model_on_cluster(data, whole, candidate, values, notes)
+    return (
+        replace(model, curve=replace(chosen, fits=(), held_out=None)) if isinstance(chosen, Curve) else model
+    )
 
 
 def needs_folds(candidate: Candidate) -> bool:

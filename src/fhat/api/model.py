@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -27,9 +27,11 @@ from fhat.tables.table import Backend, Table
 
 if TYPE_CHECKING:
     from fhat.inference.analysis import Analysis
+    from fhat.present.figures.theme import Chart, Panels
     from fhat.present.model.diagnostics import Checkup
     from fhat.present.model.summary import Summary
     from fhat.present.model.working import Working
+    from fhat.validation.curves import Curve
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,6 +39,8 @@ class Model:
     fitted: Fitted
     training: Problem | None = None
     """The rows that it was fitted on. A loaded model does not have them."""
+    curve: "Curve | None" = field(default=None, kw_only=True)
+    """The cross-validation that chose its dial, if one did. A loaded model does not have it."""
 
     @staticmethod
     def of(
@@ -219,6 +223,16 @@ class Model:
         from fhat.present.model.working import explain
 
         return explain(self.fitted, self.record, self.read(rows, ReadOptions.of(reading)), row)
+
+    def plot(self, figure: str | None = None, **options: Any) -> "Chart | Panels":
+        """An Altair chart, which shows in Jupyter, and which `.save` writes as SVG, PNG or PDF.
+
+        By default it is the first of these that the model has: a figure of its own, such as a tree's "diagram";
+        "dial", the error at each value that cross-validation tried; "residuals" or "confusion" on its training rows.
+        """
+        from fhat.api.plotting import plot
+
+        return plot(self, figure, options)
 
     def vif(self) -> Any:
         """A frame: term, vif, df. Above 5 or 10, a term overlaps heavily with the others."""

@@ -1,31 +1,32 @@
 """A study's figures, and the call that repeats it."""
 
-import inspect
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
+from fhat.api.model import Model
 from fhat.document import Block, Document
-from fhat.errors import InputError, no_such, suggest
+from fhat.errors import no_such
 from fhat.explain.inspection import Inspection
 from fhat.present.repeat import Call
 from fhat.present.study import document as study_document
 
 if TYPE_CHECKING:
     from fhat.api.study import Study
-    from fhat.present.figures.theme import Chart
+    from fhat.present.figures.theme import Chart, Panels
 
 
-def plot(study: "Study", figure: str, model: str | None, options: dict[str, Any]) -> "Chart":
-    from fhat.present.study.figures import OF_ALL, OF_ONE  # Altair is slow to load
+def plot(study: "Study", figure: str, model: str | None, options: dict[str, Any]) -> "Chart | Panels":
+    from fhat.api.plotting import check_options  # Altair is slow to load
+    from fhat.present.study.figures import OF_ALL, OF_ONE
 
+    own = study.curve(study.standing(model)).candidate.family.figures
+    if figure in own and (model is not None or figure not in OF_ALL):
+        replay = study.inspect(model).replay
+        return Model.of(replay.problem, replay.curve.candidate, replay.path).plot(figure, **options)
     if (draw := (OF_ALL | OF_ONE).get(figure)) is None:
-        raise no_such("figure", figure, OF_ALL | OF_ONE)
-    known = list(inspect.signature(draw).parameters)[1:]
-    for option in [*options, *["model"] * (figure in OF_ALL and model is not None)]:
-        if option not in known:
-            remedy = suggest(option, known) if known else "Leave it out."
-            raise InputError(f'The figure "{figure}" has no option "{option}". {remedy}')
+        raise no_such("figure", figure, [*OF_ALL, *OF_ONE, *own])
+    check_options(figure, draw, [*options, *["model"] * (figure in OF_ALL and model is not None)])
     return draw(study if figure in OF_ALL else study.inspect(model), **options)
 
 

@@ -20,7 +20,7 @@ from fhat.validation.findings import Findings
 from fhat.validation.splits.plan import Plan
 
 if TYPE_CHECKING:
-    from fhat.present.figures.theme import Chart
+    from fhat.present.figures.theme import Chart, Panels
 
 
 @dataclass(frozen=True)
@@ -123,11 +123,12 @@ class Study(Presented, Findings):
         """The loss with fewer training rows: rows, value (of the dial), train, cv, low, high."""
         return self._frame(inspecting.learning_curve(self.inspect(model)))
 
-    def plot(self, figure: str = "curves", *, model: str | None = None, **options: Any) -> "Chart":
+    def plot(self, figure: str = "curves", *, model: str | None = None, **options: Any) -> "Chart | Panels":
         """An Altair chart, which shows in Jupyter, and which `.save` writes as SVG, PNG or PDF.
 
         `figure` is "curves", "models", "residuals", "confusion", "roc", "calibration", "importance",
-        "effects", "learning" or "fit". `options` are `threshold`, `positive`, `feature` or `score`.
+        "effects", "learning", "fit", "dial", or one of the model's own, such as a tree's "diagram".
+        `options` are `threshold`, `positive`, `feature` or `score`.
         """
         return reporting.plot(self, figure, model, options)
 

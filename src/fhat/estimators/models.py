@@ -40,6 +40,22 @@ class StepRegression(Regressor, Single, model="step"):
     """Least squares on the bins of each numeric column, with edges at quantiles or at equal widths."""
 
 
+class TreeRegressor(Regressor, Single, model="tree"):
+    """One regression tree, pruned by cost and complexity to at most `leaves` leaves."""
+
+
+class TreeClassifier(Classifier, Single, model="tree"):
+    """One classification tree by Gini's index, pruned by cost and complexity to at most `leaves` leaves."""
+
+
+class ForestRegressor(Regressor, Single, model="forest"):
+    """A random forest: the mean of many trees, each grown on a bootstrap sample of the rows."""
+
+
+class ForestClassifier(Classifier, Single, model="forest"):
+    """A random forest: the class shares of many trees, each grown on a bootstrap sample of the rows."""
+
+
 class LDA(Classifier, LogOdds, model="lda"):
     """Linear discriminant analysis: Gaussian classes that share one covariance, with divisor n - K."""
 

@@ -17,6 +17,8 @@ _MODULES = {
     "polynomial": "additive.polynomial",
     "step": "additive.step",
     "spline": "additive.spline",
+    "tree": "trees.tree",
+    "forest": "trees.forest",
     "qda": "discriminant.qda",
     "knn": "neighbours.knn",
     "blend": "blend",

@@ -17,6 +17,7 @@ from fhat.models.protocol.path import Path
 
 if TYPE_CHECKING:
     from fhat.models.protocol.core import Core, Work
+    from fhat.models.protocol.drawings import Drawing
     from fhat.models.protocol.record import Record
 
 Task = Literal["regression", "classification"]
@@ -185,6 +186,12 @@ class Family:
     """How one row's prediction comes about. It gets the row as the path meets it, and its prediction or probabilities.
 
     A model that has terms need not give this, as its working is their sum.
+    """
+    figures: "Mapping[str, Callable[..., Drawing]]" = field(default_factory=dict)
+    """Its own figures by name, of which `plot()` draws the first.
+
+    Each is called as figure(core), with any keywords that it declares and the user gives. One that has a
+    parameter `train` gets the training rows as the path met them, so a loaded model cannot draw it.
     """
 
     @cached_property

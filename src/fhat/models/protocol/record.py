@@ -53,3 +53,5 @@ class Record:
     """For LDA on a few columns, (width, width): root root' is the inverse of the shared covariance."""
     places: np.ndarray | None = None
     """For kNN, where each of the rows that it keeps stood in the training table, from 0."""
+    statistics: tuple[tuple[str, float], ...] = ()
+    """Named figures of a model that has no coefficients, such as a forest's out-of-bag error."""

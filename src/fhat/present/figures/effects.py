@@ -6,7 +6,7 @@ import altair as alt
 import numpy as np
 
 from fhat.present.figures import naming, theme
-from fhat.present.figures.marks import measure
+from fhat.present.figures.marks import measure, round_values
 from fhat.present.figures.theme import Chart, source
 from fhat.present.gaps import records
 
@@ -22,6 +22,7 @@ def effect(
     title: str,
     share: bool,
     span: tuple[float, float] | None = None,
+    log: bool = False,
 ) -> Chart:
     """values[grid, series]: a line along a numeric grid, or a dot for each level. A panel has a `span`."""
     series, room = naming.labels(series), PANEL_TITLE if span else naming.TITLE
@@ -29,8 +30,10 @@ def effect(
     marks = theme.by_class(series) if len(series) > 1 else {"color": alt.value(theme.BLUE)}
     if isinstance(grid, np.ndarray):
         steps = grid.tolist()
-        x = measure(alt.X, "at", name, room=room + 10, nice=False, padding=6)
-        if len(grid) and grid[0] >= 1700 and grid[-1] <= 2100:
+        x = measure(alt.X, "at", name, room=room + 10, nice=False, padding=6, type="log" if log else "linear")
+        if log:
+            x = x.axis(values=round_values(grid), format=",.6~g")
+        elif len(grid) and grid[0] >= 1700 and grid[-1] <= 2100:
             x = x.axis(format="~f")  # years take no comma
         place = {"x": x, "y": measure(alt.Y, "value", title, share, room, **scale)}
         layers = [source("effect").mark_line(strokeWidth=2.4).encode(**place, color=marks["color"])]

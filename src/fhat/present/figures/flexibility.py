@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import altair as alt
+import numpy as np
 
 from fhat.present.figures import theme
-from fhat.present.figures.marks import measure
+from fhat.present.figures.marks import banded_lines, measure, round_values
 from fhat.present.figures.theme import Chart, source
 from fhat.present.gaps import Records, records
 
@@ -69,3 +70,46 @@ def error_curves(rows: Sequence[Row], best: Row, error: str, span: tuple[float, 
         theme.ring("best").encode(x=x, y=y),
     ]
     return theme.finish(layers, _datasets(rows, best), height=360)
+
+
+def dial_curve(
+    dial: str,
+    values: np.ndarray,
+    train: np.ndarray | None,
+    held_out: np.ndarray,
+    chosen: float,
+    error: str,
+    share: bool,
+    whole: bool,
+) -> Chart:
+    """One model's errors along its own dial, stiffest first, with the `chosen` value ringed."""
+    positive = values[values > 0]
+    x = measure(alt.X, "x", dial, room=60, nice=False, padding=12)
+    if len(positive) and values.max() > 20 * positive.min():
+        at_zero = len(positive) < len(values)
+        scale = {"type": "symlog", "constant": float(positive.min()) / 10} if at_zero else {"type": "log"}
+        x = measure(alt.X, "x", dial, room=60, nice=False, padding=12, **scale)
+        x = x.axis(values=[0] * at_zero + round_values(values), format=",.6~g")
+    elif whole:
+        x = x.axis(tickMinStep=1, format=",d")
+    # One wild setting must not flatten the rest.
+    best = float(held_out[np.argmin(np.abs(values - chosen))])
+    curves = {HELD_OUT: held_out} | ({} if train is None else {TRAINING: train})
+    low, high = (
+        np.nanmin([*curves.values()]),
+        min(np.nanmax([*curves.values()]), np.fmax(held_out[0], 3 * best)),
+    )
+    margin = 0.05 * (high - low or high or 1.0)
+    y = measure(
+        alt.Y, "y", error, share, domain=[float(max(low - margin, 0)), float(high + margin)], nice=False
+    )
+    _, *layers = banded_lines(
+        x, y, dict(zip(curves, (theme.BLUE, theme.ORANGE), strict=False)), len(values) <= 40
+    )
+    for layer in layers:
+        layer.mark.clip = True
+    lines = [
+        row for name, own in curves.items() for row in records(x=values, y=own, series=[name] * len(own))
+    ]
+    datasets = {"lines": lines, "chosen": [{"x": float(chosen), "y": best}]}
+    return theme.finish([*layers, theme.ring("chosen").encode(x=x, y=y)], datasets)

@@ -25,6 +25,19 @@ def measure(
     )
 
 
+def round_values(values: np.ndarray) -> list[float]:
+    """Up to 7 ticks for a log scale that spans the values above 0."""
+    low, high = values[values > 0].min(), values.max()
+    powers = range(int(np.floor(np.log10(low))), int(np.log10(high)) + 1)
+    for steps in (1, 2, 5), (1, 3), (1,):
+        ticks = [
+            tick for power in powers for step in steps if low <= (tick := float(f"{step}e{power}")) <= high
+        ]
+        if len(ticks) <= 7:
+            break
+    return ticks[:: -(-len(ticks) // 7)] if len(ticks) > 1 else [float(low), float(high)]
+
+
 def intervals(
     names: Sequence[str],
     estimates: Numbers,

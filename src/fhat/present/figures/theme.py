@@ -42,7 +42,7 @@ class _InScript(json.JSONEncoder):
         return super().encode(o).replace("<", "\\u003c")
 
 
-class Chart(alt.LayerChart):
+class _Picture(alt.TopLevelMixin):
     """An Altair chart that a notebook shows as a picture, with no script and no network."""
 
     def svg(self) -> str:
@@ -69,6 +69,14 @@ class Chart(alt.LayerChart):
 
     def to_html(self, *args: Any, **options: Any) -> str:
         return super().to_html(*args, **{"json_kwds": {"cls": _InScript}, **options})
+
+
+class Chart(_Picture, alt.LayerChart):
+    """Layers on one pair of axes."""
+
+
+class Panels(_Picture, alt.ConcatChart):
+    """Small charts in rows."""
 
 
 def config(dark: bool = False) -> dict[str, Any]:
@@ -160,3 +168,19 @@ def finish(
     chart.config = config()
     chart.datasets = dict(datasets)
     return chart
+
+
+def side_by_side(charts: Sequence[Chart], title: str | None = None) -> Panels:
+    """Finished charts of one size as one picture, which takes over their layers."""
+    parts, datasets = [], {}
+    for place, chart in enumerate(charts):
+        for layer in chart.layer:
+            data = (
+                chart.data if layer.data is alt.Undefined else layer.data
+            )  # Altair lifts what all layers share
+            layer.data = alt.NamedData(f"{data.name} {place}")
+        datasets |= {f"{name} {place}": rows for name, rows in chart.datasets.items()}
+        parts.append(alt.LayerChart(layer=chart.layer, width=chart.width - 80, height=chart.height - 60))
+    panels = Panels(concat=parts, columns=2 if len(parts) == 4 else 3, title=title or alt.Undefined)
+    panels.config, panels.datasets = charts[0].config, datasets
+    return panels

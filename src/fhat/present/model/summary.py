@@ -123,7 +123,7 @@ def summarise(fitted: Fitted, record: Record) -> Summary:
             blocks.append(
                 "This model has no coefficients, and gives no other account of what it has learned."
             )
-        return Summary(Document([*blocks, notes(fitted)]), [], [], {}, "", [])
+        return Summary(Document([*blocks, notes(fitted)]), [], [], dict(record.statistics), "", [])
     table, known, sentences = coefficient_rows(found), tables.statistics(found), readings(fitted, found)
     told = sentences if len(sentences) <= MOST_SENTENCES and not found.separated else []
     terms = Grid(table[0], table[1:], words=2 if len(found.classes) > 1 else 1)

@@ -12,6 +12,7 @@ from fhat.explain.inspection import Inspection
 from fhat.present.figures import effects as effect_figures
 from fhat.present.figures import flexibility, marks, outcomes, theme
 from fhat.present.figures.theme import Chart
+from fhat.present.model import figures as model_figures
 from fhat.present.study import rule_figure
 from fhat.validation.findings import Findings
 from fhat.validation.losses import TITLES
@@ -155,6 +156,10 @@ def learning(looked: Inspection) -> Chart:
     )
 
 
+def dial(looked: Inspection) -> Chart:
+    return model_figures.dial(looked.replay.curve, looked.replay.value, looked.replay.loss)
+
+
 def fit(looked: Inspection) -> Chart:
     if len(looked.features) not in (1, 2):
         raise InputError(
@@ -173,4 +178,5 @@ OF_ONE: dict[str, Callable[..., Chart]] = {
     "effects": effects,
     "learning": learning,
     "fit": fit,
+    "dial": dial,
 }

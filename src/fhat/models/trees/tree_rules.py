@@ -1,0 +1,212 @@
+"""How a tree accounts for itself: as rules in the columns' own words, as a diagram, and by one row's route."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fhat.design.rows import Rows
+from fhat.design.schema import MISSING, Feature
+from fhat.document import Block, Grid
+from fhat.errors import check_count, counted
+from fhat.models.protocol.core import Core, Work
+from fhat.models.protocol.drawings import Box, Diagram
+from fhat.models.protocol.path import Prediction
+from fhat.models.protocol.record import Record
+from fhat.numerics.trees.cart.training import GAPS_RIGHT, HAD_GAPS, INPUT
+from fhat.plain import figure, figures, percent
+
+if TYPE_CHECKING:
+    from fhat.models.trees.tree import Tree
+
+MOST_PRINTED, MOST_DRAWN = 40, 12
+"""Leaves. A larger tree is shown down to its most useful splits."""
+MOST_NAMED = 6
+"""Levels in one rule."""
+_MOST_DAYS = 2e6
+
+
+@dataclass(frozen=True)
+class _Branch:
+    """A node, and the rule that leads to it from its parent."""
+
+    node: int
+    parent: int
+    depth: int
+    column: str = ""
+    answer: str = "all rows"
+
+    @property
+    def rule(self) -> str:
+        return f"{self.column} {self.answer}".lstrip()
+
+
+def _amount(feature: Feature, value: float) -> str:
+    if feature.kind == "date" and abs(value) < _MOST_DAYS:
+        return (
+            str(np.datetime64(round(value * 86400), "s"))
+            .replace("T", " ")
+            .removesuffix(":00")
+            .removesuffix(" 00:00")
+        )
+    return figure(value, 6 if abs(value) < 1e4 else 12)
+
+
+def _either(names: list[str]) -> str:
+    if len(names) > MOST_NAMED:
+        names = [*names[: MOST_NAMED - 1], f"{len(names) - MOST_NAMED + 1:,} more"]
+    return " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def _level_answers(feature: Feature, left: np.ndarray, right: np.ndarray) -> list[str]:
+    names = [[feature.labels[code] for code in np.flatnonzero(side)] for side in (left, right)]
+    return [
+        f"is not {_either(other)}"
+        if len(own) > MOST_NAMED >= len(other) > 0
+        else f"is {_either(own) or 'new'}"
+        for own, other in (names, names[::-1])
+    ]
+
+
+def _number_answers(feature: Feature, test: int, middle: float) -> list[str]:
+    if middle == -np.inf:
+        return ["is missing", "is not missing"]
+    answers = [f"<= {_amount(feature, middle)}", f"> {_amount(feature, middle)}"]
+    if test & HAD_GAPS:
+        answers[test & GAPS_RIGHT] += " or missing"
+    return answers
+
+
+def _branches(core: "Core[Tree]", opened: Callable[[int], bool]) -> Iterator[_Branch]:
+    """From the root down, left before right. Only the nodes that are `opened` show their children."""
+    pruned, features = core.path.pruned, (*core.schema.numbers, *core.schema.texts)
+    nodes, waiting = pruned.nodes, [(_Branch(0, -1, 0), dict[int, np.ndarray]())]
+    while waiting:
+        branch, possible = waiting.pop()  # and the levels that can get this far
+        yield branch
+        if not ((child := int(nodes.children[node := branch.node])) and opened(node)):
+            continue
+        place = int(nodes.tests[node]) // INPUT
+        feature, narrowed = features[place], [possible, possible]
+        if feature.coded:
+            right = nodes.goes_right(node, core.path.coding.lookups[place - len(core.schema.numbers)][:-1])
+            sides = [side & possible.get(place, True) for side in (~right, right)]
+            answers, narrowed = _level_answers(feature, *sides), [possible | {place: side} for side in sides]
+        else:
+            answers = _number_answers(feature, int(nodes.tests[node]), pruned.middles[node])
+        for side in 1, 0:
+            waiting.append(
+                (_Branch(child + side, node, branch.depth + 1, feature.name, answers[side]), narrowed[side])
+            )
+
+
+def _top(core: "Core[Tree]", leaves: int) -> tuple[list[_Branch], set[int]]:
+    """The splits that pruning would keep longest, and which nodes those are."""
+    children = core.path.pruned.nodes.children
+    split = np.flatnonzero(children)
+    opened = set(
+        split[np.argsort(core.path.pruned.needs[children[split]], kind="stable")[: leaves - 1]].tolist()
+    )
+    return list(_branches(core, opened.__contains__)), opened
+
+
+def _predictions(core: "Core[Tree]") -> tuple[np.ndarray, np.ndarray]:
+    """For each node: its mean, or else the share of the class that it picks, and that class."""
+    path, classes = core.path, core.schema.layout.classes
+    values = path.coding.answers(path.pruned.nodes.values, classes)
+    picks = Prediction(values[:, None], path.counts).choice[:, 0]
+    return values[np.arange(len(picks)), picks], picks
+
+
+def _leaves(core: "Core[Tree]") -> int:
+    return (len(core.path.pruned.needs) + 1) // 2
+
+
+def summary(core: "Core[Tree]", record: Record) -> list[Block]:
+    nodes, target, leaves = core.path.pruned.nodes, core.schema.target, _leaves(core)
+    (branches, opened), (values, picks), lines = _top(core, MOST_PRINTED), _predictions(core), []
+    for branch in branches:
+        node = branch.node
+        kind = "" if node in opened else "..." if nodes.children[node] else "leaf"
+        said = (
+            [target.levels[picks[node]], percent(values[node])] if target.levels else [figure(values[node])]
+        )
+        lines.append(["|  " * (branch.depth - 1) + branch.rule, f"{nodes.sizes[node]:,}", *said, kind])
+    what = "the commonest class" if target.levels else f'the mean "{target.name}"'
+    opening = (
+        f"The tree has {leaves:,} {'leaf' if leaves == 1 else 'leaves'}. Follow the rules that a row meets down "
+        f"to a leaf, which predicts {what} of its training rows."
+    )
+    if leaves > MOST_PRINTED:
+        opening += (
+            f' Only the {MOST_PRINTED - 1} most useful splits are shown, and "..." marks where more follow.'
+        )
+    return [(opening, Grid(["rule", "rows", target.name, *["share"] * bool(target.levels), ""], lines))]
+
+
+def diagram(core: "Core[Tree]", leaves: int = MOST_DRAWN) -> Diagram:
+    check_count("leaves", leaves, 1, 100)
+    nodes, target = core.path.pruned.nodes, core.schema.target
+    (branches, opened), (values, picks) = _top(core, leaves), _predictions(core)
+    places = {branch.node: place for place, branch in enumerate(branches)}
+    asked = {branch.parent: branch.column for branch in branches}
+    ends = values[[node for node in places if node not in opened]]
+    low, high = (1 / len(target.levels), 1.0) if target.levels else (ends.min(), ends.max())
+
+    def box(branch: _Branch) -> Box:
+        node, parent, answer = branch.node, places.get(branch.parent, -1), branch.answer.removeprefix("is ")
+        rows = counted(int(nodes.sizes[node]), "row")
+        if node in opened:
+            return Box(parent, answer, [asked[node], rows])
+        lines = (
+            [target.levels[picks[node]], percent(values[node])]
+            if target.levels
+            else [figure(values[node], 4)]
+        )
+        shade = float((values[node] - low) / (high - low or 1))
+        return Box(
+            parent,
+            answer,
+            [*lines, rows, *["splits on"] * bool(nodes.children[node])],
+            shade,
+            int(picks[node]),
+        )
+
+    cut = f": the top of a tree with {_leaves(core):,} leaves" * (_leaves(core) > leaves)
+    return Diagram([*map(box, branches)], f"Predicted {target.name}{cut}")
+
+
+def _cell(core: "Core[Tree]", row: Rows, place: int) -> str:
+    """What the row holds in one input."""
+    if (text := place - len(core.schema.numbers)) >= 0:
+        code = row.codes[text, 0]
+        return core.schema.texts[text].labels[code] if code >= 0 else "(not seen in training)"
+    value = row.numbers[place, 0]
+    return MISSING if np.isnan(value) else _amount(core.schema.numbers[place], value)
+
+
+def working(core: "Core[Tree]", record: Record, row: Rows, values: np.ndarray) -> Work:
+    path, target, nodes = core.path, core.schema.target, core.path.pruned.nodes
+    route = nodes.route(0, path.coding.inputs(row.numbers, row.codes)[:, 0], path.pruned.needs, 0)
+    passed = set(route)
+    taken = [branch for branch in _branches(core, passed.__contains__) if branch.node in passed][1:]
+    cells = [_cell(core, row, nodes.tests[branch.parent] // INPUT) for branch in taken]
+    sizes = nodes.sizes[route]
+    lines = [
+        [branch.column, cell, branch.rule, f"{size:,}"]
+        for branch, cell, size in zip(taken, cells, sizes[1:], strict=True)
+    ]
+    said = f"Start with all {counted(int(sizes[0]), 'training row')}, and follow the row from split to split."
+    if {MISSING, "(not seen in training)"} & {*cells}:
+        said += " A gap or a level that no training row had at a split goes the way that most of them went."
+    ending = f"The leaf holds {counted(int(sizes[-1]), 'training row')}."
+    last: Block = f'{ending} Their mean "{target.name}" is {figure(values[0], 6)}.'
+    if target.levels:
+        table = [figures("rows", np.rint(values * sizes[-1])), figures("share", values, 4)]
+        last = (f"{ending} Count each class among them.", Grid(["", *target.levels], table))
+    first = (said, Grid(["column", "this row", "branch", "training rows"], lines, words=3))
+    return [first if taken else "The tree has no splits, so every row ends in its one leaf.", last], {
+        "route": [branch.rule for branch in taken],
+        "rows": sizes,
+    }
