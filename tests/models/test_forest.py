@@ -29,7 +29,7 @@ def plain_tree(x, y, weights, key, columns, leaf_size):
         return weights[side] @ ((y[side] - np.average(y[side], 0, weights[side])) ** 2).sum(axis=1)
 
     mean, best, deck = np.average(y, 0, weights), None, list(range(x.shape[1]))
-    for tried in range(len(deck) if squares(weights > 0) > 1e-12 else 0):
+    for tried in range(len(deck) if len(x) >= 2 * leaf_size and squares(weights > 0) > 1e-12 else 0):
         if tried >= columns and best:
             break
         other = tried + pick(key + 3 + tried, len(deck) - tried)
@@ -44,8 +44,6 @@ def plain_tree(x, y, weights, key, columns, leaf_size):
     _, column, cut, left = best
     below = [
         plain_tree(x[side], y[side], weights[side], mix(key + step), columns, leaf_size)
-        if side.sum() >= leaf_size
-        else lambda row: mean
         for step, side in ((1, left), (2, ~left))
     ]
     return lambda row: below[int(row[column] > cut)](row)
@@ -114,11 +112,15 @@ def error(model, rows):
 
 @pytest.mark.parametrize("levels", [60, 450])
 @pytest.mark.parametrize("classes", [0, 2, 3])
-@pytest.mark.parametrize(("name", "options"), [("forest", {"trees": 30, "leaf_size": 20}), ("tree", {"leaves": 12})])
+@pytest.mark.parametrize(
+    ("name", "options"), [("forest", {"trees": 30, "leaf_size": 20}), ("tree", {"leaves": 12})]
+)
 def test_many_levels_help_if_they_matter_and_do_no_harm_as_noise(name, options, classes, levels):
     def ratio(effect):
         train, test = (with_levels(levels, classes, effect, seed) for seed in (1, 2))
-        used, unused = (fhat.fit(train, "y", name, features=own, **options) for own in (["x", "u", "g"], ["x", "u"]))
+        used, unused = (
+            fhat.fit(train, "y", name, features=own, **options) for own in (["x", "u", "g"], ["x", "u"])
+        )
         if name == "forest":  # a leak would make this far too good
             found = used.summary().statistics
             assert found["oob_brier" if classes else "oob_mse"] == pytest.approx(error(used, test), rel=0.1)
@@ -154,6 +156,9 @@ def test_a_forest_too_large_for_memory_is_refused_after_its_first_trees(monkeypa
 
 def test_bagging_cuts_a_deep_trees_variance():
     world = fhat.worlds.Regression(lambda x: np.sin(6 * x[:, 0]), noise=0.5)
-    models = {"tree": {"leaves": 100, "leaf_size": 1}, "forest": {"leaf_size": 1, "columns": "all", "trees": 30}}
+    models = {
+        "tree": {"leaves": 100, "leaf_size": 1},
+        "forest": {"leaf_size": 1, "columns": "all", "trees": 30},
+    }
     tree, bagged = fhat.worlds.decompose(world, models, repeats=30, test_rows=200)["variance"]
     assert bagged < 0.6 * tree

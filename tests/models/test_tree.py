@@ -71,7 +71,9 @@ def test_one_wild_target_does_not_blur_the_rest():
     x, y = grid_table(0, 300, 4)
     x[0, 3], y[0] = 99, 1e10
     together = fit_path("tree", x, y, [7], leaf_size=1).predict(x[1:]).values
-    np.testing.assert_allclose(together, fit_path("tree", x[1:], y[1:], [6], leaf_size=1).predict(x[1:]).values)
+    np.testing.assert_allclose(
+        together, fit_path("tree", x[1:], y[1:], [6], leaf_size=1).predict(x[1:]).values
+    )
 
 
 def test_pausing_the_grower_changes_nothing():
@@ -106,7 +108,9 @@ def test_a_split_takes_the_best_of_all_sets_of_levels(classes):
 @pytest.mark.parametrize(("levels", "classes"), [(4, 2), (40, 2), (400, 2), (400, 5)])
 def test_levels_that_each_have_one_class_are_all_told_apart(levels, classes):
     level = np.arange(levels * 12) % levels
-    frame = pd.DataFrame({"g": [f"g{own:03}" for own in level], "y": np.array(list("pqrst"))[level % classes]})
+    frame = pd.DataFrame(
+        {"g": [f"g{own:03}" for own in level], "y": np.array(list("pqrst"))[level % classes]}
+    )
     assert list(fhat.fit(frame, "y", "tree", leaves=classes).predict(frame)) == list(frame.y)
 
 
@@ -123,7 +127,10 @@ def test_islps_tree_for_hitters(hitters):
     lines = [line.split() for line in str(hitters.summary()).splitlines()[-3:]]
     assert lines[0][:4] == ["Years", ">", "4.5", "173"]
     assert lines[2] == ["|", "Hits", ">", "117.5", "83", "6.7397", "leaf"]
-    assert hitters.explain(rows, 1).steps == {"route": ["Years > 4.5", "Hits <= 117.5"], "rows": [263, 173, 90]}
+    assert hitters.explain(rows, 1).steps == {
+        "route": ["Years > 4.5", "Hits <= 117.5"],
+        "rows": [263, 173, 90],
+    }
 
 
 def test_rules_use_the_columns_own_words():
@@ -163,7 +170,10 @@ def test_arrays_that_would_lead_a_kernel_astray_are_refused(name, options):
         with_nodes(path, children=nodes.children[::-1].copy()),
         *(with_nodes(path, tests=first(nodes.tests, own)) for own in (-8, 8 * 5)),
         *(with_nodes(path, trees=own) for own in (0, count + 1)),
-        *(with_nodes(path, **{own: getattr(nodes, own)[:-1]}) for own in ("tests", "rules", "sizes", "values")),
+        *(
+            with_nodes(path, **{own: getattr(nodes, own)[:-1]})
+            for own in ("tests", "rules", "sizes", "values")
+        ),
         with_nodes(path, rules=nodes.rules.astype(np.int32)),
         with_nodes(path, values=nodes.values[:, :2].copy()),
         replace(path, coding=replace(coding, classes=first(coding.classes, 3))),

@@ -59,7 +59,8 @@ def plot(model: "Model", figure: str | None, options: dict[str, Any]) -> Chart |
     if figure is None:
         tuned = model.curve is not None and len(model.curve.values) > 1
         figure = next(iter(own), "dial" if tuned else "residuals" if model.classes is None else "confusion")
-    if (draw := {**_OF_ANY, **own}.get(figure)) is None:
+    every: dict[str, Callable[..., Any]] = {**_OF_ANY, **own}
+    if (draw := every.get(figure)) is None:
         raise no_such("figure", figure, [*own, *_OF_ANY])
     check_options(figure, draw, list(options))
     if figure not in own:

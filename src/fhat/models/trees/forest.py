@@ -1,8 +1,8 @@
 """A random forest: the mean of many deep trees, each grown on its own bootstrap sample of the rows.
 
 Each split may use only a few columns, drawn afresh. That makes the trees less alike, so their mean varies less.
-A row goes down a tree for as long as its node holds at least `leaf_size` different training rows. So one forest
-answers at every leaf size.
+A node is split only if it has enough different rows for two leaves of `leaf_size`. The split itself may be uneven,
+and does not depend on the leaf size, so one forest answers at every leaf size.
 """
 
 from dataclasses import dataclass, replace
@@ -33,6 +33,10 @@ _BATCH = 2**14
 """Small trees grow in batches of about this many rows in all."""
 
 
+def _rows_to_split(leaf_sizes: np.ndarray) -> np.ndarray:
+    return 2 * np.minimum(leaf_sizes, cart.MOST_COUNT).astype(np.int64)
+
+
 @dataclass(frozen=True, eq=False)
 class Forest(Path):
     coding: Coding
@@ -47,7 +51,7 @@ class Forest(Path):
 
     def predict(self, rows: Rows) -> Prediction:
         ranked = ((nodes, nodes.sizes) for nodes in self.batches)
-        return cart.averaged(ranked, self.values, self.coding, self.counts, rows)
+        return cart.averaged(ranked, _rows_to_split(self.values), self.coding, self.counts, rows)
 
     def check(self, layout: Layout) -> None:
         cart.check_coding(self.coding, layout)
@@ -66,7 +70,7 @@ def _usual_columns(layout: Layout) -> int:
 
 
 def fit(train: Sample, values: np.ndarray, trees: int, columns: int | str | None, seed: int) -> Forest:
-    training, smallest = cart.training_of(train), int(min(values.min(), cart.MOST_COUNT))
+    training, smallest = cart.training_of(train), int(_rows_to_split(values).min())
     size, inputs = training.bins.shape
     tried = inputs if isinstance(columns, str) else min(columns or _usual_columns(train.layout), inputs)
 
@@ -93,7 +97,7 @@ def _out_of_bag(core: Core[Forest], sample: Sample, places: np.ndarray | None, r
     """Predict each training row from the trees that did not draw it. The seed tells again which those are."""
     path, training, rows = core.path, cart.training_of(sample), sample.rows()
     inputs = np.vstack([rows.numbers, training.texts, np.zeros(len(rows))]).take(training.order, axis=1)
-    limits = np.array([min(path.values[0], cart.MOST_COUNT)], np.int64)
+    limits = _rows_to_split(path.values)
     ends = np.cumsum([nodes.trees for nodes in path.batches])
 
     def left_out(batch: int) -> tuple[np.ndarray, np.ndarray]:
@@ -126,8 +130,8 @@ def _summary(core: Core[Forest], record: Record) -> list[Block]:
         choice = "the best among all columns, which makes this bagging"
     said = (
         f"Each prediction is the average of {counted(path.trees, 'tree')}, each grown on rows drawn with "
-        f"replacement. Each split is {choice}. A row goes down a tree for as long as its group holds at least "
-        f"{counted(int(path.values[0]), 'training row')}."
+        f"replacement. Each split is {choice}. A group of fewer than {2 * path.values[0]:,.0f} training rows "
+        "is not split."
     )
     if known.keys() >= {"oob_error", "oob_brier"}:
         error = f"it is wrong {percent(known['oob_error'])} of the time (Brier score {number(known['oob_brier'])})"
@@ -144,7 +148,7 @@ def _summary(core: Core[Forest], record: Record) -> list[Block]:
 
 def _working(core: Core[Forest], record: Record, row: Rows, values: np.ndarray) -> Work:
     path, target = core.path, core.schema.target
-    inputs, limit = path.coding.inputs(row.numbers, row.codes)[:, 0], int(path.values[0])
+    inputs, limit = path.coding.inputs(row.numbers, row.codes)[:, 0], _rows_to_split(path.values)[0]
     routes = [
         (own, own.route(tree, inputs, own.sizes, limit)) for own in path.batches for tree in range(own.trees)
     ]
@@ -171,20 +175,26 @@ def _working(core: Core[Forest], record: Record, row: Rows, values: np.ndarray) 
 def _ladder(shape: Shape) -> Ladder:
     """On a long table the smallest leaves are left out, since memory goes as rows x classes / leaf size."""
     least = min(shape.rows * (3 + shape.layout.classes) // 500_000, _LEAF_SIZES[0])
-    rungs = tuple(size for size in _LEAF_SIZES if least <= size <= max(shape.rows // 6, 2, least))
+    rungs = tuple(size for size in _LEAF_SIZES if least <= size <= max(shape.rows // 12, 2, least))
     return Ladder(rungs, slice(None), capped=(False, least > 1))
 
 
-def _settings(shape: Shape) -> list[dict[str, Setting]]:
+def _compared_trees(shape: Shape) -> int:
     """A comparison fits the forest in every fold, so on a longer table it grows fewer trees."""
-    return [{"trees": int(np.clip(100_000 // shape.rows, 40, 100))}]
+    return int(np.clip(100_000 // shape.rows, 40, 100))
+
+
+def _settings(shape: Shape) -> list[dict[str, Setting]]:
+    if shape.effort == "thorough":
+        return [{"trees": 300}, {"trees": 200, "columns": "all"}]
+    return [{"trees": _compared_trees(shape)}]
 
 
 def _cost(shape: Shape) -> float:
     per_row = (40 + 35 * _usual_columns(shape.layout)) * (
         1 + shape.layout.classes / 6 * (shape.layout.classes > 2)
     )
-    return 1e6 + 100 * shape.rows * per_row
+    return 2e6 + _compared_trees(shape) * shape.rows * per_row * (1 if shape.layout.classes else 1.7)
 
 
 FAMILY = Family(
@@ -194,7 +204,7 @@ FAMILY = Family(
     fit,
     Dial(
         "leaf_size",
-        "leaf_size is the fewest training rows that each tree's answer rests on",
+        "leaf_size is roughly how many rows end in each leaf of its trees",
         _ladder,
         least=1,
         most=lambda shape: np.inf,
@@ -212,7 +222,8 @@ FAMILY = Family(
     settings=_settings,
     cost=_cost,
     colour="#8C7B00",
-    iterates=True,
+    uncoded=True,
+    costly=True,
     profile=_out_of_bag,
     summary=_summary,
     working=_working,

@@ -37,7 +37,7 @@ class Tree(Path):
         cart.check_nodes(nodes, self.coding, layout)
         shaped("nodes", needs, len(nodes.tests), dtype=np.int32)
         shaped("splits", self.pruned.middles, len(nodes.tests))
-        require(nodes.trees == 1 and needs.min() >= 1 and needs.max() <= self.values[0], "leaves")
+        require(nodes.trees == 1 and needs.min() >= 0 and needs.max() <= self.values[0], "leaves")
 
     def cost(self, layout: Layout) -> float:
         return (
@@ -62,7 +62,7 @@ def _ladder(shape: Shape) -> Ladder:
 
 def _cost(shape: Shape) -> float:
     columns = shape.layout.numbers + len(shape.layout.levels)
-    return 5e5 + shape.rows * (columns + 2) * (55 + 12 * shape.layout.classes * (shape.layout.classes > 2))
+    return 1e6 + shape.rows * (columns + 2) * (55 + 12 * shape.layout.classes * (shape.layout.classes > 2))
 
 
 FAMILY = Family(
@@ -83,7 +83,7 @@ FAMILY = Family(
     readability=200,
     cost=_cost,
     colour="#44AA99",
-    iterates=True,
+    uncoded=True,
     summary=tree_rules.summary,
     working=tree_rules.working,
     figures={"diagram": tree_rules.diagram},

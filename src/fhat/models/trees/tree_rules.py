@@ -105,9 +105,7 @@ def _top(core: "Core[Tree]", leaves: int) -> tuple[list[_Branch], set[int]]:
     """The splits that pruning would keep longest, and which nodes those are."""
     children = core.path.pruned.nodes.children
     split = np.flatnonzero(children)
-    opened = set(
-        split[np.argsort(core.path.pruned.needs[children[split]], kind="stable")[: leaves - 1]].tolist()
-    )
+    opened = set(split[np.argsort(core.path.pruned.needs[split], kind="stable")[: leaves - 1]].tolist())
     return list(_branches(core, opened.__contains__)), opened
 
 

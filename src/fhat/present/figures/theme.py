@@ -172,10 +172,10 @@ def finish(
 
 def side_by_side(charts: Sequence[Chart], title: str | None = None) -> Panels:
     """Finished charts of one size as one picture, which takes over their layers."""
-    parts, datasets = [], {}
+    parts, datasets = [], dict[str, Records]()
     for place, chart in enumerate(charts):
         for layer in chart.layer:
-            data = (
+            data: Any = (
                 chart.data if layer.data is alt.Undefined else layer.data
             )  # Altair lifts what all layers share
             layer.data = alt.NamedData(f"{data.name} {place}")

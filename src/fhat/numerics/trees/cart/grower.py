@@ -62,7 +62,7 @@ class Grower:
     """Some trees in the making. The first nodes are their roots.
 
     `weights` is (trees, rows). A node tries `columns` of the columns, and more if none of those can split it.
-    A split leaves at least `least` weight on each side, and at least `smallest` different rows on one side.
+    A split takes `smallest` different rows or more, and leaves at least `least` weight on each side.
     It must gain more than `needed`, once a text column's luck is taken off.
     """
 
@@ -151,7 +151,7 @@ def _grow(
     while waiting and work < _WORK:
         waiting -= 1
         node = stack[waiting]
-        start, size = starts[node], np.int64(sizes[node])
+        start, size = starts[node], sizes[node] + 0  # in 64 bits
         rows, tallies = at(room[0], start), at(room[1], start)
         tests[node] = children[node] = rules[node] = 0
         if by_class is None:
@@ -164,7 +164,7 @@ def _grow(
             )
             unit = 2.0 if classes == 2 else 1.0
         impurities[node], weight = impurity, whole & mask
-        if (impurity <= floor) | (4 * impurity < unit) | (size <= smallest) | (weight < 2 * least):
+        if (impurity <= floor) | (4 * impurity < unit) | (size < smallest) | (weight < 2 * least):
             continue
 
         best, chosen, low, high, levels, gaps_right, tried, dealt = needed, -1, 0, 0, 0, 0, 0, 0
@@ -242,8 +242,6 @@ def _grow(
                 sides[cell] = cell > low
             sides[0] = gaps_right > 0
         count_left, tally_left = partition(rows, tallies, size, at(bins, chosen), width, sides, across)
-        if (count_left < smallest) & (size - count_left < smallest):
-            continue
         # Gaps and levels that no row here has will go the way of most rows.
         most_right = 2 * (tally_left & mask) < weight
         if levels:

@@ -41,10 +41,10 @@ class Nodes:
     ) -> None:
         """Add each tree's predictions to `sums`, which is (limits, rows, outputs), unless skipped[tree, row].
 
-        A row stops before the first node whose rank is below the limit. `limits` must descend.
+        A row stops at the first node whose rank is below the limit. `limits` must descend.
         """
         arrays = self.tests, self.children, self.rules, ranks, self.values
-        _walk(self.trees, arrays, inputs, limits, skipped, np.empty(4 * _BLOCK, np.int64), sums)
+        _walk(self.trees, arrays, inputs, limits, skipped, np.empty(3 * _BLOCK, np.int64), sums)
 
     def goes_right(self, node: int, values: np.ndarray) -> np.ndarray:
         """For these values of the node's input."""
@@ -56,11 +56,8 @@ class Nodes:
     def route(self, tree: int, inputs: np.ndarray, ranks: np.ndarray, limit: int) -> list[int]:
         """The nodes that one row passes, as in `add`."""
         route = [tree]
-        while child := int(self.children[node := route[-1]]):
-            child += int(self.goes_right(node, inputs[self.tests[node] // INPUT]))
-            if ranks[child] < limit:
-                break
-            route.append(child)
+        while (child := int(self.children[node := route[-1]])) and ranks[node] >= limit:
+            route.append(child + int(self.goes_right(node, inputs[self.tests[node] // INPUT])))
         return route
 
 
@@ -69,28 +66,27 @@ def _walk(trees: int, nodes: Any, inputs: Any, limits: Any, skipped: Any, room: 
     """No branch depends on a row, since the processor could not guess which way it would go."""
     tests, children, rules, ranks = at(nodes[0], 0), at(nodes[1], 0), at(nodes[2], 0), at(nodes[3], 0)
     values, outputs, rows = at(nodes[4], 0), nodes[4].shape[1], inputs.shape[1]
-    reached, ahead, moving, going = at(room, 0), at(room, _BLOCK), at(room, 2 * _BLOCK), at(room, 3 * _BLOCK)
+    reached, moving, going = at(room, 0), at(room, _BLOCK), at(room, 2 * _BLOCK)
     for tree in range(trees):
         for start in range(0, rows, _BLOCK):
             block, size = at(inputs, start), _BLOCK if start + _BLOCK < rows else rows - start
             for row in range(size):
-                ahead[row], reached[row] = tree, -1
+                reached[row] = tree
             for stage in range(len(limits)):
                 count, limit = 0, limits[stage]
                 for row in range(size):
                     moving[count] = row
-                    count += (stage == 0) | ((ranks[ahead[row]] >= limit) & (ahead[row] != reached[row]))
+                    count += (children[reached[row]] > 0) & (ranks[reached[row]] >= limit)
                 while count:
                     for walker in range(count):
                         row = moving[walker]
-                        node = ahead[row]
-                        test, rule, child = tests[node], rules[node], children[node]
+                        node = reached[row]
+                        test, rule = tests[node], rules[node]
                         value = block[(test >> _FLAGS) * rows + row]
                         by_number = (value > number_of(rule)) | ((value != value) & test)
                         by_set = rule >> (bits_of(value + 2.0**52) & 63)  # a whole number's own lowest bits
-                        following = child + ((by_set if test & BY_SET else by_number) & 1)
-                        reached[row], ahead[row] = node, following if child else node
-                        going[walker] = (child > 0) & (ranks[ahead[row]] >= limit)
+                        reached[row] = child = children[node] + ((by_set if test & BY_SET else by_number) & 1)
+                        going[walker] = (children[child] > 0) & (ranks[child] >= limit)
                     walkers, count = count, 0
                     for walker in range(walkers):
                         moving[count] = moving[walker]

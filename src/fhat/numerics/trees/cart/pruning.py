@@ -22,7 +22,7 @@ _NEVER = np.iinfo(np.int32).max
 class Pruned:
     nodes: Nodes
     needs: np.ndarray
-    """(nodes,) int32: the leaves of the smallest subtree that has the node."""
+    """(nodes,) int32: the leaves of the smallest subtree that splits the node. 0 for a leaf."""
     middles: np.ndarray
     """(nodes,): exactly midway between the numbers on the two sides of a split, to show to people."""
 
@@ -37,8 +37,8 @@ def pruned_tree(training: Training, most: int, leaf_size: int) -> Pruned:
     grower = Grower(
         training, np.ones((1, size), np.uint8), tree_keys(0, slice(0, 1)), width, leaf_size, 1, -np.inf
     )
-    floor, leaves = np.inf, np.zeros(1, np.int32)
-    grower.grow(leaves, floor)
+    leaves = np.zeros(1, np.intp)
+    grower.grow(leaves, np.inf)  # this only measures the root
     lower = grower.impurities[0] / (2 * most) if size > 16 * most * leaf_size else 0.0
     while True:
         grower.grow(leaves, floor := lower)
@@ -57,11 +57,15 @@ def pruned_tree(training: Training, most: int, leaf_size: int) -> Pruned:
     tests, rules = grower.tests[kept] * split, grower.rules[kept] * split
     children = (np.searchsorted(kept, children) * split).astype(np.int32)
     nodes = Nodes(1, tests, children, rules, grower.sizes[kept], grower.values[kept])
-    return Pruned(nodes, needs[kept], np.where(split & (tests & BY_SET == 0), grower.middles[kept], 0.0))
+    return Pruned(
+        nodes,
+        needs[grower.children[kept]] * split,
+        np.where(split & (tests & BY_SET == 0), grower.middles[kept], 0.0),
+    )
 
 
 def _sequence(grower: Grower, most: int) -> tuple[np.ndarray, float]:
-    """What each node needs, and an alpha below which there are more than `most` leaves, or else 0."""
+    """The fewest leaves of a subtree with each node, and an alpha that gives over `most` leaves, or else 0."""
     children, needs = grower.children[: grower.count], np.full(grower.count, _NEVER, np.int32)
     split, gains = np.flatnonzero(children), np.zeros(grower.count)
     left, right = children[split], children[split] + 1
