@@ -133,13 +133,33 @@ def predicting() -> None:
 
 
 def memory() -> None:
-    start = (
-        "from benchmarks.boosting import *\nfrom benchmarks.boosting import _lightgbm\nt = friedman(10**6)\n"
-    )
-    ours, theirs = (
-        peak_memory(start + fit)[1] for fit in ("fhat.fit(t, 'y', 'boosting', trees=300)", "_lightgbm(t, 30)")
-    )
-    verdict("peak memory, 1,000,000 x 20", f"fhat {ours:.0f} MB | LightGBM {theirs:.0f} MB", ours <= theirs)
+    """What a fit adds to a process that holds the table and has fitted a small one, so has loaded its code."""
+    start = """
+from benchmarks.boosting import friedman, lightgbm, fhat, LIGHTGBM
+from fhat.estimators import BoostingRegressor
+fit = lambda table, x, y: {}
+for rows in 500, 1_000_000:
+    table = friedman(rows)
+    given = table, table.iloc[:, :-1].to_numpy(), table.y.to_numpy()
+    open("/proc/self/clear_refs", "w").write("5")
+    before = [line.split()[1] for line in open("/proc/self/status") if line.startswith("VmRSS")][0]
+    fit(*given)
+print(before)
+"""
+    fits = {
+        "LightGBM": "lightgbm.train(LIGHTGBM, lightgbm.Dataset(x, y), 30)",
+        "BoostingRegressor": "BoostingRegressor(trees=30).fit(x, y)",
+        "fhat.fit, which keeps a copy of the rows": "fhat.fit(table, 'y', 'boosting', trees=30)",
+    }
+    peaks = {name: peak_memory(start.format(fit)) for name, fit in fits.items()}
+    added = {name: peak - int(before) / 1024 for name, (before, peak) in peaks.items()}
+    theirs = added.pop("LightGBM")
+    for name, ours in added.items():
+        verdict(
+            f"memory, 1,000,000 x 20, {name}",
+            f"fhat {ours:.0f} MB | LightGBM {theirs:.0f} MB",
+            ours <= theirs,
+        )
 
 
 def shapes() -> None:

@@ -26,7 +26,9 @@ def edges_of(numbers: np.ndarray, most: int = EDGES - 1) -> np.ndarray:
     edges = np.full((len(numbers), EDGES), np.inf)
 
     def of(span: slice) -> None:
-        _place_edges(np.sort(np.ascontiguousarray(numbers[span]), axis=1), most, edges[span])
+        ordered = np.array(numbers[span], np.float64, order="C")
+        ordered.sort(axis=1)
+        _place_edges(ordered, most, edges[span])
 
     threads.run(of, threads.spans(len(numbers), 2**18 // max(numbers.shape[1], 1)))
     return edges

@@ -60,7 +60,8 @@ def batch_count(rows: int, outputs: int) -> int:
 
 @dataclass(eq=False)
 class _Batch:
-    bins: np.ndarray
+    start: int
+    """Its first row."""
     target: np.ndarray
     scores: np.ndarray
     trees: int = 0
@@ -70,6 +71,7 @@ class _Batch:
 @dataclass(eq=False)
 class Booster:
     settings: Settings
+    bins: np.ndarray
     batches: list[_Batch]
     usable: np.ndarray
     ranges: np.ndarray
@@ -91,8 +93,8 @@ class Booster:
         """
         batches = [
             _Batch(
-                np.ascontiguousarray(bins[:, span]),
-                target[span].astype(np.float32),
+                span.start,
+                target[span].astype(np.float32, copy=False),
                 scores[:, span].astype(np.float32, "C"),
             )
             for span in threads.spans(len(target), -(-len(target) // batch_count(len(target), len(scores))))
@@ -100,7 +102,9 @@ class Booster:
         ranges = np.stack([bins.min(axis=1), bins.max(axis=1)], axis=1).astype(np.int64)
         order = np.argsort(keys, kind="stable")
         usable = order[ranges[order, 0] < ranges[order, 1]]
-        return Booster(settings, batches, usable if len(usable) else order, ranges)
+        return Booster(
+            settings, np.ascontiguousarray(bins), batches, usable if len(usable) else order, ranges
+        )
 
     def grown(self, count: int) -> Trees:
         """The first `count` trees. They are the same whatever was asked for before."""
@@ -125,7 +129,16 @@ class Booster:
         )
 
     def _grow(self, trees: Trees, batch: _Batch, scores: np.ndarray, first: int, stop: int) -> None:
-        given = (batch.bins, batch.target, scores, self.usable, self.ranges, self._options, _NORMALS)
+        given = (
+            self.bins,
+            batch.start,
+            batch.target,
+            scores,
+            self.usable,
+            self.ranges,
+            self._options,
+            _NORMALS,
+        )
         grow(
             *given,
             first,
@@ -151,7 +164,7 @@ class Booster:
 
         def side(place: int) -> None:
             batch = self.batches[(first // LAG * sides + place) % len(self.batches)]
-            trees[batch.trees : first].add(batch.bins, batch.scores)
+            trees[batch.trees : first].add(self.bins, batch.scores, batch.start)
             batch.trees, start = first, first + place * LAG // sides
             self._grow(trees, batch, batch.scores.copy(), start, start + LAG // sides)
 

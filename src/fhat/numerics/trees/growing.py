@@ -105,6 +105,7 @@ def workspace(scores: np.ndarray, usable: int) -> tuple[np.ndarray, ...]:
 @kernel
 def grow(
     bins: np.ndarray,
+    start: int,
     target: np.ndarray,
     scores: np.ndarray,
     usable: np.ndarray,
@@ -120,9 +121,10 @@ def grow(
 ) -> None:
     """Fill in a tree for each of `rates` from tree `first` on, and add them into `scores`.
 
-    `bins` is (columns, rows) and `scores` is (outputs, rows). `usable` lists the columns to draw from, and
-    `ranges` is (columns, 2) of their lowest and highest bins. `options` holds one record of SETTINGS, and
-    `normals` holds DRAWS + CELLS standard normal numbers. `columns`, `cuts` and `leaves` are those of `Trees`.
+    `bins` is (columns, rows), and `target` and the (outputs, rows) `scores` are for its rows from `start` on.
+    `usable` lists the columns to draw from, and `ranges` is (columns, 2) of their lowest and highest bins.
+    `options` holds one record of SETTINGS, and `normals` holds DRAWS + CELLS standard normal numbers.
+    `columns`, `cuts` and `leaves` are those of `Trees`.
     """
     settings, rows, depth, (_, outputs, width) = options[0], len(target), columns.shape[1], leaves.shape
     packed, units, spare, leaf, pool, candidates, cells, histograms, gains, sums, values, key = work
@@ -159,7 +161,8 @@ def grow(
                     )
                     drawn = (drawn + 1) % len(pool)
                 count(
-                    at(bins, 0),
+                    at(bins, start),
+                    bins.shape[1],
                     rows,
                     candidates,
                     at(leaf, 0),
@@ -178,7 +181,7 @@ def grow(
                             best, best_column = gains[cell], own.column
                             best_cut = own.low + ((cell + 1) * 256 - own.offset - 1) // own.scale
             columns[tree, level], cuts[tree, level] = best_column, best_cut
-            descend(at(leaf, 0), at(bins, best_column * rows), np.uint8(best_cut), rows)
+            descend(at(leaf, 0), at(bins, best_column * bins.shape[1] + start), np.uint8(best_cut), rows)
 
         for output in range(outputs):
             totals, line, score = at(sums, width), at(packed, output * rows), at(scores, output * rows)

@@ -41,7 +41,9 @@ def _cell(typing: Any, held: Any, low: Any, high: Any, scale: Any, offset: Any, 
 
 
 @inner
-def count(bins: Any, rows: int, candidates: Any, leaf: Any, packed: Any, cells: Any, sums: Any) -> None:
+def count(
+    bins: Any, stride: int, rows: int, candidates: Any, leaf: Any, packed: Any, cells: Any, sums: Any
+) -> None:
     """Add every row's `packed` gradient into each candidate's histogram in `sums`. `cells` is spare room."""
     for start in range(0, rows, BLOCK):
         size = BLOCK if start + BLOCK < rows else rows - start
@@ -49,7 +51,7 @@ def count(bins: Any, rows: int, candidates: Any, leaf: Any, packed: Any, cells: 
         for place in range(len(candidates)):
             own, found = candidates[place], at(cells, place * BLOCK)
             line, low, high, scale, offset = (
-                at(bins, own.column * rows + start),
+                at(bins, own.column * stride + start),
                 own.low,
                 own.high,
                 own.scale,

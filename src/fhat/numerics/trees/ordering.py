@@ -45,8 +45,10 @@ def keys_of(bins: np.ndarray, codes: Sequence[np.ndarray], marks: np.ndarray, se
     `marks` is (rows,) whole numbers that say whatever else is known of each row, such as its target.
     A value is known by the rows that hold it, and a row by its values. Each round of that tells more apart.
     """
-    rows = mix(marks.astype(np.uint64) + mix(np.array([seed], np.uint64)))
-    spans = threads.spans(len(bins), max(2**18 // len(rows), -(-len(bins) // 4)))
+    rows = marks.astype(np.uint64)
+    rows += mix(np.array([seed], np.uint64))
+    _scramble(rows)
+    spans = threads.spans(len(bins), max(2**18 // len(rows), -(-len(bins) // 2)))
     for _ in range(_MOST_ROUNDS):
         keys = _round(bins, spans, codes, rows)
         rows, levels = keys.rows, (own[own != 0] for own in keys.levels)
@@ -54,6 +56,12 @@ def keys_of(bins: np.ndarray, codes: Sequence[np.ndarray], marks: np.ndarray, se
         if len(np.unique(every)) == len(every):
             break
     return keys
+
+
+def _scramble(keys: np.ndarray) -> None:
+    """In place and in pieces, so that a long table needs no second copy of its keys."""
+    for span in threads.spans(len(keys), 2**15):
+        keys[span] = mix(keys[span])
 
 
 def _round(bins: np.ndarray, spans: list[slice], codes: Sequence[np.ndarray], before: np.ndarray) -> Keys:
@@ -65,11 +73,14 @@ def _round(bins: np.ndarray, spans: list[slice], codes: Sequence[np.ndarray], be
             numbers[column] = _refine(bins[column].astype(np.int32), True, before, values, added)
         return added
 
-    after = sum(threads.each(of, spans), before.copy())
+    after, *others = threads.run(of, spans) or [np.zeros_like(before)]
+    for added in (before, *others):
+        after += added
     for column, line in enumerate(codes):
         levels.append(np.empty(line.max() + 1, np.uint64))
         texts[column] = _refine(line.astype(np.int32), False, before, levels[-1], after)
-    return Keys(mix(after), numbers, texts, levels)
+    _scramble(after)
+    return Keys(after, numbers, texts, levels)
 
 
 @kernel

@@ -30,9 +30,12 @@ class Trees:
     def __getitem__(self, span: slice) -> "Trees":
         return Trees(self.columns[span], self.cuts[span], self.leaves[span])
 
-    def add(self, bins: np.ndarray, scores: np.ndarray) -> None:
-        """Add each tree's leaf, in turn, into the (outputs, rows) float32 scores of (columns, rows) bins."""
-        _add(bins, self.columns, self.cuts, self.leaves, scores, np.empty(_ABREAST * _BLOCK, np.uint8))
+    def add(self, bins: np.ndarray, scores: np.ndarray, first: int = 0) -> None:
+        """Add each tree's leaf, in turn, into the (outputs, rows) float32 scores.
+
+        `bins` is (columns, rows), and the scores are for its rows from `first` on.
+        """
+        _add(bins, first, self.columns, self.cuts, self.leaves, scores, np.empty(_ABREAST * _BLOCK, np.uint8))
 
 
 @inner
@@ -45,13 +48,14 @@ def descend(leaf: Any, line: Any, cut: Any, rows: int) -> None:
 @kernel
 def _add(
     bins: np.ndarray,
+    first: int,
     columns: np.ndarray,
     cuts: np.ndarray,
     leaves: np.ndarray,
     scores: np.ndarray,
     found: np.ndarray,
 ) -> None:
-    (trees, outputs, width), rows = leaves.shape, bins.shape[1]
+    (trees, outputs, width), rows = leaves.shape, scores.shape[1]
     for start in range(0, rows, _BLOCK):
         size, tree = _BLOCK if start + _BLOCK < rows else rows - start, 0
         while tree < trees:
@@ -61,7 +65,7 @@ def _add(
                 for row in range(size):
                     leaf[row] = 0
                 for level in range(columns.shape[1]):
-                    line = at(bins, columns[tree + place, level] * rows + start)
+                    line = at(bins, columns[tree + place, level] * bins.shape[1] + first + start)
                     descend(leaf, line, cuts[tree + place, level], size)
             for output in range(outputs):
                 values, score = (

@@ -51,7 +51,7 @@ def _rounded(target: np.ndarray, loss: int) -> tuple[np.ndarray, float, float]:
     """Whole numbers, and the value of 0 and of one step. The odd offset keeps round numbers from a tie."""
     low = 0.0 if loss == POISSON else float(target.min())
     step = (float(target.max()) - low) / _GRID
-    return np.floor((target - low) / (step or 1) + 0.4987654321).astype(np.int64), low, step
+    return np.floor((target - low) / (step or 1) + 0.4987654321).astype(np.int32), low, step
 
 
 def prepare(
@@ -69,7 +69,7 @@ def prepare(
     """
     by_class = settings.loss in (LOGISTIC, SOFTMAX)
     marks, low, step = (
-        (np.zeros(len(target), np.int64), 0.0, 1.0) if by_class else _rounded(target, settings.loss)
+        (np.zeros(len(target), np.int32), 0.0, 1.0) if by_class else _rounded(target, settings.loss)
     )
     number_part, number_bins = number_columns(numbers)
     keys = keys_of(number_bins[: len(numbers)], [*codes, *[target] * by_class], marks, settings.seed)
@@ -85,14 +85,14 @@ def prepare(
         base = np.log(shares[:1] / shares[1]) if settings.loss == LOGISTIC else np.log(shares)
         means = [(goal == place) - shares[place] for place in range(min(len(base), MOST_MEANS) * bool(sizes))]
     else:
-        mean, base = int(marks.sum()) / len(marks), np.zeros(1)
+        mean, base = int(marks.sum(dtype=np.int64)) / len(marks), np.zeros(1)
         if settings.loss == SQUARED:
             goal, centre, scale = (marks[order] - mean) / _GRID, low + mean * step, step * _GRID
         else:
             goal, scale = marks[order] / (mean or 1), mean * step
-        means = [goal - goal.mean()]
+        means = [goal - goal.mean()] if sizes else []
 
-    texts = len(sizes)
+    texts, goal = len(sizes), goal.astype(np.float32)
     level_part, level_bins = level_columns(codes[:, order], sizes, keys.levels[:texts], means)
     threads.run(
         lambda span: np.copyto(number_bins[span], number_bins[span].take(order, axis=1)),
