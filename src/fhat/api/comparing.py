@@ -44,6 +44,7 @@ def compare(
     rank_by: Literal["mse", "brier", "error"] | None = None,
     missing: Literal["fill", "drop"] = "fill",
     components: int | None = None,
+    transform: Literal["log", "log1p", "sqrt", "none"] | None = None,
     seed: int = 0,
     progress: Progress | bool = False,
     scheduler: Any = None,
@@ -58,6 +59,9 @@ def compare(
 
     `effort="quick"` leaves out the costly models, and "thorough" spends about ten times the usual work. `use` says
     which model the study gives: "best", "simplest", or one by name.
+
+    Where the target is positive and skewed, a few models are also tried on its log. `transform="log"` puts every
+    model on the log, and "none" none. All are scored, and predict, in the target's own units.
 
     A Dask DataFrame is worked through in partitions, on the active client. So is a file, a folder or a glob if
     `scheduler` is "local", a scheduler's address, or a client.
@@ -82,7 +86,9 @@ def _setup(given: Mapping[str, Any]) -> Setup:
         both = Note(Keyword("test", bare=True), " and ", Keyword("holdout", bare=True))
         raise InputError("Both ", both, " are given, and each sets the rows to score on. Give one.")
     request, models, scheduler = keywords.request_of(given), given["models"], given["scheduler"]
-    reading, settings = keywords.split(given["options"], tuple(request.drop))
+    reading, settings = keywords.split(
+        given["options"] | {"transform": given["transform"]}, tuple(request.drop)
+    )
     path, test_path = (
         os.fspath(source) if isinstance(source, str | os.PathLike) else None
         for source in (given["table"], given["test"])
@@ -121,8 +127,14 @@ def _trial(data: Dataset, test: Table | None, setup: Setup) -> Trial | None:
 
 def _compare(data: Dataset, test: Table | None, setup: Setup, progress: Progress) -> Study:
     problem, schema, trial = data.problem, data.problem.schema, _trial(data, test, setup)
+    target = None if schema.layout.classes else np.append(data.drawn.rows.target, problem.lowest)
     candidates, skipped = lineup.candidates(
-        schema, Shape(data.size, schema.layout, setup.effort), setup.models, setup.settings, setup.components
+        schema,
+        Shape(data.size, schema.layout, setup.effort),
+        setup.models,
+        setup.settings,
+        setup.components,
+        target,
     )
     known = ["best", "simplest", *(name for own in candidates for name in (own.key, own.family.name))]
     if setup.use not in known:

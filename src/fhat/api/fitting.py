@@ -32,6 +32,7 @@ def fit(
     task: Literal["regression", "classification"] | None = None,
     missing: Literal["fill", "drop"] | None = None,
     components: int | None = None,
+    transform: Literal["log", "log1p", "sqrt", "none"] | None = None,
     folds: int | Literal["loo"] | None = None,
     group: str | None = None,
     time: str | None = None,
@@ -48,7 +49,8 @@ def fit(
     cross-validation, which `folds`, `group`, `time`, `rank_by` and `seed` steer as in `compare`.
     With `group` or `time`, the standard errors allow for rows that are not independent.
 
-    `formula`, such as "mpg ~ weight * year", names the target and the terms as in R.
+    `formula`, such as "mpg ~ weight * year", names the target and the terms as in R. `transform="log"` fits the
+    model to the target's log, and predicts the mean in the target's own units.
 
     Rows with gaps are left out, as in R. If that would lose over half of them, `missing` must say what to do.
 
@@ -57,7 +59,7 @@ def fit(
     """
     given = dict(locals())
     request = keywords.request_of(given | {"target": ""} if formula is not None and target is None else given)
-    reading, settings = keywords.split(options, tuple(request.drop))
+    reading, settings = keywords.split(options | {"transform": transform}, tuple(request.drop))
     request = replace(request, keep_constants=not settings.get("intercept", True))
     if formula is not None:
         from fhat.design.formula.posing import Formula

@@ -4,16 +4,31 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from fhat.api.keywords import names
 from fhat.design.schema import Schema
 from fhat.errors import InputError, Keyword, Note, Remedy, suggest
 from fhat.models import registry
 from fhat.models.protocol.candidate import Candidate, contenders, settings_in
 from fhat.models.protocol.family import Family, Shape
+from fhat.models.protocol.transformed import log_may_help
 from fhat.tables.options import KEYWORDS
 
 # The two functions' own keywords, to suggest for a mistyped one.
-_SHARED = ("features", "drop", "task", "missing", "components", "folds", "group", "time", "rank_by", "seed")
+_SHARED = (
+    "features",
+    "drop",
+    "task",
+    "missing",
+    "components",
+    "transform",
+    "folds",
+    "group",
+    "time",
+    "rank_by",
+    "seed",
+)
 _OF_COMPARE = ("models", "effort", "use", "test", "holdout", *_SHARED, "progress", "scheduler")
 _OF_FIT = ("model", "formula", *_SHARED, "progress", "scheduler")
 
@@ -36,6 +51,14 @@ def _wrong_task(schema: Schema) -> str:
     return Note(why, Remedy(" (", Keyword("task", other), " changes that)"))
 
 
+def _transformable(candidate: Candidate, schema: Schema) -> Candidate:
+    if candidate.transform and schema.task != "regression":
+        raise InputError(
+            Keyword("transform", candidate.transform), " cannot be used: ", _wrong_task(schema), "."
+        )
+    return candidate
+
+
 def candidate_for(
     schema: Schema, model: str | None, settings: dict[str, Any], components: int | None, seed: int = 0
 ) -> Candidate:
@@ -44,15 +67,15 @@ def candidate_for(
     if schema.task not in family.tasks:
         raise InputError(f'The model "{family.name}" cannot run: ', _wrong_task(schema), ".")
     for keyword in settings:
-        if keyword not in family.keywords and not _owners(keyword):
+        if keyword not in (*family.keywords, "transform") and not _owners(keyword):
             raise _unknown(keyword, [*family.keywords, *_OF_FIT])
     default = {family.dial.name: family.dial.default} if family.dial else {}
-    return replace(Candidate.of(family, default | settings, components), seed=seed)
+    return replace(_transformable(Candidate.of(family, default | settings, components), schema), seed=seed)
 
 
 def _refuse_strays(settings: Iterable[str], families: list[Family]) -> None:
     for keyword in settings:
-        if any(keyword in family.keywords for family in families):
+        if keyword == "transform" or any(keyword in family.keywords for family in families):
             continue
         if owners := _owners(keyword):
             raise InputError(
@@ -63,13 +86,20 @@ def _refuse_strays(settings: Iterable[str], families: list[Family]) -> None:
 
 
 def candidates(
-    schema: Schema, shape: Shape, models: Any, settings: Mapping[str, Any], components: int | None
+    schema: Schema,
+    shape: Shape,
+    models: Any,
+    settings: Mapping[str, Any],
+    components: int | None,
+    target: np.ndarray | None = None,
 ) -> tuple[list[Candidate], dict[str, str]]:
     """The models to compare, baseline first, and those that were asked for but do another task.
 
     `models` is None for all, names, or a mapping from a name to its dial's values, to its own keywords, or to a
-    list of those.
+    list of those. `target` holds values of a numeric target, its smallest among them. Where no models are named,
+    they decide which others join.
     """
+    logs = models is None and "transform" not in settings and target is not None and log_may_help(target)
     if models is None:
         models = [family.name for family in registry.families(schema.task)]
     asked = dict(models) if isinstance(models, Mapping) else dict.fromkeys(names(models))
@@ -78,14 +108,18 @@ def candidates(
     _refuse_strays(settings, families)
     chosen, skipped = [], {}
     for family in families:
-        shared = {key: value for key, value in settings.items() if key in family.keywords}
+        keywords = family.keywords if family.guesses or family.combines else [*family.keywords, "transform"]
+        shared = {key: value for key, value in settings.items() if key in keywords}
         each = [shared | own for own in settings_in(family, asked.get(family.name))]
         if schema.task not in family.tasks:
             skipped[family.name] = _wrong_task(schema)
             continue
         if len(each) == 1 and not each[0].keys() & family.options.keys():
             each = [each[0] | dict(own) for own in family.settings(shape)]
-        chosen += [replace(own, effort=shape.effort) for own in contenders(family, each, components)]
+        found = [replace(own, effort=shape.effort) for own in contenders(family, each, components)]
+        chosen += [_transformable(own, schema) for own in found]
+        if logs and family.logs:
+            chosen.append(found[0].varied("log", transform="log"))
     if len(chosen) == 1 and baseline.name not in asked:
         why = [Note(f' "{model}" cannot run: ', reason, ".") for model, reason in skipped.items()]
         raise InputError(

@@ -283,6 +283,7 @@ class Model:
             "excluded": self.excluded,
             "notes": self.notes,
             "formula": self.fitted.formula or None,
+            "transform": transform.name if (transform := Core.of(self.fitted).transform) else None,
             "coefficients": gaps.records(**table),
             "statistics": summary.statistics,
             "withheld": summary.withheld or None,

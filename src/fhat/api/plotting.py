@@ -9,6 +9,7 @@ from fhat.design.sample import Held
 from fhat.errors import InputError, Keyword, no_such, suggest
 from fhat.models import registry
 from fhat.models.protocol.core import Core
+from fhat.models.protocol.transformed import on_scale
 from fhat.present.figures.drawings import drawn
 from fhat.present.figures.theme import Chart, Panels
 from fhat.present.model import figures
@@ -68,6 +69,7 @@ def plot(model: "Model", figure: str | None, options: dict[str, Any]) -> Chart |
     core = Core.of(model.fitted)
     if "train" in inspect.signature(draw).parameters:
         train = Held([_training(model, figure).rows], model.fitted.schema.layout)
+        train = train if core.transform is None else on_scale(train, core.transform.name)
         options = options | {"train": train.map(core.inputs, core.schema.layout)}
     if not (drawing := own[figure](core, **options)):
         raise InputError(f'This model has nothing to draw in "{figure}". Try "residuals" or "confusion".')

@@ -20,6 +20,9 @@ FITTING = {
     "drop": optional(str, "Do not predict from these columns.", "A,B"),
     "task": Task,
     "components": optional(int, "Fit on this many principal components of the columns.", "N"),
+    "transform": optional(
+        str, 'Fit to the target\'s "log", "log1p" or "sqrt", and predict in its own units.', "HOW"
+    ),
     "folds": optional(str, 'How many folds (10), or "loo" to leave one row out at a time.', "N"),
     "group": optional(str, "Keep rows with the same value of this column in one fold.", "COL"),
     "time": optional(str, "Train only on rows that are earlier by this column.", "COL"),

@@ -88,6 +88,8 @@ class Problem:
     habits: Habits
     few_values: bool = False
     """The target was taken as a number, but it holds so few whole numbers that they may stand for classes."""
+    lowest: float = np.nan
+    """The target's smallest value, which a draw of the rows may lack."""
 
     def subset(self, which: np.ndarray) -> "Problem":
         return replace(
@@ -146,7 +148,9 @@ def _excluded(facts: Facts, request: Request) -> dict[str, str]:
     names = facts.features
     reasons = facts.reasons() if request.features is None or request.watched else {}
     most = _most_levels(facts, request)
-    for name in [name for name in names if len(facts.table.columns[name].levels) > most]:
+    for name in [
+        name for name in names if name not in reasons and len(facts.table.columns[name].levels) > most
+    ]:
         if reason := roles.too_many(len(facts.levels(name)), most):
             reasons.setdefault(name, reason)
     excluded = {name: reasons[name] for name in names if name in reasons and request.guards(name)}
@@ -255,6 +259,7 @@ def outline(facts: Facts, request: Request) -> Problem:
         backend=table.backend,
         habits=table.habits,
         few_values=request.task is None and not target.levels and may_be_codes(values),
+        lowest=float(values.min()),
     )
 
 

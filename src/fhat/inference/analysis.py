@@ -20,6 +20,7 @@ from fhat.models.protocol.core import Core
 from fhat.models.protocol.family import Family
 from fhat.models.protocol.fitted import Fitted
 from fhat.models.protocol.record import Band, Coefficients, Record
+from fhat.models.protocol.transformed import on_scale
 from fhat.numerics.threads import serial_blas
 
 MOST_UNKNOWNS = 2500
@@ -37,7 +38,7 @@ _LIKELIHOODS = ("log_likelihood", "aic", "bic")
 @dataclass(frozen=True, eq=False)
 class Analysis:
     fitted: Fitted
-    sample: Sample
+    training: Sample
     groups: np.ndarray | None = None
     times: np.ndarray | None = None
     """For the sample's rows in order, if they are in memory."""
@@ -49,6 +50,12 @@ class Analysis:
     @cached_property
     def core(self) -> Core:
         return Core.of(self.fitted)
+
+    @cached_property
+    def sample(self) -> Sample:
+        """The training rows, with the target on the scale that the model was fitted to."""
+        transform = self.core.transform
+        return self.training if transform is None else on_scale(self.training, transform.name)
 
     @cached_property
     def family(self) -> Family:
@@ -97,7 +104,7 @@ class Analysis:
             record = Record(None if self.design is None else self.coefficients(), summary_of(sample).counts)
             if self.family.profile is None:
                 return record
-            met = sample if core.path is self.fitted.path else sample.map(core.inputs, core.schema.layout)
+            met = sample if core.path is core.fitted.path else sample.map(core.inputs, core.schema.layout)
             return self.family.profile(core, met, self.places, record)
 
     def coefficients(self, errors: str | None = None) -> Coefficients:
@@ -122,7 +129,9 @@ class Analysis:
             estimates, classes = estimates[1:], classes[1:]
         statistics: dict[str, float] = {}
         if not classes:
-            rss, total = self.sample.scan(partial(_squares, self.fitted, summary_of(self.sample).target_mean))
+            rss, total = self.sample.scan(
+                partial(_squares, self.core.fitted, summary_of(self.sample).target_mean)
+            )
             statistics = {"rss": rss, "r_squared": 1 - rss / total}
         blank = np.full_like(estimates, np.nan)
         return Coefficients(

@@ -82,10 +82,19 @@ def _std_errors(found: Coefficients, band: Band, rows: Rows, chunk: int) -> np.n
 
 def intervals(fitted: Fitted, found: Coefficients, rows: Rows, level: float = 0.95) -> Columns:
     """For the average target at each row (confidence), and for one new row's target (prediction)."""
-    layout = fitted.schema.layout
+    layout, core = fitted.schema.layout, Core.of(fitted)
+    if (transform := core.transform) is not None:
+        # One row's ends carry over as they are. The average's ends take the factor, as the prediction does.
+        ends = intervals(core.fitted, found, rows, level)
+        error, middle = ends["std_error"], ends["prediction"]
+        factor = transform.factors[0]
+        return {
+            key: transform.undo(own) * (1.0 if key.startswith("prediction_") else factor)
+            for key, own in ends.items()
+        } | {"std_error": factor * (transform.undo(middle + error) - transform.undo(middle - error)) / 2}
     if found.withheld:
         raise InputError("This model gives no intervals. ", found.withheld)
-    if found.band is None or (layout.classes and not adds_log_odds(Core.of(fitted))):
+    if found.band is None or (layout.classes and not adds_log_odds(core)):
         raise InputError("Intervals are for a number, or for logistic regression on two classes.")
     times, errors = reach(found.df, level), _std_errors(found, found.band, rows, layout.chunk)
     values = predict(fitted.path, rows, fitted.schema)[0]

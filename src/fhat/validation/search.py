@@ -145,6 +145,7 @@ class Search:
         if (
             not further
             or self.candidate.components
+            or self.candidate.transform
             or first_best(totals, scale) + 1 < len(totals)
             or totals[-1] <= rival
         ):

@@ -13,7 +13,7 @@ from fhat.design.formula.variables import Cut, Number, Poly, Variable, values_of
 from fhat.design.problem import Problem, Request, pose
 from fhat.design.rows import MOST_CODED
 from fhat.design.schema import Schema
-from fhat.errors import InputError, Keyword, Note
+from fhat.errors import InputError, Keyword, Note, Remedy
 from fhat.tables.columns.levels import as_text
 from fhat.tables.table import Column, Table, find
 
@@ -232,7 +232,10 @@ def _pose(table: Table, formula: Formula, request: Request) -> tuple[Problem, De
     problem = pose(_with_categories(table, expansion, dot), replace(request, features=inputs, drop=()))
     problem = replace(problem, excluded={name: why for name, why in excluded.items() if name not in inputs})
     if answer.name not in response.names():
-        note = f"The model predicts {answer.name}, so its predictions are on that scale."
+        note = Note(f"The model predicts {answer.name}, so its predictions are on that scale.")
+        if response.word in ("log", "log1p", "sqrt") and response.parts[0].kind == "name":
+            way = f' To predict "{response.parts[0]}" itself, put that before the "~" and give '
+            note += Remedy(way, Keyword("transform", response.word), ".")
         problem = replace(problem, notes=(*problem.notes, note))
     plain = expansion.intercept and all(node.kind == "name" for node in expansion.variables)
     if plain and expansion.terms == tuple((place,) for place in range(len(inputs))):

@@ -42,6 +42,7 @@ FAMILY = Family(
     options={"intercept": Option("whether there is an intercept", True, (True, False))},
     readability=10,
     objection=too_many_axes,
+    logs=True,
     colour="#E69F00",
     solved_by="least squares",
     untested=lambda value, classes: ONLY_LOGISTIC if classes > 2 else "",

@@ -9,10 +9,11 @@ import numpy as np
 
 from fhat.design.rows import Layout
 from fhat.design.sample import Sample
-from fhat.errors import InputError, Keyword, check_count, suggest
+from fhat.errors import InputError, Keyword, cannot_be, check_count, suggest
 from fhat.models.protocol.components import Reduced, reduced
 from fhat.models.protocol.family import Dial, Family, Ladder, Setting, Shape, as_number
 from fhat.models.protocol.path import Path
+from fhat.models.protocol.transformed import TRANSFORMS, Name, on_scale, transformed
 
 MOST_VALUES = 2000
 
@@ -42,12 +43,16 @@ class Candidate:
     effort: str = "normal"
     variant: str = ""
     """What tells it from other contenders of its family, such as "depth=3". Empty if there are none."""
+    transform: Name | None = None
+    """The function of the target that the model is fitted to."""
 
     @staticmethod
     def of(family: Family, settings: Mapping[str, Any], components: int | None = None) -> "Candidate":
-        """`settings` holds options, and under the dial's name a value, several values, or "cv"."""
+        """`settings` holds options, any "transform", and under the dial's name a value, several values, or "cv"."""
         given, dial = {name: value for name, value in settings.items() if value is not None}, family.dial
         asked = given.pop(dial.name, None) if dial else None
+        if (transform := given.pop("transform", "none")) not in ("none", *TRANSFORMS):
+            raise cannot_be("transform", transform, 'Use "log", "log1p", "sqrt" or "none".')
         for name in given.keys() - family.options.keys():
             remedy = suggest(name, family.keywords) if family.keywords else "It has none: leave that out."
             raise InputError(f'The model "{family.name}" has no option "{name}". {remedy}')
@@ -55,9 +60,14 @@ class Candidate:
         if components is not None:
             check_count("components", components, 1)
         by_cv = asked is None or (isinstance(asked, str) and asked == "cv")
+        values = None if dial is None or by_cv else _checked(dial, asked)
         return Candidate(
-            family, None if dial is None or by_cv else _checked(dial, asked), options, components
+            family, values, options, components, transform=None if transform == "none" else transform
         )
+
+    def varied(self, word: str, **changes: Any) -> "Candidate":
+        """Another contender of the same family, with `word` added to its name."""
+        return replace(self, variant=", ".join(filter(None, (self.variant, word))), **changes)
 
     @property
     def key(self) -> str:
@@ -70,7 +80,7 @@ class Candidate:
 
     @property
     def readability(self) -> float:
-        return self.family.readability
+        return self.family.readability + 5 * (self.transform is not None)
 
     def shape(self, rows: int, layout: Layout) -> Shape:
         """The table as the model meets it, after any components are taken."""
@@ -98,6 +108,12 @@ class Candidate:
         return Ladder(self.values, slice(None))
 
     def fit(self, train: Sample, values: Iterable[float]) -> Path:
+        if self.transform is None:
+            return self.fit_plain(train, values)
+        return transformed(self.fit_plain(on_scale(train, self.transform), values), train, self.transform)
+
+    def fit_plain(self, train: Sample, values: Iterable[float]) -> Path:
+        """To the target as `train` holds it."""
         family, array = self.family, np.array(list(values), dtype=np.float64)
         run = {"seed": self.seed, "ranked_by": self.ranked_by or ("brier" if train.layout.classes else "mse")}
         options = {**family.defaults, **self.options, **{name: run[name] for name in family.takes}}
@@ -120,11 +136,13 @@ def contenders(
     variants = [
         ", ".join(f"{name} {own[name]}" for name in differing if own[name] is not None) for own in every
     ]
-    if len(set(variants)) < len(found):
+    found = [replace(own, variant=variant) for own, variant in zip(found, variants, strict=True)]
+    found = [own.varied(own.transform) if own.transform else own for own in found]
+    if len({own.variant for own in found}) < len(found):
         raise InputError(
             f'Two settings of "{family.name}" have the same options. Give all their values in one.'
         )
-    return [replace(own, variant=variant) for own, variant in zip(found, variants, strict=True)]
+    return found
 
 
 def _checked(dial: Dial, asked: Any) -> tuple[float, ...]:

@@ -1,18 +1,19 @@
-"""A fitted model without the formula or the components around it, and the columns that it then meets."""
+"""A fitted model without the transform, formula or components around it, and the columns that it then meets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from fhat.design.formula.terms import Design
 from fhat.design.rows import Rows
-from fhat.design.schema import Feature, Schema
+from fhat.design.schema import Feature, Schema, Target
 from fhat.document import Block
 from fhat.models.protocol.components import Projection, Reduced
 from fhat.models.protocol.expanded import Expanded
 from fhat.models.protocol.fitted import Fitted
 from fhat.models.protocol.path import Path
+from fhat.models.protocol.transformed import Transformed
 
 MOST_LINES = 40
 """In a table of a working."""
@@ -27,19 +28,26 @@ Kind = TypeVar("Kind", bound=Path)
 @dataclass(frozen=True, eq=False)
 class Core(Generic[Kind]):
     fitted: Fitted
+    """Under a transform, the model of the transformed target, which has a name such as "log(price)"."""
     formula: Design | None
     projection: Projection | None
     path: Kind
     """What the family's `fit` gave."""
+    transform: Transformed | None = None
 
     @staticmethod
     def of(fitted: Fitted) -> "Core[Any]":
         path, formula, projection = fitted.path, None, None
+        transform = None
+        if isinstance(path, Transformed):
+            transform, path = path, path.inner
+            target = Target(f"{transform.name}({fitted.schema.target.name})")
+            fitted = replace(fitted, path=path, schema=replace(fitted.schema, target=target))
         if isinstance(path, Expanded):
             formula, path = path.design, path.inner
         if isinstance(path, Reduced):
             projection, path = path.projection, path.inner
-        return Core(fitted, formula, projection, path)
+        return Core(fitted, formula, projection, path, transform)
 
     @cached_property
     def schema(self) -> Schema:

@@ -69,8 +69,8 @@ class OnTerms(Candidate):
     def shape(self, rows: int, layout: Layout) -> Shape:
         return super().shape(rows, self.layout)
 
-    def fit(self, train: Sample, values: Iterable[float]) -> Expanded:
+    def fit_plain(self, train: Sample, values: Iterable[float]) -> Expanded:
         design = self.design.learned(train)
         terms = train.map(design.expand, design.layout(train.layout.classes))
-        inner = super().fit(terms, values)
+        inner = super().fit_plain(terms, values)
         return Expanded(inner.values, inner.df, design, inner)

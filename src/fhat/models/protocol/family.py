@@ -153,6 +153,8 @@ class Family:
     """In figures, such as "#0072B2". Without one, it gets one that follows from its name."""
     costly: bool = False
     """A quick comparison leaves it out, and a normal one stops it early if it is clearly behind."""
+    logs: bool = False
+    """A comparison also tries it on the log of a target that is positive and skewed."""
     combines: bool = False
     """It is made from other contenders' held-out predictions, and cannot be fitted alone."""
     guesses: bool = False

@@ -11,6 +11,7 @@ from fhat.models import registry
 from fhat.models.protocol.core import MOST_TERMS, Core
 from fhat.models.protocol.fitted import Fitted
 from fhat.models.protocol.record import Coefficients, Record
+from fhat.models.protocol.transformed import TRANSFORMS
 from fhat.plain import figure, left_out, number, percent, with_setting
 from fhat.present.document import Shown
 from fhat.present.model.coefficients import readings
@@ -39,7 +40,9 @@ def heading(fitted: Fitted) -> str:
     what = f', predicting "{schema.target.name}"' + ("" if family.guesses else f" from {inputs}")
     if fitted.formula:
         what = f", by the formula {fitted.formula}"
-    if (projection := Core.of(fitted).projection) is not None:
+    if (core := Core.of(fitted)).transform is not None:
+        what += f", by way of {core.schema.target.name}"
+    if (projection := core.projection) is not None:
         what += f", through {counted(projection.loadings.shape[1], 'principal component')}"
     return f"{title[0].upper()}{title[1:]}{what}, fitted on {counted(fitted.rows, 'row')}."
 
@@ -115,16 +118,26 @@ def _scale(core: Core, found: Coefficients) -> str:
     )
 
 
+def _undoing(core: Core) -> str:
+    if core.transform is None:
+        return ""
+    undone = TRANSFORMS[core.transform.name].undoing.format("f")
+    return (
+        f"What follows describes f, the model of {core.schema.target.name}. A prediction is {undone}, times "
+        f"{figure(core.transform.factors[0], 4)} so that it is the mean in the target's own units."
+    )
+
+
 def summarise(fitted: Fitted, record: Record) -> Summary:
     core, family, found = Core.of(fitted), registry.family(fitted.name), record.coefficients
-    blocks = [heading(fitted), *(family.summary(core, record) if family.summary else [])]
+    blocks = [heading(fitted), _undoing(core), *(family.summary(core, record) if family.summary else [])]
     if found is None:
         if family.summary is None:
             blocks.append(
                 "This model has no coefficients, and gives no other account of what it has learned."
             )
         return Summary(Document([*blocks, notes(fitted)]), [], [], dict(record.statistics), "", [])
-    table, known, sentences = coefficient_rows(found), tables.statistics(found), readings(fitted, found)
+    table, known, sentences = coefficient_rows(found), tables.statistics(found), readings(core.fitted, found)
     told = sentences if len(sentences) <= MOST_SENTENCES and not found.separated else []
     terms = Grid(table[0], table[1:], words=2 if len(found.classes) > 1 else 1)
     blocks += [

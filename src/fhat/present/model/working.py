@@ -14,6 +14,7 @@ from fhat.models import registry
 from fhat.models.protocol.core import Core, Work
 from fhat.models.protocol.fitted import Fitted, predict
 from fhat.models.protocol.record import Record
+from fhat.models.protocol.transformed import TRANSFORMS
 from fhat.plain import figure
 from fhat.present.document import Shown
 from fhat.present.model.summary import heading
@@ -38,6 +39,16 @@ class Working(Shown):
 
 def _work(fitted: Fitted, record: Record, row: Rows, values: np.ndarray) -> Work:
     core, family = Core.of(fitted), registry.family(fitted.name)
+    if (transform := core.transform) is not None:
+        inner = transform.inner.predict(row).values[0, 0]
+        steps, numbers = _work(core.fitted, record, row, inner)
+        undone, factor = transform.undo(inner)[0], transform.factors[0]
+        written = TRANSFORMS[transform.name].undoing.format(f"({figure(inner[0], 6)})")
+        last = (
+            f"That predicts {core.schema.target.name}. In the target's units it is {written}, or {figure(undone, 6)}. "
+            f"Multiply by {figure(factor, 6)}, which makes the training rows' predictions right on average."
+        )
+        return [*steps, last], numbers | {"transformed": inner[0], "factor": factor}
     if family.working is not None:
         return family.working(core, record, core.inputs(row), values)
     if record.coefficients is not None:
