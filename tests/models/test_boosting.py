@@ -50,7 +50,7 @@ def test_many_levels_are_used_by_trees_and_passed_over_by_other_models(tmp_path)
     study = fhat.compare(train, "y", models={"boosting": 120, "linear": None, "step": 4}, folds=2)
     study.model.save(tmp_path / "m.fhat")
     assert squared_error(fhat.load(tmp_path / "m.fhat"), test) < 2  # without the shops it is 5
-    assert any('Only models made of trees use "shop"' in note for note in study.notes)
+    assert any('Only trees and naive Bayes use "shop"' in note for note in study.notes)
     line = next(point for point in study.points() if point["model"] == "linear")
     assert line["train"] == pytest.approx(squared_error(alone := fhat.fit(train, "y"), train))
     assert "the limit is 500" in str(alone.summary())

@@ -240,7 +240,7 @@ def outline(facts: Facts, request: Request) -> Problem:
         own.name for own, width in zip(schema.texts, schema.layout.widths, strict=True) if not width
     ]:
         notes.append(
-            f"Only models made of trees use {quoted(uncoded)}: the others take up to {MOST_CODED} levels."
+            f"Only trees and naive Bayes use {quoted(uncoded)}: other models take up to {MOST_CODED} levels."
         )
     low, high = facts.ranges()
     refuse_tiny(schema.number_names, high - low)

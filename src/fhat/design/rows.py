@@ -25,7 +25,7 @@ class Layout:
     def widths(self) -> tuple[int, ...]:
         """Two levels make one 0/1 column. More make one each, so that no level is special.
 
-        Too many make none. Only the models that take their inputs `uncoded` use such a column.
+        Too many make none, so only a model that works from the codes themselves uses such a column.
         """
         return tuple(1 if count == 2 else 0 if count > MOST_CODED + 1 else count for count in self.levels)
 
