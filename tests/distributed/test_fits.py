@@ -28,6 +28,7 @@ NUMBERS = [
     ("step", {"bins": 7, "missing": "fill"}),
     ("step", {"bins": 5, "edges": "width"}),
     ("knn", {"k": 9}),
+    ("spline", {"missing": "fill"}),
 ]
 CLASSES = [
     ("linear", {}),
@@ -37,6 +38,7 @@ CLASSES = [
     ("qda", {"shrinkage": 0.1}),
     ("naive-bayes", {"missing": "fill"}),
     ("knn", {"k": "cv"}),
+    ("kernel", {"penalty": 1, "missing": "fill"}),
 ]
 
 
@@ -60,6 +62,13 @@ def test_a_fit_equals_the_fit_in_memory(table, parted, classify, name, options):
     assert model.notes == expected.notes
     if expected.record.coefficients is not None:
         pd.testing.assert_frame_equal(model.coefficients(), expected.coefficients(), rtol=1e-6)
+
+
+def test_smooth_curves_draw_the_same_rows_as_in_memory(table, parted, monkeypatch):
+    monkeypatch.setattr("fhat.models.additive.spline_fitting.DRAWN", 150)
+    frame = table(True)
+    model, expected = (fhat.fit(rows, "y", "spline", missing="fill") for rows in (parted(frame), frame))
+    assert_same(model, expected, frame[frame.kind.notna()])
 
 
 @pytest.mark.parametrize(

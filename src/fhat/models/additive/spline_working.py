@@ -56,6 +56,8 @@ def summary(core: "Core[Splines]", record: Record) -> list[Block]:
     )
     table = Grid(["term", "kind", "df", "share"], lines, words=2).shortened(MOST_TERMS, "more terms")
     used = {_feature(schema, axis).name for term in path.terms_used for axis in term.axes}
+    # Text with too many levels is for trees alone, and was never tried.
+    used |= {own.name for own, width in zip(schema.texts, schema.layout.widths, strict=True) if not width}
     blocks: list[Block] = [(said, table)] if lines else []
     if dropped := [feature.name for feature in schema.features if feature.name not in used]:
         blocks.append(f"Dropped {quoted(dropped)}: no effect could be told from chance.")
