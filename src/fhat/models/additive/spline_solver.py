@@ -95,7 +95,8 @@ class Solver:
         loss, slope, half = self._measure(start, curvature=True)
         cross = basis.cross(half)
         right = start @ cross + slope
-        for left in reversed(range(updates + 1)):
+        # Only the last step factors again after its last update. The others leave that to the next step.
+        for left in range(updates, -1 if last or not updates else 0, -1):
             ridge = Ridge.of(cross, sizes @ basis.shapes)
             found = ridge.solve(right)
             if not self.outcome.classify:
