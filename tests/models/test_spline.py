@@ -8,6 +8,8 @@ import pytest
 
 import fhat
 from fhat.models.additive import spline_fitting
+from fhat.models.additive.spline_curves import curves
+from fhat.models.protocol.core import Core
 from tests.models.mgcv import tables
 
 pytestmark = pytest.mark.filterwarnings("ignore::fhat.PredictionWarning")
@@ -111,3 +113,27 @@ def test_a_long_table_is_fitted_on_all_of_its_rows_in_any_order(classify, monkey
     drawn = fitted(frame)
     assert np.mean((drawn - whole) ** 2) < np.mean((part - whole) ** 2) / 2
     np.testing.assert_allclose(fitted(frame[::-1]), drawn, atol=1e-7)
+
+
+def test_its_bands_hold_the_true_curve_about_95_times_in_100():
+    held = []
+    for seed in range(25):
+        frame, _ = frame_of(400, seed, noise=0.6)
+        (lines,) = curves(Core.of(fhat.fit(frame, "y", "spline", features=["a", "b"], pairs=0).fitted), "a")
+        truth = np.sin(4 * lines.at) - np.sin(4 * frame.a).mean()
+        held.append(np.mean(np.abs(lines.values[:, 0] - truth) <= lines.band[:, 0]))
+    assert 0.92 < np.mean(held) < 0.995
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_it_draws_each_term_and_bands_all_but_the_pairs(classes):
+    frame, _ = frame_of(1200)
+    frame["y"] += frame.b * (frame.colour == "blue")
+    frame = frame.assign(y=pd.qcut(frame.y, classes, list("pqr")[:classes])) if classes else frame
+    model = fhat.fit(frame, "y", "spline")
+    drawn = [rows for name, rows in model.plot().datasets.items() if name.startswith("effect")]
+    assert len(drawn) == len(terms_of(model)) and "c d" in terms_of(model)
+    assert sum("value_low" in rows[0] for rows in drawn) == sum(" " not in term for term in terms_of(model))
+    assert model.plot(feature="a").to_dict()["layer"]
+    with pytest.raises(fhat.InputError, match='no input "z"'):
+        model.plot(feature="z")

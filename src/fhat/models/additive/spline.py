@@ -17,7 +17,7 @@ from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
 from fhat.errors import InputError
-from fhat.models.additive import spline_working
+from fhat.models.additive import spline_curves, spline_working
 from fhat.models.additive.curves import MOST_TERMS, SEARCHED_TERMS
 from fhat.models.additive.spline_fitting import DRAWN, Fit, curve_size, fitted
 from fhat.models.additive.spline_terms import Term, hats_of, slot_starts
@@ -164,4 +164,5 @@ FAMILY = Family(
     iterates=True,
     summary=spline_working.summary,
     working=spline_working.working,
+    figures={"curves": spline_curves.curves},
 )

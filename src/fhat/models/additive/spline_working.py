@@ -1,4 +1,4 @@
-"""How smooth curves account for themselves: the size of each term, a row's sum, and the curves to draw."""
+"""How smooth curves account for themselves: the size of each term, and a row's sum."""
 
 from typing import TYPE_CHECKING
 
@@ -18,28 +18,28 @@ if TYPE_CHECKING:
     from fhat.models.additive.spline import Splines
 
 
-def _feature(schema: Schema, axis: Axis) -> Feature:
+def feature_of(schema: Schema, axis: Axis) -> Feature:
     return (*schema.numbers, *schema.texts)[axis.column]
 
 
 def _name(schema: Schema, term: Term) -> str:
-    return " × ".join(_feature(schema, axis).name for axis in term.axes)
+    return " × ".join(feature_of(schema, axis).name for axis in term.axes)
 
 
-def _largest_first(path: "Splines") -> list[int]:
+def largest_first(path: "Splines") -> list[int]:
     return (1 + np.argsort(-path.variances[0, 1:], kind="stable")).tolist()
 
 
 def _kind(schema: Schema, term: Term) -> str:
     if len(term.axes) == 2:
         return "pair"
-    return "levels" if _feature(schema, term.axes[0]).coded or term.size == 3 else "curve"
+    return "levels" if feature_of(schema, term.axes[0]).coded or term.size == 3 else "curve"
 
 
 def summary(core: "Core[Splines]", record: Record) -> list[Block]:
     path, schema = core.path, core.schema
     total, lines = path.variances[0, 1:].sum() or 1.0, []
-    for place in _largest_first(path):
+    for place in largest_first(path):
         term, share = path.terms_used[place], path.variances[0, place] / total
         lines.append(
             [
@@ -55,7 +55,7 @@ def summary(core: "Core[Splines]", record: Record) -> list[Block]:
         f"is worth {max(len(schema.target.levels) - 1, 1)}. Its share is its part of the terms' variance in training."
     )
     table = Grid(["term", "kind", "df", "share"], lines, words=2).shortened(MOST_TERMS, "more terms")
-    used = {_feature(schema, axis).name for term in path.terms_used for axis in term.axes}
+    used = {feature_of(schema, axis).name for term in path.terms_used for axis in term.axes}
     # Text with too many levels is for trees alone, and was never tried.
     used |= {own.name for own, width in zip(schema.texts, schema.layout.widths, strict=True) if not width}
     blocks: list[Block] = [(said, table)] if lines else []
@@ -68,12 +68,12 @@ def _value(schema: Schema, axis: Axis, row: Rows) -> str:
     if axis.column < len(row.numbers):
         return figure(row.numbers[axis.column, 0])
     code = row.codes[axis.column - len(row.numbers), 0]
-    return _feature(schema, axis).labels[code] if code >= 0 else "(not in training)"
+    return feature_of(schema, axis).labels[code] if code >= 0 else "(not in training)"
 
 
 def working(core: "Core[Splines]", record: Record, row: Rows, values: np.ndarray) -> Work:
     path, schema = core.path, core.schema
-    order = [0, *_largest_first(path)]
+    order = [0, *largest_first(path)]
     terms = [path.terms_used[place] for place in order]
     effects = np.array(
         [

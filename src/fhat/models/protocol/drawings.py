@@ -22,6 +22,8 @@ class Lines:
     """Whether the numbers in `at`, all above 0, go on a log scale."""
     marked: float | None = None
     """Where along `at` to draw a dotted line, such as the dial's chosen value."""
+    band: np.ndarray | None = None
+    """(points, series): how far a band reaches on each side of the values."""
 
 
 @dataclass(frozen=True)

@@ -27,10 +27,21 @@ def drawn(drawing: Drawing) -> Chart | Panels:
     if len(drawing) == 1:
         return _lines(drawing[0])
     shown = drawing[:MOST_PANELS]
-    every = np.concatenate([own.values.ravel() for own in shown])
+    every = np.concatenate([_reach(own).ravel() for own in shown])
     span = float(np.nanmin(every)), float(np.nanmax(every))
     title = f"The first {len(shown)} of {len(drawing):,}" if len(shown) < len(drawing) else None
-    return theme.side_by_side([_lines(own, span) for own in shown], title)
+    panels = theme.side_by_side([_lines(own, span) for own in shown], title)
+    if len({tuple(own.series) for own in shown}) > 1:
+        panels.resolve = alt.Resolve(scale={"color": "independent", "shape": "independent"})
+    return panels
+
+
+def _reach(lines: Lines) -> np.ndarray:
+    return (
+        lines.values
+        if lines.band is None
+        else np.array([lines.values - lines.band, lines.values + lines.band])
+    )
 
 
 def _lines(lines: Lines, span: tuple[float, float] | None = None) -> Chart:
@@ -38,7 +49,10 @@ def _lines(lines: Lines, span: tuple[float, float] | None = None) -> Chart:
     by_reach = np.argsort(-np.fmax.reduce(np.abs(lines.values), axis=0), kind="stable")
     named, others = np.sort(by_reach[:MOST_NAMED]), by_reach[MOST_NAMED:]
     series = [lines.series[place] for place in named]
-    chart = effect(lines.across, lines.at, lines.values[:, named], series, lines.up, False, span, lines.log)
+    band = None if lines.band is None else lines.band[:, named]
+    chart = effect(
+        lines.across, lines.at, lines.values[:, named], series, lines.up, False, span, lines.log, band
+    )
     if not isinstance(lines.at, np.ndarray):
         return chart
     x, y = chart.layer[0].encoding.x, chart.layer[0].encoding.y

@@ -23,6 +23,7 @@ def effect(
     share: bool,
     span: tuple[float, float] | None = None,
     log: bool = False,
+    band: np.ndarray | None = None,
 ) -> Chart:
     """values[grid, series]: a line along a numeric grid, or a dot for each level. A panel has a `span`."""
     series, room = naming.labels(series), PANEL_TITLE if span else naming.TITLE
@@ -51,6 +52,14 @@ def effect(
     rows = records(
         at=[step for step in steps for _ in series], value=values.ravel(), **{"class": series * len(steps)}
     )
+    if band is not None:
+        for row, reach in zip(rows, band.ravel().tolist(), strict=True):
+            row.update(value_low=row["value"] - reach, value_high=row["value"] + reach)
+        along = "y" if isinstance(grid, np.ndarray) else "x"
+        low = place[along].copy()
+        low.shorthand = "value_low:Q"
+        mark = source("effect").mark_area(opacity=0.18) if along == "y" else source("effect").mark_rule()
+        layers.append(mark.encode(**place | {along: low, f"{along}2": "value_high:Q"}, color=marks["color"]))
     chart = theme.finish(layers, {"effect": rows}, **(PANEL if span else {}))
     chart.config["axisQuantitative"]["tickCount"] = 4 if span else 6
     return chart
