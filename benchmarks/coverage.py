@@ -1,21 +1,26 @@
-"""How often the 95% interval covers the returned model's true error, beside a 25% holdout's interval.
+"""How often the 95% interval holds the returned model's true error, and how often a guard raises a false alarm.
 
-    python -m benchmarks.coverage [TABLES [WORD]]
+    python -m benchmarks.coverage [--tables 300] [--effort normal] [--workers 2] [WORD ...]
 
-Each setting simulates TABLES tables (300). The true error is measured on 20,000 new rows. The holdout's
-interval is the textbook one (t, or Wilson) for the same model on a quarter as many rows as the table has.
+Words pick the settings with any of them in their name; "alarms" picks the count of false alarms. The true error
+is measured on 20,000 new rows. Where a study sets `heavy_tail`, the interval's lower end and the median miss's
+interval are what must hold. Width is against the textbook interval (t, or Wilson) from a 25% holdout.
 """
 
+import argparse
 import os
-import sys
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 from scipy.special import expit
 
 import fhat
 from benchmarks.harness import finish, verdict
+
+FRESH = 20_000
 
 
 def normal(random, x):
@@ -30,8 +35,62 @@ def three(random, x):
     return np.array(["a", "b", "c"])[(1.5 * x[:, :3] + random.gumbel(size=(len(x), 3))).argmax(axis=1)]
 
 
-# name: rows, columns, and the target from the inputs, which are standard normal (or shown as log-normal)
-SETTINGS = {
+def framed(x, y):
+    return pd.DataFrame(x).add_prefix("x").assign(y=y)
+
+
+def independent(rows, columns, target, shown=lambda x: x):
+    """`target` works from standard normal inputs, which the table holds as `shown`."""
+
+    def draw(random, count):
+        x = random.standard_normal((count, columns))
+        return framed(shown(x), target(random, x))
+
+    return lambda random: (draw(random, rows), draw(random, FRESH))
+
+
+def pareto(x):
+    return stats.norm.sf(x) ** (-1 / 2.5)
+
+
+def subjects(as_classes):
+    """60 subjects with 5 rows each, and no column that names them. New rows are from new subjects."""
+
+    def draw(random, count, each):
+        x = random.standard_normal((count, 5))
+        own = np.repeat(x[:, 0] + normal(random, x), each)
+        x = np.repeat(x, each, axis=0) + 0.1 * random.standard_normal((count * each, 5))
+        return framed(x, np.where(own > 0, "yes", "no") if as_classes else own + 0.5 * normal(random, x))
+
+    return lambda random: (draw(random, 60, 5), draw(random, FRESH, 1))
+
+
+def rounded_copies(random):
+    table, fresh = independent(150, 4, lambda r, x: x[:, 0] + normal(r, x))(random)
+    return pd.concat([table, table.round(2)]), fresh
+
+
+def drift(memory):
+    """Three unrelated daily series. New rows are from many runs of the next 25 days, one fold's length."""
+
+    def walk(random, start, days):
+        steps = random.standard_normal((days, *start.shape))
+        return np.array([start := memory * start + step for step in steps])
+
+    def draw(random):
+        past = walk(random, np.zeros(3), 400)
+        later = walk(random, np.tile(past[-1], (FRESH // 25, 1)), 25).reshape(-1, 3)
+        table = framed(past[:, :2], past[:, 2]).assign(date=pd.date_range("2020-01-01", periods=400))
+        return table, framed(later[:, :2], later[:, 2])
+
+    return draw
+
+
+def zero_inflated(random, x):
+    return (random.random(len(x)) < expit(x[:, 0] - 1)) * random.gamma(2, np.exp(x[:, 1] / 2))
+
+
+PLAIN = {
     "pure noise, n = 60": (60, 5, normal),
     "linear, n = 60": (60, 5, lambda r, x: x[:, 0] - x[:, 1] + normal(r, x)),
     "linear, n = 500": (500, 5, lambda r, x: x[:, 0] - x[:, 1] + normal(r, x)),
@@ -46,47 +105,126 @@ SETTINGS = {
     "classes, nearly apart, n = 100": (100, 2, lambda r, x: classes(r, expit(20 * (x[:, 0] + x[:, 1])))),
     "rare class (5%), n = 300": (300, 4, lambda r, x: classes(r, expit(1.5 * x[:, 0] - 3.9))),
     "three classes, n = 150": (150, 4, three),
-    "skewed inputs, n = 200": (200, 2, lambda r, x: 1.4 * x[:, 0] + 0.5 * normal(r, x)),
+    "skewed inputs, n = 200": (
+        200,
+        2,
+        lambda r, x: 1.4 * x[:, 0] + 0.5 * normal(r, x),
+        lambda x: np.exp(0.7 * x),
+    ),
 }
+HARD = {
+    "lognormal input, n = 200": independent(
+        200,
+        2,
+        lambda r, x: np.exp(x[:, 0] / 2) + x[:, 1] + 0.2 * normal(r, x),
+        lambda x: np.c_[np.exp(x[:, 0]), x[:, 1]],
+    ),
+    "Pareto inputs, n = 200": independent(
+        200, 2, lambda r, x: 3 * np.log(pareto(x[:, 0])) + 0.5 * normal(r, x), pareto
+    ),
+    "lognormal target, n = 200": independent(200, 2, lambda r, x: np.exp(x[:, 0] + normal(r, x))),
+    "mildly lognormal target, n = 200": independent(
+        200, 2, lambda r, x: np.exp((x[:, 0] + normal(r, x)) / 2.5)
+    ),
+    "zero-inflated target, n = 200": independent(200, 2, zero_inflated),
+    "hidden subjects, 60 x 5 rows": subjects(as_classes=False),
+    "hidden subjects, classes, 60 x 5 rows": subjects(as_classes=True),
+    "rounded copies, 150 x 2 rows": rounded_copies,
+    "drift that returns, 400 days": drift(0.95),
+    "drift, random walks, 400 days": drift(1.0),
+}
+SETTINGS = {name: independent(*how) for name, how in PLAIN.items()} | HARD
 
 
 def trial(job):
-    """Whether the truth is below or above the interval, both widths, the estimate and the truth."""
-    name, seed = job
-    rows, columns, target = SETTINGS[name]
-    random = np.random.default_rng([seed, list(SETTINGS).index(name)])
-
-    def draw(count):
-        x = random.standard_normal((count, columns))
-        seen = np.exp(0.7 * x) if "skewed" in name else x
-        return {f"x{column}": seen[:, column] for column in range(columns)} | {"y": target(random, x)}
-
-    table, fresh = draw(rows), draw(20_000)
-    study = fhat.compare(table, "y")
-    error, predicted = study.error, study.model.predict(fresh)
+    """Whether the truth is below or above what is claimed, whether the tail is heavy, and two ratios."""
+    name, seed, effort = job
+    table, fresh = SETTINGS[name](np.random.default_rng([seed, list(SETTINGS).index(name)]))
+    study, quarter = fhat.compare(table, "y", effort=effort), len(table) // 4
+    with warnings.catch_warnings(action="ignore", category=fhat.PredictionWarning):
+        error, predicted, truth = study.error, study.model.predict(fresh), fresh.y.to_numpy()
     if study.classes:
-        losses = predicted != fresh["y"]
-        holdout = stats.binomtest(losses[: rows // 4].sum(), rows // 4).proportion_ci(method="wilson")
+        losses, guessed = predicted != truth, table.y.mode()[0] != truth
+        holdout = stats.binomtest(losses[:quarter].sum(), quarter).proportion_ci(method="wilson")
     else:
-        losses = (predicted - fresh["y"]) ** 2
-        holdout = stats.ttest_1samp(losses[: rows // 4], 0).confidence_interval()
-    true, widths = losses.mean(), (error.high - error.low, holdout.high - holdout.low)
-    return true < error.low, true > error.high, *widths, error.estimate, true
+        losses, guessed = (predicted - truth) ** 2, (table.y.mean() - truth) ** 2
+        holdout = stats.ttest_1samp(losses[:quarter], 0).confidence_interval()
+    below, above = losses.mean() < error.low, losses.mean() > error.high
+    if error.heavy_tail:
+        miss = np.median(losses) ** 0.5
+        below, above = below or miss < study.median_miss.low, not below and miss > study.median_miss.high
+    width = (error.high - error.low) / (holdout.high - holdout.low)
+    return below, above, error.heavy_tail, width, losses.mean() / guessed.mean()
+
+
+def unrelated_rows(seed):
+    """A table of independent rows, with columns of every kind that a guard looks at, and normal noise."""
+    random = np.random.default_rng(seed)
+    rows, columns = int(random.choice([40, 100, 300, 1000])), int(random.integers(2, 9))
+    x = random.standard_normal((rows, columns)) @ (
+        np.eye(columns) + random.normal(0, 0.5, (columns, columns))
+    )
+    x += 3 * random.standard_normal((4, columns))[random.integers(4, size=rows)] * (seed % 3 == 0)
+    x /= x.std(axis=0)
+    kinds = [
+        lambda v: v,
+        np.round,
+        lambda v: np.round(8 * v),
+        lambda v: np.round(v, 1),
+        lambda v: 1.0 * (v > 0),
+    ]
+    kinds = kinds[1:3] if seed % 4 == 0 else kinds
+    y = x[:, 0] + np.sin(2 * x[:, 1]) * (seed % 2) + normal(random, x)
+    table = framed(np.array([kinds[random.integers(len(kinds))](line) for line in x.T]).T, y)
+    if seed % 5 < 2:
+        shop = random.integers(12, size=rows)
+        table = table.assign(shop=[f"s{own}" for own in shop], y=y + random.standard_normal(12)[shop] / 2)
+    if seed % 7 < 2:
+        table["date"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(400, size=rows), "D")
+    return table.assign(y=np.where(table.y > table.y.median(), "a", "b")) if seed % 11 < 3 else table
+
+
+def alarm(job):
+    """Whether the guards changed the headline, whether the target is a number, and whether its tail is heavy."""
+    table, effort = unrelated_rows(job[0]), job[1]
+    guarded, plain = (fhat.compare(table, "y", effort=effort, independent=own) for own in (False, True))
+    return (
+        guarded.error != plain.error or bool(guarded.giveaways),
+        not guarded.classes,
+        guarded.error.heavy_tail,
+    )
 
 
 def main():
-    tables = int(sys.argv[1]) if len(sys.argv) > 1 else 300
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tables", type=int, default=300)
+    parser.add_argument("--effort", default="normal")
+    parser.add_argument("--workers", type=int)
+    parser.add_argument("words", nargs="*")
+    asked = parser.parse_args()
     os.environ["FHAT_THREADS"] = "1"
-    with ProcessPoolExecutor() as pool:
-        for name in [name for name in SETTINGS if all(word in name for word in sys.argv[2:])]:
-            results = np.array(list(pool.map(trial, [(name, seed) for seed in range(tables)], chunksize=10)))
-            below, above = results[:, :2].mean(axis=0)
-            ours, theirs, estimate, true = np.median(results[:, 2:], axis=0)
-            measured = (
-                f"covers {1 - below - above:.1%} (truth below {below:.1%}, above {above:.1%}) | "
-                f"{ours / theirs:.2f} of a holdout's width | median estimate {estimate:.3f}, truth {true:.3f}"
+    seeds = range(asked.tables)
+    with ProcessPoolExecutor(asked.workers) as pool:
+        for name in SETTINGS:
+            if asked.words and not any(word in name for word in asked.words):
+                continue
+            results = np.array(
+                list(pool.map(trial, [(name, seed, asked.effort) for seed in seeds], chunksize=5))
             )
-            verdict(name, measured, 1 - below - above >= 0.92 and ours < theirs)
+            below, above, heavy = results[:, :3].mean(axis=0)
+            width, worst, held = np.median(results[:, 3]), results[:, 4].max(), 1 - below - above
+            measured = (
+                f"covers {held:.1%} (truth below {below:.1%}, above {above:.1%}) | heavy tail {heavy:.0%} | "
+                f"{width:.2f} of a holdout's width | at worst {worst:.2f} of guessing's error"
+            )
+            verdict(
+                name, measured, worst <= 3 and (held >= 0.9 if name in HARD else held >= 0.92 and width < 1)
+            )
+        if not asked.words or "alarms" in asked.words:
+            jobs = [(seed, asked.effort) for seed in seeds]
+            changed, numbers, heavy = np.array(list(pool.map(alarm, jobs, chunksize=5))).T
+            verdict("false alarms", f"the headline changed in {changed.mean():.1%}", changed.mean() <= 0.02)
+            verdict("false heavy tails", f"set in {heavy[numbers].mean():.1%}", heavy[numbers].mean() <= 0.05)
     finish()
 
 

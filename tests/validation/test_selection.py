@@ -113,14 +113,13 @@ def test_steps_stop_widening_only_where_they_cannot_win(wiggle, options, winner,
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_polynomial_that_swings_beyond_the_range_does_not_win(seed):
+def test_a_polynomial_does_not_swing_beyond_the_range(seed):
     random = np.random.default_rng(seed)
     x, fresh = random.normal(size=200), random.normal(size=20_000)
     noise = random.normal(size=200)
-    study = fhat.compare({"x": x, "y": 2 * np.sin(2 * x) + noise}, "y")
+    study = fhat.compare({"x": x, "y": 2 * np.sin(2 * x) + noise}, "y", models=["polynomial"])
     assert np.mean((study.model.predict({"x": fresh}) - 2 * np.sin(2 * fresh)) ** 2) < 0.35
-    assert study.best.cv.estimate == min(point["cv"] for point in study.points())
-    assert fhat.compare({"x": x, "y": x**3 + noise}, "y").best.model == "polynomial"
+    assert fhat.compare({"x": x, "y": x**3 + noise}, "y", effort="quick").best.model == "polynomial"
 
 
 def test_a_polynomial_that_fits_exactly_is_not_stopped(dataset):

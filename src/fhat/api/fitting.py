@@ -16,7 +16,6 @@ from fhat.models.protocol.path import Path
 from fhat.tables.table import Table
 from fhat.validation.curves import Curve, Progress, first_best
 from fhat.validation.dataset import Dataset, InMemory
-from fhat.validation.guards.extrapolation import within_reason
 from fhat.validation.losses import ranking
 from fhat.validation.search import cross_validate
 
@@ -116,16 +115,11 @@ def _tuned(
         return data.whole(), candidate, values, ()
     folds = data.folds(min(10, max(data.size, 2)) if count is None else count, [candidate])
     loss = ranking(rank_by, layout.classes)
-    safe = within_reason(
-        [cross_validate(folds, data.adapted(replace(candidate, ranked_by=loss)), loss, progress)], folds
-    )
-    (curve,) = safe.curves
+    curve = cross_validate(folds, data.adapted(replace(candidate, ranked_by=loss)), loss, progress)
     scored = (
         f", scored on {folds.scored.size:,} rows drawn at random" if folds.scored.size < data.size else ""
     )
     notes = [*folds.notes(), f"Chose {candidate.family.dial.name} by {folds.description}{scored}."]
-    if safe.note and folds.at_hand() is None:
-        notes.append(safe.note)
     return folds.whole, curve, [curve.values[first_best(curve.cv[loss], curve.cv[loss][0])]], tuple(notes)
 
 

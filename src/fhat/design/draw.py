@@ -22,22 +22,8 @@ def _cells(values: np.ndarray) -> np.ndarray:
     return (np.fmin(values, 2.0) * CELLS + 0.381966).astype(np.int64).view(np.uint64)
 
 
-@dataclass(frozen=True)
-class _Range:
-    low: float
-    high: float
-
-    def __add__(self, other: "_Range") -> "_Range":
-        return _Range(min(self.low, other.low), max(self.high, other.high))
-
-
-def _target_range(rows: Rows) -> _Range:
-    return _Range(float(rows.target.min()), float(rows.target.max()))
-
-
 def target_range(sample: Sample) -> tuple[float, float]:
-    found = sample.total(_target_range)
-    return found.low, found.high
+    return summary_of(sample).target_range
 
 
 @dataclass(frozen=True, eq=False)

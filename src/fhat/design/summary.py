@@ -19,6 +19,7 @@ class Summary:
     levels: tuple[np.ndarray, ...]
     """For each text column, (classes, levels) counts."""
     target_sum: float
+    target_range: tuple[float, float]
 
     def __add__(self, other: "Summary") -> "Summary":
         return Summary(
@@ -28,6 +29,10 @@ class Summary:
             np.fmax(self.high, other.high),
             tuple(mine + theirs for mine, theirs in zip(self.levels, other.levels, strict=True)),
             self.target_sum + other.target_sum,
+            (
+                min(self.target_range[0], other.target_range[0]),
+                max(self.target_range[1], other.target_range[1]),
+            ),
         )
 
     @property
@@ -62,6 +67,7 @@ class _Summarise:
             *extremes(rows.numbers, rows.gappy),
             levels,
             float(rows.target.sum()),
+            (float(rows.target.min()), float(rows.target.max())) if len(rows) else (np.inf, -np.inf),
         )
 
 

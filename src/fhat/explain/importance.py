@@ -9,6 +9,7 @@ from fhat.design.recipe import Recipe
 from fhat.design.rows import Layout, Rows, joined
 from fhat.explain.replay import Replay
 from fhat.models.linear.affine import Affine
+from fhat.models.protocol.bounded import Bounded, unbounded
 from fhat.models.protocol.path import Path, Prediction
 from fhat.numerics import threads
 from fhat.validation.intervals import standard_error, student
@@ -57,14 +58,16 @@ def _by_predicting(path: Path, rows: Rows, donors: Rows) -> Shuffler:
     return shuffled
 
 
-def _by_adding(path: Affine, rows: Rows, donors: Rows) -> Shuffler:
+def _by_adding(whole: Path, path: Affine, rows: Rows, donors: Rows) -> Shuffler:
     """A weighted sum changes only in the shuffled input's terms, so the others are not added up again."""
     layout, slopes = path.recipe.layout, path.slopes[:, 0]
     own = path.recipe.centred(rows)
     scores, change = slopes @ own, path.recipe.centred(donors) - own
     edges = np.cumsum([0, *[1] * layout.numbers, *layout.widths])
     unchanged = Recipe(Layout(len(slopes), (), layout.classes), np.zeros(len(slopes)), np.ones(len(slopes)))
-    link = replace(path, recipe=unchanged, slopes=np.eye(len(slopes))[:, None])
+    link: Path = replace(path, recipe=unchanged, slopes=np.eye(len(slopes))[:, None])
+    if isinstance(whole, Bounded):
+        link = replace(whole, inner=link)
 
     def shuffled(inputs: np.ndarray) -> Prediction:
         if inputs.max() < layout.numbers:
@@ -81,10 +84,13 @@ def _by_adding(path: Affine, rows: Rows, donors: Rows) -> Shuffler:
 def rises(path: Path, layout: Layout, loss: str, rows: Rows, donors: Rows, inputs: np.ndarray) -> np.ndarray:
     """(inputs, rows): the rise in each row's loss when that input takes the value in the donor's row."""
     before = losses(path.predict(rows), rows.target, layout.classes)[loss][0]
-    shuffled = (
-        _by_adding(path, rows, donors) if isinstance(path, Affine) else _by_predicting(path, rows, donors)
-    )
-    at_once = (2**16 // max(layout.classes, 1) if isinstance(path, Affine) else layout.chunk) // len(rows)
+    if isinstance(inner := unbounded(path), Affine):
+        shuffled, at_once = (
+            _by_adding(path, inner, rows, donors),
+            2**16 // max(layout.classes, 1) // len(rows),
+        )
+    else:
+        shuffled, at_once = _by_predicting(path, rows, donors), layout.chunk // len(rows)
 
     def batch(span: slice) -> np.ndarray:
         target = np.tile(rows.target, len(inputs[span]))
@@ -95,7 +101,11 @@ def rises(path: Path, layout: Layout, loss: str, rows: Rows, donors: Rows, input
 
 def affordable_rows(replay: Replay, inputs: int) -> int:
     """How many shuffled predictions each input can have within the budget."""
-    cost = 30 * max(replay.schema.layout.classes, 1) if isinstance(replay.path, Affine) else replay.cost
+    cost = (
+        30 * max(replay.schema.layout.classes, 1)
+        if isinstance(unbounded(replay.path), Affine)
+        else replay.cost
+    )
     return int(BUDGET / (inputs * cost))
 
 

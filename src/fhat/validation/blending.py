@@ -26,8 +26,8 @@ STEPS = 20
 
 
 def may_join(family: Family) -> bool:
-    """A model that keeps its rows would put them in the blend's file, and one that swings would swing the blend."""
-    return not (family.keeps_rows or family.swings)
+    """A model that keeps its rows would put them in the blend's file."""
+    return not family.keeps_rows
 
 
 def cross_products(held: Sequence[HeldOut], parts: np.ndarray) -> np.ndarray:

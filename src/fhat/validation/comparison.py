@@ -13,7 +13,6 @@ from fhat.validation.blending import blended
 from fhat.validation.curves import Curve, Progress
 from fhat.validation.effort import race, too_costly
 from fhat.validation.findings import Findings
-from fhat.validation.guards.extrapolation import within_reason
 from fhat.validation.losses import block_loss, reported
 from fhat.validation.selection import Standing, select
 from fhat.validation.splits.folds import Folds
@@ -87,12 +86,11 @@ def contest(
         if why and candidate.values is None:
             skipped[candidate.key] = why
         else:
-            running.append(replace(candidate, seed=seed, ranked_by=ranked_by))
+            running.append(replace(candidate, seed=seed, ranked_by=ranked_by, bounded=True))
     fitted = [candidate for candidate in running if not candidate.family.combines]
     spared = {own.key for own in fitted if named or use in (own.key, own.family.name)}
     curves, stopped = race(folds, fitted, ranked_by, progress, in_time, spared)
-    safe = within_reason(curves, folds)
-    curves, notes = safe.curves, [safe.note] if safe.note else []
+    notes = []
     for candidate in running:
         if candidate.family.combines:
             progress("Blending the models", 0, 0)
@@ -131,7 +129,7 @@ def contest(
         standings=selection.standings,
         used=selection.used,
         paths=tuple(curves),
-        error=replace(selection.error, high=selection.error.high + safe.risk),
+        error=selection.error,
         test_rows=0,
         baseline=float(baseline),
         beats_baseline=selection.beats_baseline,

@@ -1,7 +1,7 @@
 """What cross-validation finds for one model: its training and held-out loss at every value of its dial."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -54,8 +54,6 @@ class Curve:
     """The best value is at an edge of the range, where cost stopped the search."""
     outrun: bool = False
     """The best value is at an edge of the range, but the values beyond it could not have won."""
-    wild: tuple[int, ...] = ()
-    """The places of values that swing too wildly beyond the training range to be chosen."""
 
     @cached_property
     def cv(self) -> Losses:
@@ -71,17 +69,6 @@ class Curve:
     def bare(self) -> "Curve":
         """Without the predictions and fits that it kept."""
         return Curve(self.candidate, self.values, self.df, self.train, self.sums, self.rows)
-
-    def first(self, count: int) -> "Curve":
-        """This curve, cut short after its first few values."""
-        return replace(
-            self,
-            values=self.values[:count],
-            df=self.df[:count],
-            train={name: own[:count] for name, own in self.train.items()},
-            sums={name: own[:count] for name, own in self.sums.items()},
-            at_cap=self.at_cap and count == len(self.values),
-        )
 
 
 def first_best(scores: np.ndarray, scale: float = 0.0) -> np.ndarray:

@@ -115,8 +115,7 @@ def race(
     quick = [search for search in searches if not search.candidate.family.costly]
 
     def screen() -> None:
-        # A model that swings may yet be cut short, so it is no rival.
-        rival = min(search.lowest(every) for search in quick if not search.candidate.family.swings)
+        rival = min(search.lowest(every) for search in quick)
         for search in quick:
             if search.ladder.screened and not in_time:
                 search.screen(rival, quick[0].lowest(every))

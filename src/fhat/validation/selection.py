@@ -88,7 +88,6 @@ class _Field:
     ranking: np.ndarray
     """(settings, blocks) of summed losses."""
     sizes: np.ndarray
-    wild: np.ndarray
     readability: np.ndarray
     is_rate: bool
     grouped: bool
@@ -190,7 +189,6 @@ def select(
     owner = np.concatenate([np.full(len(curve.values), number) for number, curve in enumerate(curves)])
     place = np.concatenate([np.arange(len(curve.values)) for curve in curves])
     df = np.concatenate([curve.df for curve in curves])
-    wild = np.concatenate([np.isin(np.arange(len(curve.values)), curve.wild) for curve in curves])
     order, filled = np.lexsort((place, owner, np.where(owner == 0, -1.0, df.round(6)))), sizes > 0
     sums = {
         name: np.concatenate([curve.sums[name] for curve in curves])[order].compress(filled, axis=1)
@@ -202,7 +200,6 @@ def select(
         sums[reported_loss(classes)],
         sums[ranked_by],
         sizes[filled] * 1.0,
-        wild[order],
         np.array([curve.candidate.readability for curve in curves])[owner[order]],
         bool(classes),
         grouped,
@@ -213,7 +210,7 @@ def select(
 
     if len(field.sizes) < 2:
         raise InputError("Too few rows: all that can be held out belong together. Add rows.")
-    drawn, rivals = _draws(len(field.sizes), seed), np.flatnonzero(field.running & ~field.wild)
+    drawn, rivals = _draws(len(field.sizes), seed), np.flatnonzero(field.running)
     chosen, left = field.choose(drawn @ field.ranking[rivals].T, rivals), (drawn == 0).astype(np.float64)
     each = [_standing(field, number, curve, drawn, chosen) for number, curve in enumerate(curves)]
     first, winner = each[field.owner[field.winner]], field.winner

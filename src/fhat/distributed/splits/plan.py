@@ -13,7 +13,7 @@ from fhat.design.problem import Problem, Request
 from fhat.distributed.rules import ByGroup, ByRecord, ByTime, Listed, Rule, record_keys
 from fhat.errors import InputError, Keyword, Note
 from fhat.numerics.hashing import mix
-from fhat.validation.guards.duplicates import expected_copies
+from fhat.validation.splits.duplicates import expected_copies
 from fhat.validation.splits.order import Shuffled
 from fhat.validation.splits.plan import MOST_BLOCKS, Plan, plan
 

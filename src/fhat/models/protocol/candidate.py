@@ -10,6 +10,7 @@ import numpy as np
 from fhat.design.rows import Layout
 from fhat.design.sample import Sample
 from fhat.errors import InputError, Keyword, cannot_be, check_count, suggest
+from fhat.models.protocol.bounded import bounded
 from fhat.models.protocol.components import Reduced, reduced
 from fhat.models.protocol.family import Dial, Family, Ladder, Setting, Shape, as_number
 from fhat.models.protocol.path import Path
@@ -45,6 +46,8 @@ class Candidate:
     """What tells it from other contenders of its family, such as "depth=3". Empty if there are none."""
     transform: Name | None = None
     """The function of the target that the model is fitted to."""
+    bounded: bool = False
+    """Whether its predictions of a number are kept to possible values, as they are in a comparison."""
 
     @staticmethod
     def of(family: Family, settings: Mapping[str, Any], components: int | None = None) -> "Candidate":
@@ -109,8 +112,12 @@ class Candidate:
 
     def fit(self, train: Sample, values: Iterable[float]) -> Path:
         if self.transform is None:
-            return self.fit_plain(train, values)
-        return transformed(self.fit_plain(on_scale(train, self.transform), values), train, self.transform)
+            path = self.fit_plain(train, values)
+        else:
+            path = transformed(self.fit_plain(on_scale(train, self.transform), values), train, self.transform)
+        if not self.bounded or train.layout.classes:
+            return path
+        return bounded(path, train, self.family.swings and self.components is None)
 
     def fit_plain(self, train: Sample, values: Iterable[float]) -> Path:
         """To the target as `train` holds it."""

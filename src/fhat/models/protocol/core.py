@@ -1,4 +1,4 @@
-"""A fitted model without the transform, formula or components around it, and the columns that it then meets."""
+"""A fitted model without the bounds, transform, formula or components around it, and the columns it meets."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +9,7 @@ from fhat.design.formula.terms import Design
 from fhat.design.rows import Rows
 from fhat.design.schema import Feature, Schema, Target
 from fhat.document import Block
+from fhat.models.protocol.bounded import unbounded
 from fhat.models.protocol.components import Projection, Reduced
 from fhat.models.protocol.expanded import Expanded
 from fhat.models.protocol.fitted import Fitted
@@ -37,6 +38,7 @@ class Core(Generic[Kind]):
 
     @staticmethod
     def of(fitted: Fitted) -> "Core[Any]":
+        fitted = replace(fitted, path=unbounded(fitted.path))
         path, formula, projection = fitted.path, None, None
         transform = None
         if isinstance(path, Transformed):

@@ -11,6 +11,7 @@ from fhat.document import Bullets, Document, Steps
 from fhat.errors import InputError, counted
 from fhat.explain.terms import sum_of_terms
 from fhat.models import registry
+from fhat.models.protocol.bounded import unbounded
 from fhat.models.protocol.core import Core, Work
 from fhat.models.protocol.fitted import Fitted, predict
 from fhat.models.protocol.record import Record
@@ -64,8 +65,12 @@ def explain(fitted: Fitted, record: Record, table: Table, row: int) -> Working:
         )
     target, one = fitted.schema.target, fitted.rows_of(table)[row : row + 1]
     (values,), (choice,) = predict(fitted.path, one, fitted.schema)
-    steps, numbers = _work(fitted, record, one, values)
+    free = predict(unbounded(fitted.path), one, fitted.schema)[0][0]
+    steps, numbers = _work(fitted, record, one, free)
     prediction, answer = float(values[0]), figure(values[0], 6)
+    if free[0] != values[0]:
+        said = f"That gives {figure(free[0], 6)}, which the training rows cannot support, so it is held at {answer}."
+        steps = [*steps, said]
     if target.levels:
         prediction = target.classes.tolist()[choice]
         answer = f'"{target.levels[choice]}", with probability {figure(values[choice], 4)}'

@@ -14,8 +14,8 @@ from fhat.tables.columns.levels import GAP, as_text, recode
 from fhat.tables.columns.units import check_percentages
 from fhat.tables.table import Table
 from fhat.validation.findings import Findings
-from fhat.validation.guards.duplicates import copies
 from fhat.validation.intervals import estimate, in_blocks, standard_error, student
+from fhat.validation.splits.duplicates import copies
 from fhat.validation.splits.keys import keys_of
 from fhat.validation.splits.order import Shuffled
 from fhat.validation.splits.plan import FEWEST_ROWS, hold_out, runs_of_time

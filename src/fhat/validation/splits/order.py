@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fhat.design.problem import Problem
-from fhat.validation.guards.duplicates import units
+from fhat.validation.splits.duplicates import units
 from fhat.validation.splits.keys import keys_of, summed_by
 
 
