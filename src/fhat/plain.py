@@ -53,7 +53,7 @@ def percent(share: float) -> str:
 
 
 def setting(dial: str | None, value: float | None) -> str:
-    return f"{dial} = {value:,.12g}" if dial else ""
+    return f"{dial} = {value:,.{7 if value and value % 1 and value < 1e7 else 12}g}" if dial else ""
 
 
 def with_setting(title: str, dial: str | None, value: float | None) -> str:

@@ -34,7 +34,7 @@ def test_a_dial_that_was_chosen_shows_the_error_at_each_value(table):
     study = fhat.compare(table, "y", models={"ridge": [0, 1, 10, 1000]})
     points = study.curves.query("model == 'ridge'")
     alone = fhat.fit(table, "y", "ridge", penalty=[0, 1, 10, 1000])
-    for chart in study.plot("dial", model="ridge"), study.model.plot(), alone.plot():
+    for chart in study.plot("dial", model="ridge"), study.model.plot("dial"), alone.plot("dial"):
         lines = pd.DataFrame(chart.datasets["lines"]).query("series == 'cross-validation'")
         np.testing.assert_allclose(lines[["x", "y"]], points[["value", "cv"]])
         assert chart.datasets["chosen"] == [{"x": study.best.value, "y": pytest.approx(points.cv.min())}]

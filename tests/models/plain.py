@@ -163,6 +163,7 @@ MODELS = {
     "naive-bayes": naive_bayes,
 }
 VALUES = {
+    "subset": [1, 2, 3],
     "knn": [9, 4, 1],
     "ridge": [300, 2, 0],
     "polynomial": [1, 2, 4],

@@ -74,10 +74,12 @@ def _filled(recipe: Recipe, factored: bool, rows: Rows) -> Scatter:
     return scatter_with_target(recipe.columns(rows), rows, recipe.layout.classes, factored)
 
 
-def _scatter(sample: Sample, factored: bool) -> Scatter:
+def scatter_of(sample: Sample, factored: bool = False) -> Scatter:
+    """Of the filled and coded columns, in their own units. For regression, the target is one more column."""
     # Folds can share a scatter unless it holds filled gaps, which differ between training sets.
     if summary_of(sample).gappy or sample.layout.width >= sample.size:
-        return sample.scan(partial(_filled, recipe_of(sample), factored))
+        filled = partial(_filled, recipe_of(sample), factored)
+        return sample.remember((Scatter, factored), lambda: sample.scan(filled))
     return sample.total(_Unfilled(sample.layout, factored))
 
 
@@ -93,7 +95,7 @@ def _learn(sample: Sample, intercept: bool) -> Axes:
     width, weight = sample.layout.width, recipe.weight
     scatter, found = None, None
     while scatter is None or found is None:
-        scatter = _scatter(sample, factored=scatter is not None or width >= sample.size)
+        scatter = scatter_of(sample, factored=scatter is not None or width >= sample.size)
         about = scatter.about(recipe.mean if sample.layout.classes else np.append(recipe.mean, 0.0))
         if scatter.factored:
             found = principal(about[:, :width] * weight, True)

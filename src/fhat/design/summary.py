@@ -73,3 +73,12 @@ class _Summarise:
 
 def summary_of(sample: Sample) -> Summary:
     return sample.total(_Summarise(sample.layout))
+
+
+def _target_spread(rows: Rows) -> Spread:
+    return Spread.of(rows.target[None], rows.member(0), False)
+
+
+def target_deviation(sample: Sample) -> float:
+    """The standard deviation of a numeric target."""
+    return float(np.sqrt(sample.total(_target_spread).squares[0, 0] / sample.size))

@@ -28,6 +28,18 @@ class Ridge(Regressor, Weighted, model="ridge"):
     """Minimises RSS + penalty * |b|^2 on standardised columns. `coef_` is in the columns' own units."""
 
 
+class Lasso(Regressor, Weighted, model="lasso"):
+    """Minimises RSS + penalty * (mix * sum |b| + (1 - mix) * sum b^2) on standardised columns."""
+
+
+class LassoClassifier(Classifier, LogOdds, model="lasso"):
+    """Minimises deviance + penalty * (mix * sum |b| + (1 - mix) * sum b^2) on standardised columns."""
+
+
+class SubsetRegression(Regressor, Weighted, model="subset"):
+    """Least squares on `size` of the columns, chosen one at a time or as the best set of that size."""
+
+
 class LogisticRegression(Classifier, LogOdds, model="logistic"):
     """Minimises deviance + penalty * |b|^2 on standardised columns. By default there is no penalty."""
 

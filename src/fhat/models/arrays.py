@@ -58,6 +58,7 @@ def fit_path(
     candidate = replace(candidate, seed=seed)
     rows = Rows.of(_columns(inputs), np.asarray(target, np.int32 if classes else np.float64))
     layout = Layout(len(rows.numbers), (), classes)
-    ladder = candidate.ladder(len(rows), layout)
+    sample = Held([rows], layout)
+    ladder = candidate.ladder(len(rows), layout, sample)
     with serial_blas():
-        return ArrayPath(candidate.fit(Held([rows], layout), asked or ladder.rungs[ladder.start]))
+        return ArrayPath(candidate.fit(sample, asked or ladder.rungs[ladder.start]))

@@ -10,6 +10,8 @@ from fhat.models.protocol.family import Family, Task
 _MODULES = {
     "baseline": "baseline",
     "linear": "linear.least_squares",
+    "subset": "linear.subset",
+    "lasso": "linear.lasso",
     "ridge": "linear.ridge",
     "logistic": "linear.logistic",
     "lda": "discriminant.lda",

@@ -51,7 +51,7 @@ class Search:
 
     @staticmethod
     def of(folds: Folds, candidate: Candidate, loss: str, training: bool = True) -> "Search":
-        ladder = candidate.ladder(folds.smallest, folds.whole.layout)
+        ladder = candidate.ladder(folds.smallest, folds.whole.layout, folds.whole)
         return Search(folds, candidate, ladder, loss, training, range(len(ladder.rungs))[ladder.start])
 
     def lacking(self, fold: int) -> list[range]:

@@ -39,7 +39,7 @@ def _on_arrays(function: Callable[[np.ndarray, np.ndarray], np.ndarray], rows: R
     return function(rows.numbers, rows.target)
 
 
-def _scan_of(sample: Sample) -> Scan:
+def scan_of(sample: Sample) -> Scan:
     return lambda function: sample.scan(partial(_on_arrays, function))
 
 
@@ -87,7 +87,7 @@ def _objective(train: Sample, axes: Axes, values: np.ndarray) -> tuple[Sample, M
     else:
         ready = train
         basis = np.vstack([np.eye(1, columns), np.c_[-recipe.mean @ axes.whiten, axes.whiten.T]])
-    return ready, Multinomial(_scan_of(ready), counts, penalties, basis)
+    return ready, Multinomial(scan_of(ready), counts, penalties, basis)
 
 
 def _every(stride: int, rows: Rows) -> list[Rows]:
@@ -106,7 +106,7 @@ def _first_guess(ready: Sample, problem: Multinomial) -> tuple[np.ndarray, np.nd
     share = few.size / ready.size
     # The sample may be separable, or lack a level, when the table is not. So it always has a penalty.
     penalties = problem.penalties * share + 1.0
-    rough = replace(problem, scan=_scan_of(few), counts=problem.counts * share, penalties=penalties)
+    rough = replace(problem, scan=scan_of(few), counts=problem.counts * share, penalties=penalties)
     start = minimise(rough, start, tolerance=1e-3)
     return start, share * np.linalg.inv(rough.hessian(start, np.arange(len(start))))
 

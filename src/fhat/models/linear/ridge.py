@@ -4,6 +4,7 @@ import math
 
 from fhat.models.linear.affine import too_many_axes
 from fhat.models.linear.least_squares import shrunk
+from fhat.models.linear.slopes import coefficient_path
 from fhat.models.protocol.family import Dial, Family, Ladder, Shape
 
 
@@ -56,4 +57,5 @@ FAMILY = Family(
     colour="#D55E00",
     solved_by="least squares",
     untested=shrinks,
+    figures={"coefficients": coefficient_path},
 )

@@ -96,13 +96,19 @@ class Candidate:
             )
         return Shape(rows, Layout(self.components, (), layout.classes), self.effort)
 
-    def ladder(self, rows: int, layout: Layout) -> Ladder:
-        """The values to try when the smallest training set has this many rows."""
+    def ladder(self, rows: int, layout: Layout, sample: Sample | None = None) -> Ladder:
+        """The values to try when the smallest training set has this many rows. `sample` gives their unit."""
         dial, shape = self.family.dial, self.shape(rows, layout)
         if dial is None:
             return Ladder((np.nan,), slice(None))
         if self.values is None:
-            return dial.ladder(shape)
+            ladder = dial.ladder(shape)
+            if dial.unit is None or sample is None:
+                return ladder
+            sample = sample if self.transform is None else on_scale(sample, self.transform)
+            unit = dial.unit(sample, {**self.family.defaults, **self.options})
+            # The last digits of a sum depend on the order of the rows.
+            return replace(ladder, rungs=tuple(float(f"{rung * unit:.10g}") for rung in ladder.rungs))
         if (largest := max(self.values)) > (most := dial.most(shape)):
             why = f": {dial.bound}" if dial.bound else ""
             raise InputError(

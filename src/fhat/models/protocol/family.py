@@ -72,6 +72,8 @@ class Dial:
     """What `fit` uses when the dial is left out."""
     bound: str = ""
     """Why there is a most."""
+    unit: Callable[[Sample, Mapping[str, Setting]], float] | None = None
+    """What to multiply the ladder by, given the rows and the options, for a dial that has the target's units."""
 
     def typed(self, value: float) -> float:
         return int(value) if self.whole else float(value)

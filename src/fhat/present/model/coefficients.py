@@ -158,6 +158,8 @@ def readings(fitted: Fitted, found: Coefficients) -> list[str]:
     for row, name in enumerate(table["term"]):
         if np.isnan(table["estimate"][row]):
             sentences[row] = f'"{name}" cannot be told apart from the terms before it.'
+        elif table["estimate"][row] == 0 and found.withheld and (row % design.width or not design.intercept):
+            sentences[row] = f'"{name}" plays no part.'
         elif found.separated:
             sentences[row] = f'The size of "{name}" cannot be trusted, because of the separation.'
         elif in_curve[row % design.width]:
