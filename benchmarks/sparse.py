@@ -59,7 +59,8 @@ def lasso_curve(rows, columns, span, peer, must):
     elif shutil.which("Rscript"):
         theirs, error = glmnet(x, y, alphas, folds)
     else:
-        return print(f"skip  {rows:,} x {columns:,} needs R and glmnet")
+        print(f"skip  {rows:,} x {columns:,} needs R and glmnet")
+        return
     ratio, excess = theirs / seconds, curve(study).min() / error - 1
     measured = (
         f"fhat {seconds:.3g} s | {peer} {theirs:.3g} s | {ratio:.2f}x (must {must}x), CV error {excess:+.2%}"
