@@ -95,6 +95,8 @@ def fit(train: Sample, values: np.ndarray, trees: int, columns: int | str | None
 
 def _out_of_bag(core: Core[Forest], sample: Sample, places: np.ndarray | None, record: Record) -> Record:
     """Predict each training row from the trees that did not draw it. The seed tells again which those are."""
+    if core.path.counts.sum() != sample.size:  # it was grown on a draw from a table that is not in memory
+        return record
     path, training, rows = core.path, cart.training_of(sample), sample.rows()
     inputs = np.vstack([rows.numbers, training.texts, np.zeros(len(rows))]).take(training.order, axis=1)
     limits = _rows_to_split(path.values)
@@ -138,7 +140,7 @@ def _summary(core: Core[Forest], record: Record) -> list[Block]:
     elif known.get("oob_mse", -1) >= 0:
         error = f"its mean squared error is {number(known['oob_mse'], 4)} (RMSE {number(known['oob_mse'] ** 0.5)})"
     else:
-        return [said, "Every tree drew every row, so there is no out-of-bag error."]
+        return [said, "It has no out-of-bag error, which needs all the rows in memory and some left undrawn."]
     return [
         said,
         f"Out of bag, with each row predicted by the trees that did not draw it, {error}. That is too "
@@ -215,7 +217,7 @@ FAMILY = Family(
     options={
         "trees": Option("how many trees are averaged", 100, span=(1, 10_000), whole=True),
         "columns": Option(
-            "how many columns each split may choose among", None, ("all",), (1, np.inf), whole=True
+            "how many columns each split may choose among", None, ("all",), (1, 10**9), whole=True
         ),
     },
     readability=600,

@@ -79,7 +79,7 @@ FAMILY = Family(
         larger_is_stiffer=False,
         whole=True,
     ),
-    options={"leaf_size": Option("the fewest training rows in a leaf", 5, span=(1, np.inf), whole=True)},
+    options={"leaf_size": Option("the fewest training rows in a leaf", 5, span=(1, 10**9), whole=True)},
     readability=200,
     cost=_cost,
     colour="#44AA99",

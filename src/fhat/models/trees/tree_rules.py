@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
 MOST_PRINTED, MOST_DRAWN = 40, 12
 """Leaves. A larger tree is shown down to its most useful splits."""
-MOST_NAMED = 6
-"""Levels in one rule."""
+_PRINTED_ROOM, _DRAWN_ROOM, _FEW = 56, 34, 4
+"""Letters for the levels in one rule, and a number of levels that is quick to read."""
 _MOST_DAYS = 2e6
 
 
@@ -53,18 +53,22 @@ def _amount(feature: Feature, value: float) -> str:
     return figure(value, 6 if abs(value) < 1e4 else 12)
 
 
-def _either(names: list[str]) -> str:
-    if len(names) > MOST_NAMED:
-        names = [*names[: MOST_NAMED - 1], f"{len(names) - MOST_NAMED + 1:,} more"]
+def _either(names: list[str], room: int) -> str:
+    """As many of the names as fit in about `room` letters, and at least two."""
+    shown = int(np.searchsorted(np.cumsum([len(name) + 2 for name in names]), room))
+    if len(names) > max(shown, 2):
+        shown = max(shown - 1, 1)
+        names = [*names[:shown], f"{len(names) - shown:,} more"]
     return " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def _level_answers(feature: Feature, left: np.ndarray, right: np.ndarray) -> list[str]:
+def _level_answers(feature: Feature, left: np.ndarray, right: np.ndarray, room: int) -> list[str]:
+    """A long list of levels is told by those that it lacks, if they are few."""
     names = [[feature.labels[code] for code in np.flatnonzero(side)] for side in (left, right)]
     return [
-        f"is not {_either(other)}"
-        if len(own) > MOST_NAMED >= len(other) > 0
-        else f"is {_either(own) or 'new'}"
+        f"is not {_either(other, room)}"
+        if len(own) > _FEW >= len(other) > 0
+        else f"is {_either(own, room) or 'new'}"
         for own, other in (names, names[::-1])
     ]
 
@@ -78,7 +82,9 @@ def _number_answers(feature: Feature, test: int, middle: float) -> list[str]:
     return answers
 
 
-def _branches(core: "Core[Tree]", opened: Callable[[int], bool]) -> Iterator[_Branch]:
+def _branches(
+    core: "Core[Tree]", opened: Callable[[int], bool], room: int = _PRINTED_ROOM
+) -> Iterator[_Branch]:
     """From the root down, left before right. Only the nodes that are `opened` show their children."""
     pruned, features = core.path.pruned, (*core.schema.numbers, *core.schema.texts)
     nodes, waiting = pruned.nodes, [(_Branch(0, -1, 0), dict[int, np.ndarray]())]
@@ -92,7 +98,10 @@ def _branches(core: "Core[Tree]", opened: Callable[[int], bool]) -> Iterator[_Br
         if feature.coded:
             right = nodes.goes_right(node, core.path.coding.lookups[place - len(core.schema.numbers)][:-1])
             sides = [side & possible.get(place, True) for side in (~right, right)]
-            answers, narrowed = _level_answers(feature, *sides), [possible | {place: side} for side in sides]
+            answers, narrowed = (
+                _level_answers(feature, sides[0], sides[1], room),
+                [possible | {place: side} for side in sides],
+            )
         else:
             answers = _number_answers(feature, int(nodes.tests[node]), pruned.middles[node])
         for side in 1, 0:
@@ -101,12 +110,12 @@ def _branches(core: "Core[Tree]", opened: Callable[[int], bool]) -> Iterator[_Br
             )
 
 
-def _top(core: "Core[Tree]", leaves: int) -> tuple[list[_Branch], set[int]]:
+def _top(core: "Core[Tree]", leaves: int, room: int = _PRINTED_ROOM) -> tuple[list[_Branch], set[int]]:
     """The splits that pruning would keep longest, and which nodes those are."""
     children = core.path.pruned.nodes.children
     split = np.flatnonzero(children)
     opened = set(split[np.argsort(core.path.pruned.needs[split], kind="stable")[: leaves - 1]].tolist())
-    return list(_branches(core, opened.__contains__)), opened
+    return list(_branches(core, opened.__contains__, room)), opened
 
 
 def _predictions(core: "Core[Tree]") -> tuple[np.ndarray, np.ndarray]:
@@ -146,7 +155,7 @@ def summary(core: "Core[Tree]", record: Record) -> list[Block]:
 def diagram(core: "Core[Tree]", leaves: int = MOST_DRAWN) -> Diagram:
     check_count("leaves", leaves, 1, 100)
     nodes, target = core.path.pruned.nodes, core.schema.target
-    (branches, opened), (values, picks) = _top(core, leaves), _predictions(core)
+    (branches, opened), (values, picks) = _top(core, leaves, _DRAWN_ROOM), _predictions(core)
     places = {branch.node: place for place, branch in enumerate(branches)}
     asked = {branch.parent: branch.column for branch in branches}
     ends = values[[node for node in places if node not in opened]]
@@ -166,7 +175,7 @@ def diagram(core: "Core[Tree]", leaves: int = MOST_DRAWN) -> Diagram:
         return Box(
             parent,
             answer,
-            [*lines, rows, *["splits on"] * bool(nodes.children[node])],
+            [*lines, rows, *["splits further"] * bool(nodes.children[node])],
             shade,
             int(picks[node]),
         )

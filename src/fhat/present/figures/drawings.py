@@ -15,7 +15,7 @@ from fhat.present.figures.theme import Chart, Panels, source
 from fhat.present.gaps import records
 
 MOST_PANELS, MOST_NAMED = 12, len(theme.PALETTE)
-_SLOT, _BOX, _LINE, _FORK, _LETTERS, _BRANCH_LINES = 108, 98, 14, 10, 15, 3
+_SLOT, _BOX, _LINE, _FORK, _LETTERS, _BRANCH_LINES = 108, 98, 14, 10, 15, 4
 """A diagram's pixels for each leaf, across a box, for a line of text and down to a fork. Then room for text."""
 
 
@@ -73,8 +73,8 @@ def _lines(lines: Lines, span: tuple[float, float] | None = None) -> Chart:
 
 def _wrapped(text: str) -> list[str]:
     lines = textwrap.wrap(printable(text), _LETTERS + 1, break_on_hyphens=False)
-    if len(lines) > _BRANCH_LINES:
-        lines[_BRANCH_LINES - 1 :] = [" ".join(lines[_BRANCH_LINES - 1 :])]
+    if len(lines) > _BRANCH_LINES:  # the end stays whole, since it may count what is not named
+        lines[1:] = ["…", *lines[2 - _BRANCH_LINES :]]
     return [naming.labels([line], _LETTERS + 1)[0] for line in lines]
 
 
