@@ -73,3 +73,11 @@ def test_it_gets_a_stated_draw_of_a_large_one(frame, parted, monkeypatch, keeps_
         assert 420 < getattr(model.fitted.path, "inner", model.fitted.path).seen < 580
         assert model.predict({"x": [-1, 1]}) == pytest.approx([0, 5], abs=0.4)
     assert models[0].fitted.path.medians.tolist() == models[1].fitted.path.medians.tolist()
+
+
+def test_a_forest_has_an_out_of_bag_error_only_if_it_saw_every_row(frame, parted, monkeypatch):
+    expected = fhat.fit(frame, "y", "forest", trees=5).summary().statistics
+    assert fhat.fit(parted(frame), "y", "forest", trees=5).summary().statistics == pytest.approx(expected)
+    monkeypatch.setattr(loading, "MOST_HELD", 500)
+    summary = fhat.fit(parted(frame), "y", "forest", trees=5).summary()
+    assert "oob_mse" in expected and not summary.statistics and "no out-of-bag error" in str(summary)

@@ -110,14 +110,14 @@ def error(model, rows):
     return ((model.predict_proba(rows) - pd.get_dummies(rows.y).to_numpy()) ** 2).sum(axis=1).mean()
 
 
-@pytest.mark.parametrize("levels", [60, 450])
+@pytest.mark.parametrize(("levels", "rows"), [(60, 3000), (2000, 10_000)])
 @pytest.mark.parametrize("classes", [0, 2, 3])
 @pytest.mark.parametrize(
-    ("name", "options"), [("forest", {"trees": 30, "leaf_size": 20}), ("tree", {"leaves": 12})]
+    ("name", "options"), [("forest", {"trees": 20, "leaf_size": 20}), ("tree", {"leaves": 12})]
 )
-def test_many_levels_help_if_they_matter_and_do_no_harm_as_noise(name, options, classes, levels):
+def test_many_levels_help_if_they_matter_and_do_no_harm_as_noise(name, options, classes, levels, rows):
     def ratio(effect):
-        train, test = (with_levels(levels, classes, effect, seed) for seed in (1, 2))
+        train, test = (with_levels(levels, classes, effect, seed, rows) for seed in (1, 2))
         used, unused = (
             fhat.fit(train, "y", name, features=own, **options) for own in (["x", "u", "g"], ["x", "u"])
         )
@@ -131,9 +131,10 @@ def test_many_levels_help_if_they_matter_and_do_no_harm_as_noise(name, options, 
 
 
 def test_noise_with_many_levels_or_values_does_not_look_important():
-    study = fhat.compare(with_levels(450, 0, 0.0, 1, rows=1500), "y", models=["forest"], folds=3)
+    study = fhat.compare(with_levels(1000, 0, 0.0, 1), "y", models=["forest"], folds=3)
     found = study.importance(model="forest").set_index("feature")
-    assert found.clear.to_dict() == {"x": True, "u": False, "g": False}
+    assert found.clear["x"] and not found.clear["g"]
+    assert found.importance[["u", "g"]].abs().max() < 0.01 * found.importance["x"]
 
 
 @pytest.mark.parametrize("classes", [0, 3])

@@ -105,7 +105,7 @@ def test_a_split_takes_the_best_of_all_sets_of_levels(classes):
     assert ((fitted - truth) ** 2).sum() == pytest.approx(best)
 
 
-@pytest.mark.parametrize(("levels", "classes"), [(4, 2), (40, 2), (400, 2), (400, 5)])
+@pytest.mark.parametrize(("levels", "classes"), [(4, 2), (40, 2), (3000, 2), (400, 5)])
 def test_levels_that_each_have_one_class_are_all_told_apart(levels, classes):
     level = np.arange(levels * 12) % levels
     frame = pd.DataFrame(
@@ -144,6 +144,14 @@ def test_rules_use_the_columns_own_words():
         ["day > 2024-01-10", "shop is south or (missing)"],
     ]
     assert "goes the way that most" in str(model.explain({"day": ["2024-01-03"], "shop": ["west"]}))
+
+
+def test_a_rule_counts_the_levels_that_it_has_no_room_to_name():
+    level = np.arange(24_000) % 2400
+    frame = pd.DataFrame({"g": [f"postcode {own}X" for own in level], "y": np.where(level % 2, "p", "q")})
+    model = fhat.fit(frame, "y", "tree", leaves=2)
+    assert model.explain(frame, 0).steps["route"] == ["g is postcode 0X, postcode 1000X or 1,198 more"]
+    assert " ".join(row["text"] for row in model.plot().datasets["plain"]).count("or 1,199 more") == 2
 
 
 def with_nodes(path, **changes):

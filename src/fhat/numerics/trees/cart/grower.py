@@ -83,7 +83,7 @@ class Grower:
         self.rows, self.tallies = np.empty(2 * drawn, np.int32), np.empty(2 * drawn, np.int64)
         self.tests, self.children, self.sizes, self.stack = np.empty((4, room), np.int32)
         self.rules, self.starts, self.keys = np.empty((3, room), np.int64)
-        self.middles, self.impurities = np.empty((2, room))
+        self.middles, self.impurities = np.empty((2, room))  # for pruning, and for rules in words
         self.values = np.empty((room, outputs))
         self.integers = np.zeros(_DECK + 2 * len(training.tests) + outputs, np.int64)
         self.integers[_DECK:][: len(training.tests)] = np.arange(len(training.tests))
@@ -151,7 +151,7 @@ def _grow(
     while waiting and work < _WORK:
         waiting -= 1
         node = stack[waiting]
-        start, size = starts[node], sizes[node] + 0  # in 64 bits
+        start, size = starts[node], sizes[node] + 0  # adding 0 widens it to 64 bits
         rows, tallies = at(room[0], start), at(room[1], start)
         tests[node] = children[node] = rules[node] = 0
         if by_class is None:
@@ -167,6 +167,8 @@ def _grow(
         if (impurity <= floor) | (4 * impurity < unit) | (size < smallest) | (weight < 2 * least):
             continue
 
+        # The best split so far cuts `chosen` between the bins `low` and `high`. If that is a text column, `levels`
+        # has a bit for each level here, and `sides` says where each goes. `gaps_right` is -1 if there are no gaps.
         best, chosen, low, high, levels, gaps_right, tried, dealt = needed, -1, 0, 0, 0, 0, 0, 0
         while (tried < width) & ((tried < columns) | (chosen < 0)):
             if tried == dealt:  # draw two more columns, and tally both in one pass
@@ -184,7 +186,7 @@ def _grow(
             if by_set:
                 for place in range(held):
                     means[place] = (cells[order[place]] >> shift) / (cells[order[place]] & mask)
-            if by_class is not None and classes > 2:
+            if by_class is not None and classes > 2:  # a tally holds only the weight, so count each class too
                 for place in range(held):
                     for label in range(classes):
                         table[order[place] * classes + label] = 0.0
@@ -227,7 +229,7 @@ def _grow(
                         levels |= 1 << order[place]
             for place in range(held):
                 cells[order[place]] = 0
-        for cell in range(256, 512 if tried & 1 else 0):
+        for cell in range(256, 512 if tried & 1 else 0):  # a column was tallied and never tried
             histograms[cell] = marks[cell] = 0
         while dealt:  # put the columns back as they were, so that no node's draw depends on another's
             dealt -= 1

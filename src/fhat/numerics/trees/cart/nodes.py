@@ -44,7 +44,7 @@ class Nodes:
         A row stops at the first node whose rank is below the limit. `limits` must descend.
         """
         arrays = self.tests, self.children, self.rules, ranks, self.values
-        _walk(self.trees, arrays, inputs, limits, skipped, np.empty(3 * _BLOCK, np.int64), sums)
+        _walk(self.trees, arrays, inputs, limits, skipped, np.empty(4 * _BLOCK, np.int64), sums)
 
     def goes_right(self, node: int, values: np.ndarray) -> np.ndarray:
         """For these values of the node's input."""
@@ -66,16 +66,19 @@ def _walk(trees: int, nodes: Any, inputs: Any, limits: Any, skipped: Any, room: 
     """No branch depends on a row, since the processor could not guess which way it would go."""
     tests, children, rules, ranks = at(nodes[0], 0), at(nodes[1], 0), at(nodes[2], 0), at(nodes[3], 0)
     values, outputs, rows = at(nodes[4], 0), nodes[4].shape[1], inputs.shape[1]
-    reached, moving, going = at(room, 0), at(room, _BLOCK), at(room, 2 * _BLOCK)
+    scored, reached = at(room, 0), at(room, _BLOCK)
+    moving, going = at(room, 2 * _BLOCK), at(room, 3 * _BLOCK)
     for tree in range(trees):
         for start in range(0, rows, _BLOCK):
             block, size = at(inputs, start), _BLOCK if start + _BLOCK < rows else rows - start
+            wanted = 0
             for row in range(size):
-                reached[row] = tree
+                reached[row], scored[wanted] = tree, row
+                wanted += not (len(skipped) and skipped[tree, start + row])
             for stage in range(len(limits)):
                 count, limit = 0, limits[stage]
-                for row in range(size):
-                    moving[count] = row
+                for walker in range(wanted):
+                    moving[count] = row = scored[walker]
                     count += (children[reached[row]] > 0) & (ranks[reached[row]] >= limit)
                 while count:
                     for walker in range(count):
@@ -91,8 +94,8 @@ def _walk(trees: int, nodes: Any, inputs: Any, limits: Any, skipped: Any, room: 
                     for walker in range(walkers):
                         moving[count] = moving[walker]
                         count += going[walker]
-                for row in range(size):
-                    if not (len(skipped) and skipped[tree, start + row]):
-                        found = at(sums, (stage * rows + start + row) * outputs)
-                        for output in range(outputs):
-                            found[output] += values[reached[row] * outputs + output]
+                for walker in range(wanted):
+                    row = scored[walker]
+                    found = at(sums, (stage * rows + start + row) * outputs)
+                    for output in range(outputs):
+                        found[output] += values[reached[row] * outputs + output]

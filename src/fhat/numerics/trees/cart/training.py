@@ -17,7 +17,7 @@ from fhat.numerics.trees.ordering import keys_of
 MOST_IN_SET = 63
 """A set of levels is one bit for each in a 64-bit word. Bit 0 is for a level that training never saw."""
 GAPS_RIGHT, BY_SET, HAD_GAPS, INPUT = 1, 2, 4, 8
-"""A node's test is its input's place times INPUT, plus these flags."""
+"""A node's test is its input's place times INPUT, plus these flags. HAD_GAPS is of its own training rows."""
 
 _FOLDS = 10
 _PRIOR = 3.0
