@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from fhat.design.problem import Problem
-from fhat.design.sample import Held
+from fhat.design.sample import Held, Sample
 from fhat.errors import InputError, Keyword, no_such, suggest
 from fhat.models import registry
 from fhat.models.protocol.core import Core
@@ -68,7 +68,7 @@ def plot(model: "Model", figure: str | None, options: dict[str, Any]) -> Chart |
         return _OF_ANY[figure](model)
     core = Core.of(model.fitted)
     if "train" in inspect.signature(draw).parameters:
-        train = Held([_training(model, figure).rows], model.fitted.schema.layout)
+        train: Sample = Held([_training(model, figure).rows], model.fitted.schema.layout)
         train = train if core.transform is None else on_scale(train, core.transform.name)
         options = options | {"train": train.map(core.inputs, core.schema.layout)}
     if not (drawing := own[figure](core, **options)):
