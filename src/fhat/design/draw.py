@@ -22,21 +22,12 @@ def _cells(values: np.ndarray) -> np.ndarray:
     return (np.fmin(values, 2.0) * CELLS + 0.381966).astype(np.int64).view(np.uint64)
 
 
-def target_range(sample: Sample) -> tuple[float, float]:
-    return summary_of(sample).target_range
-
-
 @dataclass(frozen=True, eq=False)
 class Shuffle:
     """Gives each row a key that looks random. Equal rows get equal keys."""
 
     summary: Summary
-    target: tuple[float, float]
     seed: int
-
-    @staticmethod
-    def of(sample: Sample, seed: int) -> "Shuffle":
-        return Shuffle(summary_of(sample), target_range(sample), seed)
 
     def __call__(self, rows: Rows) -> np.ndarray:
         summary = self.summary
@@ -51,7 +42,7 @@ class Shuffle:
             keys += cells ^ (cells >> np.uint64(29))
         labels = rows.target if len(summary.counts) > 1 else 0
         if len(summary.counts) == 1:
-            least, most = self.target
+            least, most = summary.target_range
             keys += mix(_cells((rows.target - least) / (most - least or 1.0)))
         classes = mix(summary.counts.astype(np.uint64))
         for codes, counts in zip(rows.codes, summary.levels, strict=True):
@@ -114,7 +105,9 @@ def draw(sample: Sample, most: int, seed: int) -> Rows:
     """About `most` of the rows, or all of them if there are no more. Their order means nothing."""
     if sample.size <= most:
         return sample.rows()
-    ((rows, keys, counts),) = sample.scan(partial(_offered, Shuffle.of(sample, seed), most)).trimmed().pieces
+    ((rows, keys, counts),) = (
+        sample.scan(partial(_offered, Shuffle(summary_of(sample), seed), most)).trimmed().pieces
+    )
     copies = (counts * min(1.0, most / counts.sum()) + uniform(keys)).astype(np.int64)
     return rows[np.repeat(np.arange(len(rows)), copies)]
 
@@ -122,7 +115,7 @@ def draw(sample: Sample, most: int, seed: int) -> Rows:
 def shuffled(sample: Sample, most: int, seed: int) -> tuple[Rows, np.ndarray]:
     """At most `most` of the rows in a random order, and a key for each that is unrelated to that order."""
     rows = draw(sample, max(most, 20_000), seed)
-    keys = Shuffle.of(sample, seed)(rows)
+    keys = Shuffle(summary_of(sample), seed)(rows)
     order = np.argsort(keys)
     keys = keys[order]
     # Copies are numbered, so that they fall apart as other rows do.

@@ -12,7 +12,6 @@ from functools import cached_property
 
 import numpy as np
 
-from fhat.design.draw import target_range
 from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
@@ -117,7 +116,7 @@ def fit(train: Sample, values: np.ndarray, pairs: int | None, seed: int) -> Spli
     slots = np.repeat(used, np.diff(starts))
     terms = tuple(term for term, stays in zip(basis.terms, used, strict=True) if stays)
     parts = heights[:, :, slots], errors[:, slots], df[:, used], variances[:, used]
-    return Splines(values, df.sum(axis=1), terms, *parts, counts, *target_range(train))
+    return Splines(values, df.sum(axis=1), terms, *parts, counts, *summary_of(train).target_range)
 
 
 def _objection(shape: Shape) -> str | None:

@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from fhat.design.draw import identities, shuffled, target_range, uniform
+from fhat.design.draw import identities, shuffled, uniform
 from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
@@ -206,7 +206,7 @@ def fit(train: Sample, values: np.ndarray, landmarks: int | None, seed: int) -> 
     calibration = _calibration(found, shrunk, means, train.size) if train.layout.classes else None
     df = (1 + shrunk @ found.spectrum) * max(np.count_nonzero(means) - 1, 1)
     parts = found.space, found.landmarks, weights, offsets, calibration
-    return KernelRidge(values, df, *parts, summary_of(train).counts, *target_range(train))
+    return KernelRidge(values, df, *parts, summary_of(train).counts, *summary_of(train).target_range)
 
 
 def _dimensions(layout: Layout) -> int:
