@@ -41,6 +41,7 @@ SWEEP = """async (name) => {
   const acts = control.matches("button") ? Array(8).fill(() => control.click())
     : others.filter((_, index) => index % stride === 0).map(move);
   const times = [];
+  if (control.type === "range") control.dispatchEvent(new PointerEvent("pointerdown")); // a sweep is one drag
   for (const act of acts) {
     times.push(await timed(act));
     await new Promise((rest) => setTimeout(rest, 15 + 17 * Math.random()));

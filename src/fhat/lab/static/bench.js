@@ -3,6 +3,7 @@
 import { draw, setup } from "./charts.js";
 import { $, all, ask, complain, oneAtATime, tag } from "./common.js";
 
+const [DECIMAL, PERCENT] = ["decimal", "percent"].map((style) => new Intl.NumberFormat("en", { style, maximumSignificantDigits: 4 }));
 const { defaults } = setup;
 const steps = all(".step");
 let step; // the guided step on show, or undefined for the full controls
@@ -71,11 +72,13 @@ export function set(changes) {
 
 // What is on show
 
+/** Leaves alone what has not changed, which spares the browser a layout. */
+function say(slot, words) {
+  if (words !== undefined && words !== slot.textContent) slot.textContent = words;
+}
+
 export function write(text) {
-  for (const slot of all("[data-text]")) {
-    const words = text[slot.dataset.text];
-    if (words !== undefined && words !== slot.textContent) slot.textContent = words;
-  }
+  for (const slot of all("[data-text]")) say(slot, text[slot.dataset.text]);
 }
 
 /** The guide and a narrow screen show one figure at a time. */
@@ -87,16 +90,16 @@ const refresh = oneAtATime(async () => {
   const [asked, guide] = [query(), step];
   try {
     const reply = await ask(`/api${location.pathname}?${asked}`);
-    ({ figures, limits } = reply);
+    figures = reply.figures;
+    if (JSON.stringify(limits) !== JSON.stringify((limits = reply.limits))) showControls();
     const names = Object.keys(figures);
     const blank = Object.fromEntries((guide?.dataset.without.match(/\S+/g) ?? []).map((layer) => [layer, []]));
     const changed = await Promise.all(names.map((name) => draw(name, { ...figures[name], ...(name === guide?.dataset.figure && blank) })));
-    const moved = names.filter((_, place) => changed[place]);
-    if (!step && !matches(attempt) && moved.length && !moved.some((name) => $(name).offsetParent)) feature(moved[0]);
     write(reply.text);
-    showControls();
     $("python").textContent = reply.python;
     complain(null);
+    const moved = names.filter((_, place) => changed[place]);
+    if (!step && !matches(attempt) && moved.length && !moved.some((name) => $(name).offsetParent)) feature(moved[0]);
     $("bench").dataset.shown = asked;
     $("bench").dispatchEvent(new Event("drawn"));
   } finally {
@@ -110,11 +113,11 @@ function showControls() {
     const stops = JSON.parse(slider.dataset.stops);
     const gap = (stop) => Math.abs(stop - state[slider.name]);
     const stop = stops.toSorted((a, b) => gap(a) - gap(b) || a - b)[0];
-    const style = "percent" in slider.dataset ? "percent" : "decimal";
+    const format = "percent" in slider.dataset ? PERCENT : DECIMAL;
     slider.value = stops.indexOf(stop);
-    slider.ariaValueText = Math.min(stop, limits[slider.name] ?? stop).toLocaleString("en", { style, maximumSignificantDigits: 4 });
-    slider.previousElementSibling.textContent = slider.ariaValueText;
     slider.style.setProperty("--filled", slider.value / slider.max);
+    slider.ariaValueText = format.format(Math.min(stop, limits[slider.name] ?? stop));
+    say(slider.previousElementSibling, slider.ariaValueText);
   }
   for (const control of $("controls").children) {
     const [name, value] = control.dataset.only?.split("=") ?? [];
@@ -138,7 +141,8 @@ const matches = (link) => !!link && !step && !beyond({ ...defaults, ...known(lin
 /** A claim stays when the controls move on, marked as past, so that the figures do not jump under the pointer. */
 function showClaim() {
   for (const link of all(".attempt")) link.ariaCurrent = matches(link);
-  Object.assign($("claim"), { hidden: !attempt, textContent: attempt?.lastElementChild.textContent ?? "" });
+  $("claim").hidden = !attempt;
+  say($("claim"), attempt?.lastElementChild.textContent);
   $("claim").classList.toggle("past", !matches(attempt));
 }
 

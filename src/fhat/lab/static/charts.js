@@ -14,9 +14,10 @@ async function embed(name) {
   holder.append(tag("div"), tag("div", { className: "labels" }));
   const { view } = await vegaEmbed(holder.firstChild, { ...specification, ...size(), background: null }, options);
   const drawing = {};
-  const relabel = () => holder.offsetParent && label(holder, view, specification.usermeta, drawing);
+  let visible = false; // kept here, because asking the browser would make it lay the page out in mid-draw
+  const relabel = () => visible && label(holder, view, specification.usermeta, drawing);
   const fit = () => view.width(size().width).height(size().height);
-  new ResizeObserver(() => holder.offsetParent && view.runAsync(null, fit).then(relabel)).observe(holder);
+  new ResizeObserver(() => (visible = holder.clientWidth > 0) && view.runAsync(null, fit).then(relabel)).observe(holder);
   return { view, drawing, relabel, texts: {} };
 }
 

@@ -8,6 +8,7 @@ const SIDES = [[0, -1], [0, 1], [-1, -1], [1, -1], [-1, 1], [1, 1], [-1, 0], [1,
 // are named, so that names stay still while it moves.
 const WEIGHTS = { line: 1, level: 1, outline: 1, dots: 1, spans: 0.5, lines: 0.1 };
 const ruler = document.createElement("canvas").getContext("2d");
+ruler.font = `600 12.5px ${getComputedStyle(document.body).fontFamily}`;
 
 export const matters = (layer) => layer.label || layer.kind in WEIGHTS;
 
@@ -16,45 +17,49 @@ const within = (place, margin, size) => Math.max(margin, Math.min(place, size - 
 
 function along(from, to) {
   const count = Math.min(Math.ceil(Math.hypot(to[0] - from[0], to[1] - from[1]) / 6), 200) || 1;
-  return Array.from({ length: count }, (_, step) => from.map((start, axis) => start + ((to[axis] - start) * step) / count));
+  const points = [];
+  for (let step = 0; step < count; step++) points.push(from.map((start, axis) => start + ((to[axis] - start) * step) / count));
+  return points;
 }
 
 /** Points along a layer, in pixels. A point in an area also carries the area's thickness there. */
 function trace(kind, rows, view) {
   const [x, y] = [view.scale("x"), view.scale("y")];
   const [width, height] = [x.range()[1], y.range()[0]];
-  const joined = (points) => points.slice(1).flatMap((point, at) => (rows[at].piece === rows[at + 1].piece ? along(points[at], point) : []));
+  const joined = (points) => points.slice(1).flatMap((point, at) => along(points[at], point));
   const top = (row) => Math.max(y(row.y), 0);
   const kinds = {
     level: () => along([0, y(rows[0].y)], [width, y(rows[0].y)]),
     marker: () => along([x(rows[0].x), 0], [x(rows[0].x), height]),
     line: () => joined(rows.map((row) => [x(row.x), y(row.y)])),
-    lines: () => kinds.line(),
     area: () => joined(rows.map((row) => [x(row.x), (top(row) + y(row.y2)) / 2, y(row.y2) - top(row)])),
     spans: () => rows.flatMap((row) => along([x(row.x), y(row.y)], [x(row.x2), y(row.y2)])),
     boxes: () => rows.map((row) => [(x(row.x) + x(row.x2)) / 2, top(row)]),
     outline: () => rows[0].coordinates.flat().map((point) => [x(point[0]), y(point[1])]),
   };
-  const points = kinds[kind]?.() ?? rows.map((row) => [x(row.x), y(row.y)]);
+  const points = kinds[kind]?.() ?? some(rows, 300).map((row) => [x(row.x), y(row.y)]);
   return some(points.filter(([across, down]) => across >= 0 && across <= width && down >= 0 && down <= height), 300);
 }
 
 /** A layer's first row may hold `words`, which replace its usual name. */
 export function label(holder, view, layers, drawing) {
-  ruler.font = `600 12.5px ${getComputedStyle(holder).fontFamily}`;
   const [width, height] = [view.scale("x").range()[1], view.scale("y").range()[0]];
   const shown = Object.entries(layers)
     .filter(([name, layer]) => drawing[name]?.length && matters(layer))
     .map(([name, layer]) => ({ ...layer, words: drawing[name][0].words ?? layer.label, points: trace(layer.kind, drawing[name], view) }));
   const placed = [];
 
-  function cost(spot, own) {
-    const gap = (x, y) => Math.max(Math.abs(x - spot.x) - spot.half, Math.abs(y - spot.y) - TALL / 2);
+  const obstacles = shown.flatMap((layer) => {
+    const weight = WEIGHTS[layer.kind] ?? (layer.kind === "area" ? 0 : 1);
+    return weight ? layer.points.map(([x, y]) => ({ x, y, layer, weight })) : [];
+  });
+
+  function cost(spot, nearby) {
     let sum = -spot.x / width / 2;
     for (const other of placed) if (Math.abs(other.x - spot.x) < other.half + spot.half + 6 && Math.abs(other.y - spot.y) < TALL) sum += 500;
-    for (const layer of shown) {
-      const weight = WEIGHTS[layer.kind] ?? (layer.kind === "area" ? 0 : 1);
-      for (const [x, y] of layer.points) sum += weight * (gap(x, y) < 2 ? 3 : gap(x, y) < 14 && layer !== own ? 0.2 : 0);
+    for (const { x, y, layer, weight } of nearby) {
+      const gap = Math.max(Math.abs(x - spot.x) - spot.half, Math.abs(y - spot.y) - TALL / 2);
+      sum += weight * (gap < 2 ? 3 : gap < 14 && layer !== spot.layer ? 0.2 : 0);
     }
     return sum;
   }
@@ -63,15 +68,17 @@ export function label(holder, view, layers, drawing) {
   for (const layer of shown.filter(({ words }) => words).sort((a, b) => a.points.length - b.points.length)) {
     const half = ruler.measureText(layer.words).width / 2;
     const clear = layer.kind === "here" ? 10 : 5;
-    const rivals = shown.filter((other) => other !== layer && other.kind === "line" && layer.kind === "line");
-    const spots = some(layer.points, 24).flatMap(([x, y, thickness]) => {
+    const spots = some(layer.points, 20).flatMap(([x, y, thickness]) => {
+      const nearby = obstacles.filter((other) => Math.abs(other.y - y) < 40 && Math.abs(other.x - x) < 2 * half + 24);
       // Where two curves run together, a name could belong to either.
-      const shared = rivals.some(({ points }) => points.some((point) => Math.hypot(point[0] - x, point[1] - y) < 8));
+      const rival = (other) => other.layer !== layer && other.layer.kind === "line" && Math.abs(other.x - x) + Math.abs(other.y - y) < 10;
+      const shared = layer.kind === "line" && nearby.some(rival);
       const base = (shared ? 12 : 0) - Math.min(thickness ?? 0, 60) / 2;
       return (layer.kind === "area" ? (thickness > 2 ? [[0, 0]] : []) : SIDES).map(([right, down], rank) => {
         const [across, high] = [x + right * (half + clear), y + down * (TALL / 2 + clear)];
         const spot = { layer, half, x: within(across, half + 2, width), y: within(high, TALL / 2, height) };
-        return { ...spot, cost: base + cost(spot, layer) + Math.hypot(spot.x - across, spot.y - high) / 4 + rank / 20 };
+        spot.cost = base + cost(spot, nearby) + Math.hypot(spot.x - across, spot.y - high) / 4 + rank / 20;
+        return spot;
       });
     });
     if (spots.length) placed.push(spots.reduce((best, spot) => (spot.cost < best.cost ? spot : best)));
