@@ -63,11 +63,11 @@ def _either(names: list[str], room: int) -> str:
 
 
 def _level_answers(feature: Feature, left: np.ndarray, right: np.ndarray, room: int) -> list[str]:
-    """A long list of levels is told by those that it lacks, if they are few."""
+    """A long list of levels is told by those that it lacks, if they are few and all fit."""
     names = [[feature.labels[code] for code in np.flatnonzero(side)] for side in (left, right)]
     return [
         f"is not {_either(other, room)}"
-        if len(own) > _FEW >= len(other) > 0
+        if len(own) > _FEW >= len(other) > 0 and sum(len(name) + 2 for name in other) < room
         else f"is {_either(own, room) or 'new'}"
         for own, other in (names, names[::-1])
     ]
@@ -158,7 +158,8 @@ def diagram(core: "Core[Tree]", leaves: int = MOST_DRAWN) -> Diagram:
     (branches, opened), (values, picks) = _top(core, leaves, _DRAWN_ROOM), _predictions(core)
     places = {branch.node: place for place, branch in enumerate(branches)}
     asked = {branch.parent: branch.column for branch in branches}
-    ends = values[[node for node in places if node not in opened]]
+    shown = [node for node in places if node not in opened]
+    ends, groups = values[shown], np.unique(picks[shown]).tolist()
     low, high = (1 / len(target.levels), 1.0) if target.levels else (ends.min(), ends.max())
 
     def box(branch: _Branch) -> Box:
@@ -177,7 +178,7 @@ def diagram(core: "Core[Tree]", leaves: int = MOST_DRAWN) -> Diagram:
             answer,
             [*lines, rows, *["splits further"] * bool(nodes.children[node])],
             shade,
-            int(picks[node]),
+            groups.index(picks[node]),
         )
 
     cut = f": the top of a tree with {_leaves(core):,} leaves" * (_leaves(core) > leaves)

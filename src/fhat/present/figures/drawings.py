@@ -113,7 +113,7 @@ def _diagram(diagram: Diagram) -> Chart:
             parts["plain"] += [
                 {"x": x, "y": said + _LINE * (at + 0.5), "text": own} for at, own in enumerate(branch)
             ]
-        bold = textwrap.wrap(heading, _LETTERS - 1, break_on_hyphens=False)
+        bold = textwrap.wrap(heading, _LETTERS - 2, break_on_hyphens=False)
         lines = [*bold, *naming.labels(box.lines[1:], _LETTERS)]
         for at, line in enumerate(lines):
             parts["bold" if at < len(bold) else "plain"].append(
