@@ -12,7 +12,7 @@ out <- list(version = R.version.string)
 net <- function(x, y, penalty, mix, family = "gaussian") {
   n <- nrow(x); spread <- if (family == "gaussian") sqrt(mean((y - mean(y))^2)) else 1
   l1 <- penalty * mix / (2 * n); l2 <- penalty * (1 - mix) * spread / n
-  fit <- glmnet(x, y, family, alpha = l1 / (l1 + l2), lambda = (l1 + l2) * c(8, 4, 2, 1), thresh = 1e-22, maxit = 1e8)
+  fit <- glmnet(x, y, family, alpha = l1 / (l1 + l2), lambda = (l1 + l2) * c(8, 4, 2, 1), thresh = if (family == "gaussian") 1e-20 else 1e-14, maxit = 1e6)
   at <- l1 + l2
   list(penalty = penalty, mix = mix, coefficients = if (family != "multinomial") as.vector(coef(fit, s = at)),
        predictions = drop(predict(fit, x[seq(1, n, length.out = 6), ], s = at, type = "response")))
@@ -35,7 +35,7 @@ tested <- function(fit) list(terms = names(coef(fit)), table = unname(coef(summa
 breaks <- transform(warpbreaks, tension = factor(as.character(tension)))
 fit <- glm(breaks ~ wool + tension, poisson, breaks, epsilon = 1e-14)
 out$poisson <- c(tested(fit), list(cooks = unname(cooks.distance(fit)[1:5]),
-                 anova = anova(update(fit, . ~ wool), fit, test = "F", dispersion = NULL)$Deviance[2]))
+                 anova = anova(update(fit, . ~ wool), fit)$Deviance[2]))
 out$quasipoisson <- tested(update(fit, family = quasipoisson))
 fit <- glm(Claims ~ District + Group + Age + offset(log(Holders)), poisson,
            transform(insurance, Group = factor(Group, sort(levels(Group), method = "radix")),
@@ -51,7 +51,7 @@ out$splines <- lapply(c("ns(age, df = 4)", "ns(age, 1)", "ns(age, knots = c(30, 
 })
 
 set.seed(1)
-spread_of <- function(rows, fit) apply(boot(rows, function(d, i) coef(fit(d[i, ])), 4000)$t, 2, sd)
+spread_of <- function(rows, fit) apply(boot(rows, function(d, i) coef(fit(d[i, ])), 1500)$t, 2, sd)
 out$bootstrap <- list(linear = spread_of(hitters, function(d) lm(Salary ~ Hits + CRBI, d)),
                       poisson = spread_of(breaks, function(d) glm(breaks ~ wool, poisson, d)))
 writeLines(jsonlite::toJSON(out, digits = 12, auto_unbox = TRUE, null = "null"), commandArgs(TRUE)[2])

@@ -55,7 +55,7 @@ def table(classes, rows=120, seed=0, gaps=True):
         }
     )
     y = np.sin(frame.a / 10) + 5 * frame.b + (frame.colour == "red") + random.normal(0, 0.8, rows)
-    frame["y"] = y
+    frame["y"] = y + 5  # above 0, as a model of counts needs
     if classes:
         frame["y"] = np.array(["p", "q", "r"])[np.digitize(y, np.quantile(y, [0.27, 0.61][: classes - 1]))]
     frame.loc[3, "colour"] = f"only in table {seed}"

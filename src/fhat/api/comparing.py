@@ -11,7 +11,9 @@ from fhat.api import keywords, lineup
 from fhat.api.fitting import model_of
 from fhat.api.opening import opened
 from fhat.api.study import Setup, Study
+from fhat.design.sample import Held
 from fhat.errors import InputError, Keyword, Note, counted, suggest
+from fhat.models.protocol.expanded import OnTerms
 from fhat.models.protocol.family import Shape
 from fhat.tables.reading import read
 from fhat.tables.table import Table
@@ -31,6 +33,7 @@ def compare(
     target: str,
     *,
     models: Iterable[str] | Mapping[str, Any] | None = None,
+    formula: str | Iterable[str] | None = None,
     effort: Literal["quick", "normal", "thorough"] = "normal",
     use: str = "best",
     features: Iterable[str] | None = None,
@@ -43,7 +46,7 @@ def compare(
     holdout: float | None = None,
     rank_by: Literal["mse", "brier", "error"] | None = None,
     missing: Literal["fill", "drop"] = "fill",
-    components: int | None = None,
+    components: int | Literal["cv"] | None = None,
     transform: Literal["log", "log1p", "sqrt", "none"] | None = None,
     seed: int = 0,
     progress: Progress | bool = False,
@@ -59,6 +62,8 @@ def compare(
 
     `effort="quick"` leaves out the costly models, and "thorough" spends about ten times the usual work. `use` says
     which model the study gives: "best", "simplest", or one by name.
+
+    Each `formula`, such as "log(y) ~ a * b", joins as a contender under that name.
 
     Where the target is positive and skewed, a few models are also tried on its log. `transform="log"` puts every
     model on the log, and "none" none. All are scored, and predict, in the target's own units.
@@ -105,6 +110,7 @@ def _setup(given: Mapping[str, Any]) -> Setup:
         path=path,
         test_path=test_path,
         scheduler=scheduler,
+        formula=tuple(dict.fromkeys(own.strip() for own in keywords.names(given["formula"]))),
         effort=checked(given["effort"]),
         **{name: given[name] for name in ("components", "folds", "holdout", "rank_by", "seed", "use")},
     )
@@ -135,7 +141,13 @@ def _compare(data: Dataset, test: Table | None, setup: Setup, progress: Progress
         setup.settings,
         setup.components,
         target,
+        bool(setup.formula),
     )
+    drawn = Held([data.drawn.rows], schema.layout)
+    candidates = [OnTerms.where_needed(own, None, schema, drawn) for own in candidates]
+    candidates += [
+        lineup.from_formula(own, schema, drawn, setup.settings.get("transform")) for own in setup.formula
+    ]
     known = ["best", "simplest", *(name for own in candidates for name in (own.key, own.family.name))]
     if setup.use not in known:
         raise InputError(
@@ -146,6 +158,8 @@ def _compare(data: Dataset, test: Table | None, setup: Setup, progress: Progress
     named = setup.models is not None
     spent_on = [own for own in candidates if named or setup.effort != "quick" or not own.family.costly]
     folds = train.folds(setup.folds, spent_on)
+    if setup.components == "cv":
+        candidates = lineup.over_components(candidates, folds.smallest, schema.layout)
     findings = contest(
         folds,
         schema,
@@ -191,7 +205,7 @@ def _with_giveaways(study: Study, data: Dataset, test: Table | None, progress: P
         return study
     request, components = (
         replace(setup.request, features=rest),
-        setup.components and min(setup.components, len(rest)),
+        min(setup.components, len(rest)) if isinstance(setup.components, int) else setup.components,
     )
     fewer, excluded = data.posed(request), study.excluded | dict.fromkeys(leaks, "it gives the answer away")
 
@@ -199,5 +213,9 @@ def _with_giveaways(study: Study, data: Dataset, test: Table | None, progress: P
         progress(f"{doing} again, without {counted(len(leaks), 'column')}", done, steps)
 
     fewer = replace(fewer, problem=replace(fewer.problem, excluded=excluded))
-    without = _compare(fewer, test, replace(setup, request=request, components=components), told)
+    formulas = tuple(own for own in setup.formula if not lineup.names_any(own, leaks))
+    setup = replace(setup, request=request, components=components, formula=formulas)
+    if lost := set(study.setup.formula) - set(formulas):
+        setup = replace(setup, models=setup.models or None, use="best" if setup.use in lost else setup.use)
+    without = _compare(fewer, test, setup, told)
     return replace(study, giveaways=leaks, without=without)

@@ -4,12 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
+import numpy as np
+
 from fhat.api import keywords
-from fhat.api.lineup import candidate_for
+from fhat.api.lineup import candidate_for, over_components
 from fhat.api.model import Model
 from fhat.api.opening import opened
 from fhat.design.problem import Problem, Request
-from fhat.design.sample import Sample
+from fhat.design.sample import Held, Sample
+from fhat.errors import listing
 from fhat.models.protocol.candidate import Candidate
 from fhat.models.protocol.expanded import OnTerms
 from fhat.models.protocol.path import Path
@@ -30,7 +33,7 @@ def fit(
     drop: Iterable[str] | None = None,
     task: Literal["regression", "classification"] | None = None,
     missing: Literal["fill", "drop"] | None = None,
-    components: int | None = None,
+    components: int | Literal["cv"] | None = None,
     transform: Literal["log", "log1p", "sqrt", "none"] | None = None,
     folds: int | Literal["loo"] | None = None,
     group: str | None = None,
@@ -46,6 +49,7 @@ def fit(
     `options` are the model's dial (`k`, `degree`, `bins`, `penalty` or `shrinkage`), its own options, and those
     for reading a file. A dial takes a value, several values to choose among, or "cv". That choice is by
     cross-validation, which `folds`, `group`, `time`, `rank_by` and `seed` steer as in `compare`.
+    `components="cv"` chooses the number of principal components in the same way.
     With `group` or `time`, the standard errors allow for rows that are not independent.
 
     `formula`, such as "mpg ~ weight * year", names the target and the terms as in R. `transform="log"` fits the
@@ -59,20 +63,29 @@ def fit(
     given = dict(locals())
     request = keywords.request_of(given | {"target": ""} if formula is not None and target is None else given)
     reading, settings = keywords.split(options | {"transform": transform}, tuple(request.drop))
-    request = replace(request, keep_constants=not settings.get("intercept", True))
+    exposure = keywords.names(settings.get("exposure"))
+    request = replace(request, keep_constants=bool(exposure) or not settings.get("intercept", True))
+    if formula is None and request.features is not None:
+        request = replace(request, features=tuple(dict.fromkeys([*request.features, *exposure])))
     if formula is not None:
         from fhat.design.formula.posing import Formula
 
         given["formula"] = Formula.of(formula, request.target or None, settings.pop("intercept", True))
+        given["formula"] = replace(given["formula"], also=exposure)
         formula = given["formula"].text
     with (
         keywords.working(progress) as told,
         opened(given, reading, request, keywords.names(model), told) as data,
     ):
         candidate = candidate_for(data.problem.schema, model, settings, components, seed)
-        if isinstance(data, InMemory) and data.design is not None:
-            candidate = OnTerms.around(candidate, data.design, data.whole())
-        return model_of(data, *_tuned(data, candidate, folds, rank_by, told), formula or "")
+        design, schema = data.design if isinstance(data, InMemory) else None, data.problem.schema
+        if design is not None or exposure:
+            candidate = OnTerms.where_needed(
+                candidate, design, schema, Held([data.drawn.rows], schema.layout)
+            )
+        return model_of(
+            data, *_tuned(data, candidate, folds, rank_by, told, components == "cv"), formula or ""
+        )
 
 
 def model_of(
@@ -106,20 +119,26 @@ def _tuned(
     count: int | Literal["loo"] | None,
     rank_by: str | None,
     progress: Progress,
+    choose_components: bool = False,
 ) -> tuple[Sample, Candidate | Curve, Sequence[float], tuple[str, ...]]:
     """All of the rows, what to fit on them, the dial's one value, and notes on how it was chosen."""
-    layout = data.problem.schema.layout
-    if not needs_folds(candidate) or candidate.family.dial is None:
+    layout, dial = data.problem.schema.layout, candidate.family.dial
+    chosen = ["components"] * choose_components + ([dial.name] if dial and needs_folds(candidate) else [])
+    if not chosen:
         progress("Fitting", 0, 0)
         values = candidate.ladder(data.size, layout).rungs
         return data.whole(), candidate, values, ()
     folds = data.folds(min(10, max(data.size, 2)) if count is None else count, [candidate])
     loss = ranking(rank_by, layout.classes)
-    curve = cross_validate(folds, data.adapted(replace(candidate, ranked_by=loss)), loss, progress)
+    tried = [data.adapted(replace(candidate, ranked_by=loss))]
+    if choose_components:
+        tried = over_components(tried, folds.smallest, layout)
+    curves = cross_validate(folds, tried, loss, progress)
+    curve = curves[first_best(np.array([np.fmin.reduce(own.cv[loss]) for own in curves]))]
     scored = (
         f", scored on {folds.scored.size:,} rows drawn at random" if folds.scored.size < data.size else ""
     )
-    notes = [*folds.notes(), f"Chose {candidate.family.dial.name} by {folds.description}{scored}."]
+    notes = [*folds.notes(), f"Chose {listing(chosen)} by {folds.description}{scored}."]
     return folds.whole, curve, [curve.values[first_best(curve.cv[loss], curve.cv[loss][0])]], tuple(notes)
 
 

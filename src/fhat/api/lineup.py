@@ -7,13 +7,17 @@ from typing import Any
 import numpy as np
 
 from fhat.api.keywords import names
+from fhat.design.rows import Layout
+from fhat.design.sample import Sample
 from fhat.design.schema import Schema
-from fhat.errors import InputError, Keyword, Note, Remedy, suggest
+from fhat.errors import InputError, Keyword, Note, Remedy, counted, suggest
 from fhat.models import registry
-from fhat.models.protocol.candidate import Candidate, contenders, settings_in
+from fhat.models.protocol.candidate import Candidate, Components, contenders, settings_in
+from fhat.models.protocol.expanded import OnTerms
 from fhat.models.protocol.family import Family, Shape
 from fhat.models.protocol.transformed import log_may_help
 from fhat.tables.options import KEYWORDS
+from fhat.tables.table import find
 
 # The two functions' own keywords, to suggest for a mistyped one.
 _SHARED = (
@@ -29,7 +33,7 @@ _SHARED = (
     "rank_by",
     "seed",
 )
-_OF_COMPARE = ("models", "effort", "use", "test", "holdout", *_SHARED, "progress", "scheduler")
+_OF_COMPARE = ("models", "formula", "effort", "use", "test", "holdout", *_SHARED, "progress", "scheduler")
 _OF_FIT = ("model", "formula", *_SHARED, "progress", "scheduler")
 
 
@@ -60,7 +64,7 @@ def _transformable(candidate: Candidate, schema: Schema) -> Candidate:
 
 
 def candidate_for(
-    schema: Schema, model: str | None, settings: dict[str, Any], components: int | None, seed: int = 0
+    schema: Schema, model: str | None, settings: dict[str, Any], components: Components, seed: int = 0
 ) -> Candidate:
     """The one model to fit. Its dial is at its default unless `settings` has it."""
     family = registry.family(model) if model else registry.default(schema.task)
@@ -90,18 +94,25 @@ def candidates(
     shape: Shape,
     models: Any,
     settings: Mapping[str, Any],
-    components: int | None,
+    components: Components,
     target: np.ndarray | None = None,
+    formulas: bool = False,
 ) -> tuple[list[Candidate], dict[str, str]]:
     """The models to compare, baseline first, and those that were asked for but do another task.
 
     `models` is None for all, names, or a mapping from a name to its dial's values, to its own keywords, or to a
     list of those. `target` holds values of a numeric target, its smallest among them. Where no models are named,
-    they decide which others join.
+    they decide which others join. If `formulas` are to join, there need be no model.
     """
     logs = models is None and "transform" not in settings and target is not None and log_may_help(target)
     if models is None:
-        models = [family.name for family in registry.families(schema.task)]
+        models = [
+            family.name
+            for family in registry.families(schema.task)
+            if family.suits is None
+            or settings.keys() & family.options.keys()
+            or (target is not None and "transform" not in settings and family.suits(target))
+        ]
     asked = dict(models) if isinstance(models, Mapping) else dict.fromkeys(names(models))
     baseline = registry.baseline()
     families = sorted({baseline, *map(registry.family, asked)}, key=lambda own: (own.readability, own.name))
@@ -120,7 +131,7 @@ def candidates(
         chosen += [_transformable(own, schema) for own in found]
         if logs and family.logs:
             chosen.append(found[0].varied("log", transform="log"))
-    if len(chosen) == 1 and baseline.name not in asked:
+    if len(chosen) == 1 and not formulas and baseline.name not in asked:
         why = [Note(f' "{model}" cannot run: ', reason, ".") for model, reason in skipped.items()]
         raise InputError(
             "There is no model to compare.",
@@ -130,3 +141,38 @@ def candidates(
             ".",
         )
     return chosen, skipped
+
+
+def from_formula(text: str, schema: Schema, sample: Sample, transform: str | None) -> Candidate:
+    """A user's own contender: least squares, or logistic regression, on the formula's terms."""
+    from fhat.design.formula.posing import Formula
+
+    formula = Formula.of(text, schema.target.name)
+    design, own = formula.within(schema)
+    plain = candidate_for(schema, None, {"transform": own or transform}, None)
+    return replace(OnTerms.around(plain, design, sample), formula=formula.text, variant=formula.text)
+
+
+def names_any(text: str, columns: Iterable[str]) -> bool:
+    """Whether a formula's terms name one of these columns."""
+    from fhat.design.formula.parser import parse
+
+    return any(find(name, list(columns)) for name in parse(text)[1].names())
+
+
+def over_components(candidates: list[Candidate], rows: int, layout: Layout) -> list[Candidate]:
+    """For components="cv": each model at several counts. One model alone is tried at every count up to 30."""
+    tried = [own for own in candidates if not (own.family.guesses or own.family.combines)]
+    close = range(1, 31) if len(tried) == 1 else (1, 2)
+    steps = [*close, *(round(close[-1] * 1.6**step) for step in range(1, 11))]
+
+    def each(own: Candidate) -> list[Candidate]:
+        if own.exposure is not None:
+            raise InputError(
+                "An exposure cannot be used with ", Keyword("components", bare=True), ". Leave one out."
+            )
+        most = min(own.shape(rows, layout).layout.width, rows - 1)
+        counts = sorted({min(count, most) for count in steps} - {0})
+        return [own.varied(counted(count, "component"), components=count) for count in counts] or [own]
+
+    return [one for own in candidates for one in (each(own) if own in tried else [own])]

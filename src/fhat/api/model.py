@@ -62,7 +62,7 @@ class Model:
             problem.habits,
             tuple(problem.excluded.items()),
             (*problem.notes, *notes),
-            formula,
+            formula or getattr(candidate, "formula", ""),
             bool(notes),
         )
         return Model(fitted, problem)
@@ -183,7 +183,9 @@ class Model:
     def _frame(self, columns: dict[str, Any], backend: Backend | None = None) -> Any:
         return gappy_frame(columns, backend or self.backend)
 
-    def coefficients(self, level: float = 0.95, errors: Literal["classical", "hc3"] | None = None) -> Any:
+    def coefficients(
+        self, level: float = 0.95, errors: Literal["classical", "hc3", "bootstrap", "quasi"] | None = None
+    ) -> Any:
         """A frame: term, estimate, std_error, statistic, p_value, low, high. `summary` says why any are gaps."""
         from fhat.inference import tables
 
@@ -200,7 +202,7 @@ class Model:
         return self._frame(tables.odds_ratios(self._coefficients_aloud(None), level))
 
     def with_errors(self, errors: str) -> "Model":
-        """This model, with "hc3" or "classical" errors in its summary, its intervals and its file."""
+        """This model, with "hc3", "bootstrap" or "classical" errors in its summary, its intervals and its file."""
         record = replace(self.record, coefficients=self._coefficients(errors))
         return replace(self, fitted=replace(self.fitted, record=record))
 

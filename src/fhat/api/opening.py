@@ -18,7 +18,7 @@ from fhat.validation.guards.groups import with_groups
 
 
 def _in_memory(given: Mapping[str, Any], reading: ReadOptions, request: Request, watch: bool) -> Dataset:
-    formula = given.get("formula")
+    formula = None if "models" in given else given["formula"]  # a comparison's formulas pose no problem
     columns = request.columns if formula is None else formula.columns(request)
     table = read(given["table"], reading, columns=columns, spare=named_as_identifier if watch else None)
     return InMemory.of(table, request.watching(table.columns) if watch else request, given["seed"], formula)

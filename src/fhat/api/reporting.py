@@ -43,6 +43,7 @@ def call_of(study: "Study") -> Call:
     if study.test_rows and setup.holdout is None:
         options["test"] = setup.test_path or object()  # anything but a path stands for a frame
     options |= {**setup.settings, **asdict(replace(setup.reading, skip=()))}
+    options["formula"] = list(setup.formula) or None
     options["scheduler"] = setup.scheduler
     return Call.of(
         "compare", setup.path, options, missing="fill", folds=10, seed=0, effort="normal", use="best"

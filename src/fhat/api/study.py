@@ -30,7 +30,7 @@ class Setup:
     request: Request
     models: tuple[str, ...] | Mapping[str, Any] | None
     settings: Mapping[str, Any]
-    components: int | None
+    components: int | Literal["cv"] | None
     folds: int | Literal["loo"]
     holdout: float | None
     rank_by: str | None
@@ -41,6 +41,7 @@ class Setup:
     scheduler: str | None = None
     effort: str = "normal"
     use: str = "best"
+    formula: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -19,7 +19,9 @@ FITTING = {
     "features": optional(str, "Predict from these columns only, even ones that fhat would leave out.", "A,B"),
     "drop": optional(str, "Do not predict from these columns.", "A,B"),
     "task": Task,
-    "components": optional(int, "Fit on this many principal components of the columns.", "N"),
+    "components": optional(
+        str, 'Fit on this many principal components of the columns, or "cv" to choose.', "N"
+    ),
     "transform": optional(
         str, 'Fit to the target\'s "log", "log1p" or "sqrt", and predict in its own units.', "HOW"
     ),
@@ -69,7 +71,7 @@ def _numbers(name: str, text: Any) -> Any:
 def _value(name: str, given: Any) -> Any:
     if name in _LISTS:
         return listed(given)
-    return _numbers(name, given) if name == "folds" else given
+    return _numbers(name, given) if name in ("folds", "components") else given
 
 
 def with_keywords(group: dict[str, Any]) -> Callable[[Command], Command]:

@@ -19,6 +19,7 @@ from fhat.design.schema import Feature, Schema, Target
 from fhat.errors import PredictionWarning
 from fhat.estimators import inputs
 from fhat.models import registry
+from fhat.models.protocol.expanded import OnTerms
 from fhat.models.protocol.fitted import Cautions, new_level, pick, predict
 from fhat.models.protocol.path import Path
 from fhat.numerics.threads import serial_blas
@@ -146,12 +147,13 @@ class Single(Estimator):
         settings = {name: getattr(self, name) for name in self._parameters}
         folds, rank_by, seed = (settings.pop(name, None) for name in ("folds", "rank_by", "seed"))
         candidate = candidate_for(Schema((), answer), self._model, settings, None, seed or 0)
-        if inputs.is_plain(table) and not needs_folds(candidate):
+        if inputs.is_plain(table) and not needs_folds(candidate) and candidate.exposure is None:
             schema, habits = self._numeric(answer), Habits()
             path = fit_once(Held([Rows.of(table.T, target)], schema.layout), candidate)
         else:
             problem = self._posed(table, target, answer, [self._model])
             schema, habits = problem.schema, problem.habits
+            candidate = OnTerms.where_needed(candidate, None, schema, Held([problem.rows], schema.layout))
             path, _ = fit_problem(problem, candidate, folds, rank_by, seed, silent)
         self._schema, self._habits, self._path = schema, habits, path
         if dial := registry.family(self._model).dial:

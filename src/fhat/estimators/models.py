@@ -4,6 +4,8 @@ A dial takes a value, several values to choose among, or "cv". `folds`, `seed` a
 that choice, and the value used is left in an attribute such as `k_` or `penalty_`.
 """
 
+from typing import Any
+
 from fhat.estimators.base import Classifier, Regressor, Single
 from fhat.estimators.weighted import LogOdds, Weighted
 
@@ -42,6 +44,15 @@ class SubsetRegression(Regressor, Weighted, model="subset"):
 
 class LogisticRegression(Classifier, LogOdds, model="logistic"):
     """Minimises deviance + penalty * |b|^2 on standardised columns. By default there is no penalty."""
+
+
+class PoissonRegression(Regressor, Weighted, model="poisson"):
+    """A count's mean is exp(intercept + coef . x). `exposure` names a column of X that multiplies it."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = True
+        return tags
 
 
 class PolynomialRegression(Regressor, Single, model="polynomial"):

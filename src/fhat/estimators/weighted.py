@@ -7,6 +7,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fhat.estimators.base import Single
 from fhat.models.linear.affine import Affine
+from fhat.models.protocol.expanded import Expanded
 
 
 class Weighted(Single):
@@ -14,7 +15,7 @@ class Weighted(Single):
 
     def _line(self) -> tuple[np.ndarray, np.ndarray]:
         check_is_fitted(self)
-        path = cast(Affine, self._path)
+        path = cast(Affine, self._path.inner if isinstance(self._path, Expanded) else self._path)
         slopes = path.slopes[:, 0]
         return self._shaped(slopes), self._shaped(path.offsets[:, 0] - slopes @ path.recipe.mean)
 
@@ -37,6 +38,8 @@ class Weighted(Single):
     def terms_(self) -> list[str]:
         """The numeric columns, and then the 0/1 columns that stand for text."""
         check_is_fitted(self)
+        if isinstance(self._path, Expanded):
+            return self._path.design.schema(self._schema.target).names("{}[{}]")
         return self._schema.names("{}[{}]")
 
 

@@ -1,11 +1,13 @@
 """One prediction of a sum of terms, worked as a student would work it by hand."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fhat.design.rows import Rows
 from fhat.document import Block, Grid
 from fhat.errors import InputError, counted
-from fhat.inference.terms import adds_log_odds, log_odds
+from fhat.inference.terms import adds_log_odds, adds_logs, log_odds
 from fhat.models.linear.affine import Affine
 from fhat.models.protocol.core import MOST_LINES, Core, Work
 from fhat.models.protocol.record import Coefficients
@@ -20,8 +22,10 @@ def _totals(core: Core, row: Rows, equations: int) -> np.ndarray:
     return core.path.scores(core.inputs(row))[-equations:, 0, 0]
 
 
-def _table(found: Coefficients, values: np.ndarray, shares: np.ndarray, totals: np.ndarray) -> Grid:
-    names, several = found.design.names, len(totals) > 1
+def _table(
+    found: Coefficients, names: list[str], values: np.ndarray, shares: np.ndarray, totals: np.ndarray
+) -> Grid:
+    several = len(totals) > 1
     heads = [f"share for {label}" for label in found.classes] if several else ["coefficient", "share"]
     cells = shares if several else np.vstack([found.estimates, shares])
     by_size = np.argsort(-np.abs(shares).max(axis=0), kind="stable")
@@ -60,7 +64,10 @@ def _to_chances(core: Core, totals: np.ndarray, chances: np.ndarray) -> Block:
 
 
 def sum_of_terms(core: Core, found: Coefficients, row: Rows, chances: np.ndarray) -> Work:
-    values = found.design.columns(row, raw=True)[:, 0]
+    names, values = found.design.names, found.design.columns(row, raw=True)[:, 0]
+    if (offset := found.design.offset) is not None:
+        names, values = [*names, offset.name], np.append(values, found.design.offsets(row))
+        found = replace(found, estimates=np.c_[found.estimates, 1.0])
     with np.errstate(over="ignore", invalid="ignore"):
         shares = np.nan_to_num(found.estimates) * values + 0.0  # (equations, terms)
     if not np.isfinite(shares).all():
@@ -71,7 +78,9 @@ def sum_of_terms(core: Core, found: Coefficients, row: Rows, chances: np.ndarray
         said += " Each class has its own coefficients, which the summary lists."
     if np.abs(shares).max() > 1e4 * np.abs(totals).max() > 0:
         said += " They nearly cancel, so the total takes more digits than are shown here."
-    steps: list[Block] = [(said, _table(found, values, shares, totals))]
+    steps: list[Block] = [(said, _table(found, names, values, shares, totals))]
     if found.classes:
         steps.append(_to_chances(core, totals, chances))
-    return steps, {"terms": found.design.names, "values": values, "shares": shares, "totals": totals}
+    if adds_logs(core):
+        steps.append(f"The total is the log of the expected count, which is e^({figure(totals[0], 6)}).")
+    return steps, {"terms": names, "values": values, "shares": shares, "totals": totals}

@@ -9,11 +9,12 @@ from fhat.design.formula.terms import Design
 from fhat.design.rows import Rows
 from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
-from fhat.errors import InputError, Keyword, cannot_be, counted, quoted
+from fhat.errors import InputError, Keyword, Remedy, cannot_be, counted, quoted
 from fhat.inference import least_squares, sandwich
 from fhat.inference.basis import as_powers
+from fhat.inference.bootstrap import RESAMPLES, bootstrap
 from fhat.inference.solution import Solution
-from fhat.inference.terms import adds_log_odds, design_of, log_odds, own_estimates
+from fhat.inference.terms import adds_log_odds, design_of, log_means, log_odds, own_estimates
 from fhat.models import registry
 from fhat.models.linear.affine import Affine
 from fhat.models.protocol.core import Core
@@ -94,8 +95,10 @@ class Analysis:
         with serial_blas():
             if self.family.solved_by == "least squares":
                 return least_squares.solve(self.design, self.sample)
-            from fhat.inference import likelihood
+            from fhat.inference import counts, likelihood
 
+            if self.family.solved_by == "poisson":
+                return counts.solve(self.design, self.sample, partial(log_means, self.core))
             return likelihood.solve(self.design, self.sample, partial(log_odds, self.core))
 
     def record(self) -> Record:
@@ -108,10 +111,11 @@ class Analysis:
             return self.family.profile(core, met, self.places, record)
 
     def coefficients(self, errors: str | None = None) -> Coefficients:
-        """`errors` is "classical" or "hc3". None chooses those that suit the rows."""
-        if errors not in (None, "classical", "hc3"):
-            raise cannot_be("errors", errors, 'Use "classical" or "hc3", or leave it out.')
-        if errors and self.dependent:
+        """`errors` is "classical", "hc3", "bootstrap" or, for counts, "quasi". None chooses what suits the rows."""
+        kinds = ["classical", "hc3", "bootstrap", *(["quasi"] if self.family.solved_by == "poisson" else [])]
+        if errors not in (None, *kinds):
+            raise cannot_be("errors", errors, f"Use one of {quoted(kinds)}, or leave it out.")
+        if errors and self.dependent and not (errors == "bootstrap" and self.groups is not None):
             raise InputError(
                 Keyword("errors", errors),
                 " takes the rows to be independent, and these are in groups or in time order. Leave it out.",
@@ -147,6 +151,16 @@ class Analysis:
             raise sandwich.Unsupported(
                 f"The rows are {how}, so they are not independent, and fhat cannot allow for that{where}."
             )
+        if errors in ("hc3", "bootstrap") and len(solution.points) > 1:
+            raise InputError(Keyword("errors", errors), " is for a number or two classes. Leave it out.")
+        left = int(solution.statistics["df_residual"])
+        df = 0 if solution.by_likelihood else left
+        if errors == "bootstrap":
+            drawn, df = ("rows", df) if self.groups is None else ("groups", len(np.unique(self.groups)) - 1)
+            why = (
+                f"The standard errors are the estimates' spread over {RESAMPLES:,} resamples of the {drawn}."
+            )
+            return "bootstrap", bootstrap(solution, sample, self.groups), df, why
         if self.groups is not None:
             root, df = sandwich.by_group(solution, sample, self.groups)
             few = " With under 30 groups they tend to be too small." if df < 29 else ""
@@ -160,13 +174,18 @@ class Analysis:
                 "allow for columns that drift without returning, such as prices: use their changes."
             )
             return "time", *sandwich.over_time(solution, sample, self.times), why
-        df = 0 if solution.logistic else int(solution.statistics["df_residual"])
-        if errors == "hc3" or (errors is None and sample.layout.classes and not solution.logistic):
-            if len(solution.points) > 1:
-                raise InputError(Keyword("errors", "hc3"), " is for a number or two classes. Leave it out.")
+        if left and (errors == "quasi" or (errors is None and solution.overdispersed)):
+            dispersion = solution.statistics["dispersion"]
+            why = (
+                f"The counts vary {dispersion:.3g} times as much as a Poisson distribution allows, so the standard "
+                "errors are scaled to that dispersion, as in R's quasipoisson."
+            ) + Remedy(" ", Keyword("errors", "classical"), " gives the unscaled ones.")
+            return "quasi", solution.root * np.sqrt(dispersion), left, why
+        if errors == "hc3" or (errors is None and sample.layout.classes and not solution.by_likelihood):
             why = "The standard errors are HC3, which lets the scatter differ from row to row."
             return "hc3", sandwich.hc3(solution, sample), df, why
-        return "classical", solution.root * np.sqrt(solution.dispersion), df, ""
+        why = "The counts are overdispersed, so these errors are too small." if solution.overdispersed else ""
+        return "classical", solution.root * np.sqrt(solution.dispersion), df, why
 
     def _tested(self, errors: str | None) -> Coefficients:
         solution = self.solution
@@ -176,14 +195,14 @@ class Analysis:
             cautions.append(
                 "Some powers' coefficients are too large to write down. Give those columns in other units."
             )
-        hidden = _TESTS + _LIKELIHOODS if self.dependent else _TESTS
+        hidden = _TESTS + _LIKELIHOODS if self.dependent or solution.overdispersed else _TESTS
         bare = Coefficients(
             basis.design,
             self.fitted.schema.target.levels[1:],
             estimates,
             estimates * (0.0 if solution.dispersion == 0 else np.nan),
             withheld=solution.withheld,
-            separated=solution.logistic and bool(solution.withheld),
+            separated=solution.by_likelihood and bool(solution.withheld),
             cautions=tuple(filter(None, cautions)),
             statistics=_pairs(solution.statistics, hidden),
         )

@@ -17,7 +17,7 @@ def _single(analysis: Analysis, wanted: str) -> Solution:
     solution = analysis.solution
     if len(solution.points) > 1:
         raise InputError(f"{wanted} is for a number or two classes, and this model has more.")
-    if solution.withheld and (solution.logistic or not solution.points.size):
+    if solution.withheld and (solution.by_likelihood or not solution.points.size):
         raise InputError(f"{wanted} cannot be worked out. ", solution.withheld)
     return solution
 
@@ -48,7 +48,7 @@ def vif(analysis: Analysis) -> Columns:
 
 
 def influence(analysis: Analysis) -> Columns:
-    """For each training row. A logistic model's residuals are standardised as Pearson's."""
+    """For each training row. A logistic or Poisson model's residuals are standardised as Pearson's."""
     solution, rows = _single(analysis, "Influence"), analysis.sample.rows()
     fitted, residuals, leverage = np.empty((3, len(rows)))
 
@@ -57,7 +57,7 @@ def influence(analysis: Analysis) -> Columns:
         fitted[span], leverage[span] = own, solution.leverage(positions, own)
 
     threads.run(of, threads.spans(len(rows), analysis.sample.layout.chunk))
-    variance = fitted * (1 - fitted) if solution.logistic else solution.dispersion or np.nan
+    variance = solution.variance(fitted) * (solution.dispersion or np.nan)
     free, left = np.where(leverage < ALONE, 1 - leverage, np.nan), solution.statistics["df_residual"]
     with np.errstate(divide="ignore", invalid="ignore"):
         standardised = residuals / np.sqrt(variance * free)
@@ -68,14 +68,14 @@ def influence(analysis: Analysis) -> Columns:
             "leverage": leverage,
             "standardised": standardised,
         }
-        if not solution.logistic:
+        if not solution.by_likelihood:
             columns["studentised"] = standardised * np.sqrt((left - 1) / (left - standardised**2))
     return columns | {"cooks_distance": standardised**2 * leverage / free / solution.points.size}
 
 
 def _refuse_unless_nested(small: Analysis, large: Analysis) -> None:
     few, many = small.sample.rows(), large.sample.rows()
-    if not np.array_equal(few.target, many.target) or small.solution.logistic != large.solution.logistic:
+    if not np.array_equal(few.target, many.target) or small.solution.link != large.solution.link:
         raise InputError(
             f"The models must be of one kind, with the same target and the same rows in the same order (these "
             f"have {len(few):,} and {len(many):,}). If some columns have gaps, remove those rows first."
@@ -104,19 +104,20 @@ def anova(analyses: Sequence[Analysis]) -> Columns:
     for small, large in pairwise(ordered):
         _refuse_unless_nested(small, large)
     last = ordered[-1].solution
-    loss = "deviance" if last.logistic else "rss"
+    loss = "deviance" if last.by_likelihood else "rss"
     losses, left = (
         np.array([own.solution.statistics[key] for own in ordered]) for key in (loss, "df_residual")
     )
     df, gain = 0.0 - np.diff(left, prepend=np.nan), np.maximum(-np.diff(losses, prepend=np.nan), 0.0)
     added = np.where(df > 0, df, np.nan)
-    statistic = gain if last.logistic else gain / added / last.dispersion
+    by_f = not last.by_likelihood or last.overdispersed
+    statistic = gain / added / last.statistics.get("dispersion", last.dispersion) if by_f else gain
     return {
         "model": [own.fitted.formula or " + ".join(own.solution.basis.design.names) for own in ordered],
         "df_residual": left.astype(int),
         loss: losses,
         "df": df,
-        **({} if last.logistic else {"sum_of_squares": gain}),
+        **({} if last.by_likelihood else {"sum_of_squares": gain}),
         "statistic": statistic,
-        "p_value": chdtrc(added, statistic) if last.logistic else fdtrc(added, left[-1], statistic),
+        "p_value": fdtrc(added, left[-1], statistic) if by_f else chdtrc(added, statistic),
     }

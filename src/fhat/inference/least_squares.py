@@ -70,4 +70,4 @@ def solve(design: Design, sample: Sample) -> Solution:
     statistics = _statistics(sample.size, rank, design.intercept, explained, rss)
     estimates = basis.exactly_raw(weights)[None]
     dispersion = rss / left if left else np.nan
-    return Solution(basis, False, point[None], estimates, np.eye(rank), dispersion, statistics, withheld)
+    return Solution(basis, "identity", point[None], estimates, np.eye(rank), dispersion, statistics, withheld)

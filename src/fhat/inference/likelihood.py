@@ -17,6 +17,7 @@ from fhat.errors import quoted
 from fhat.inference.basis import Basis, Responses, project
 from fhat.inference.solution import Solution, criteria
 from fhat.numerics.multinomial import Multinomial
+from fhat.numerics.newton import Problem
 
 SETTLED = 1e-8
 MOST_STEPS = 6
@@ -26,13 +27,35 @@ def _on_basis(basis: Basis, function: Callable[..., np.ndarray], rows: Rows) -> 
     return function(basis.positions(rows), rows.target)
 
 
-def _separation(basis: Basis, step: np.ndarray) -> str:
-    """Names the terms that the runaway direction uses."""
+def maximum(
+    problem: Problem, start: np.ndarray, rows: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    """The maximum near `start`, a root of the inverse information there, and None.
+
+    If there is no maximum, it gives `start`, and last the direction in which the likelihood keeps rising.
+    """
+    point, which = start, np.arange(1)
+    for _ in range(MOST_STEPS):
+        _, (gradient,) = problem.slope(point, which)
+        spectrum, turn = np.linalg.eigh(problem.hessian(point, which)[0])
+        root = turn / np.sqrt(np.maximum(spectrum, 1e-15 * spectrum[-1]))
+        step = -root @ (root.T @ gradient)
+        point = point + step
+        if np.abs(step).max() <= SETTLED * max(np.abs(point).max(), np.sqrt(rows)):
+            return point, root, None
+    return start, root, step[None]
+
+
+def runaway_terms(basis: Basis, step: np.ndarray) -> list[str]:
+    """The terms that the runaway direction uses."""
     design, sizes = basis.design, np.zeros(basis.design.width)
     sizes[basis.kept] = np.linalg.norm(basis.factor, axis=0)
     sizes *= np.abs(basis.whiten @ step.T).max(axis=1)
     sizes[: design.intercept] = 0.0
-    names = [design.names[place] for place in np.argsort(-sizes) if sizes[place] > 0.01 * sizes.max()]
+    return [design.names[place] for place in np.argsort(-sizes) if sizes[place] > 0.01 * sizes.max()]
+
+
+def _separation(names: list[str]) -> str:
     return (
         f"There is separation: {quoted(names, 5)} can tell some or all of the rows' classes without a mistake. "
         "Larger coefficients then always fit better, so their size means nothing. Predictions still work. "
@@ -43,23 +66,13 @@ def _separation(basis: Basis, step: np.ndarray) -> str:
 def solve(design: Design, sample: Sample, log_odds: Responses) -> Solution:
     """`log_odds` gives the fitted model's, for each class after the first."""
     basis, start, _ = project(design, sample, log_odds, residuals=False)
-    counts, which = summary_of(sample).counts, np.arange(1)
+    counts = summary_of(sample).counts
     problem = Multinomial(
         lambda function: sample.scan(partial(_on_basis, basis, function)), counts, np.zeros((1, len(start)))
     )
-    point, withheld = start.T.reshape(1, -1), ""
-    for _ in range(MOST_STEPS):
-        (loss,), (gradient,) = problem.slope(point, which)
-        spectrum, turn = np.linalg.eigh(problem.hessian(point, which)[0])
-        root = turn / np.sqrt(np.maximum(spectrum, 1e-15 * spectrum[-1]))
-        step = -root @ (root.T @ gradient)
-        point = point + step
-        if np.abs(step).max() <= SETTLED * max(np.abs(point).max(), np.sqrt(sample.size)):
-            break
-    else:
-        withheld = _separation(basis, step.reshape(problem.shape))
-        point = start.T.reshape(1, -1)
-        (loss,), _ = problem.slope(point, which)
+    point, root, runaway = maximum(problem, start.T.reshape(1, -1), sample.size)
+    withheld = "" if runaway is None else _separation(runaway_terms(basis, runaway.reshape(problem.shape)))
+    (loss,), _ = problem.slope(point, np.arange(1))
     points, others = point.reshape(problem.shape), len(counts) - 1
     statistics = {
         "rank": point.size,
@@ -73,5 +86,5 @@ def solve(design: Design, sample: Sample, log_odds: Responses) -> Solution:
         gain = max(statistics["null_deviance"] - statistics["deviance"], 0.0)
         statistics |= {"chi_squared": gain, "chi_squared_df": point.size - others}
     return Solution(
-        basis, True, points, basis.raw(basis.whiten @ points.T).T, root, 1.0, statistics, withheld
+        basis, "logit", points, basis.raw(basis.whiten @ points.T).T, root, 1.0, statistics, withheld
     )

@@ -1,11 +1,13 @@
-"""A least squares or logistic fit on an orthonormal basis, from which every standard error follows."""
+"""A least squares, logistic or Poisson fit on an orthonormal basis, from which every standard error follows."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from fhat.design.rows import Rows
 from fhat.inference.basis import Basis
+from fhat.numerics.poisson import means_of
 
 
 def criteria(likelihood: float, parameters: int, rows: int) -> dict[str, float]:
@@ -19,7 +21,7 @@ def criteria(likelihood: float, parameters: int, rows: int) -> dict[str, float]:
 @dataclass(frozen=True, eq=False)
 class Solution:
     basis: Basis
-    logistic: bool
+    link: Literal["identity", "logit", "log"]
     points: np.ndarray
     """(equations, rank): the coefficients on the basis."""
     estimates: np.ndarray
@@ -29,18 +31,41 @@ class Solution:
     dispersion: float
     statistics: dict[str, float]
     withheld: str = ""
+    overdispersed: bool = False
+    """The counts clearly vary more than the Poisson distribution allows."""
+
+    @property
+    def by_likelihood(self) -> bool:
+        return self.link != "identity"
+
+    def scores(self, positions: np.ndarray, rows: Rows) -> np.ndarray:
+        """(equations, rows): the sums of the terms."""
+        return self.points @ positions + self.basis.design.offsets(rows)
+
+    def means(self, scores: np.ndarray) -> np.ndarray:
+        """The first axis is the equations'."""
+        if self.link == "logit":
+            return np.exp(scores - np.logaddexp(0.0, np.logaddexp.reduce(scores, axis=0)))
+        return means_of(scores) if self.link == "log" else scores
+
+    def variance(self, means: np.ndarray) -> np.ndarray:
+        """Of a target with these means, apart from the dispersion."""
+        if self.link == "logit":
+            return means * (1 - means)
+        return means if self.link == "log" else np.ones_like(means)
 
     def local(self, rows: Rows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Positions (rank, rows), and the fitted values and residuals (equations, rows)."""
         positions = self.basis.positions(rows)
-        fitted = self.points @ positions
-        if not self.logistic:
-            return positions, fitted, rows.target - fitted
-        fitted = np.exp(fitted - np.logaddexp(0.0, np.logaddexp.reduce(fitted, axis=0)))
-        return positions, fitted, rows.member(len(fitted) + 1)[1:] - fitted
+        fitted = self.means(self.scores(positions, rows))
+        return (
+            positions,
+            fitted,
+            (rows.member(len(fitted) + 1)[1:] if self.link == "logit" else rows.target) - fitted,
+        )
 
     def leverage(self, positions: np.ndarray, fitted: np.ndarray) -> np.ndarray:
         """For one equation: how far each row pulls the fit to itself, from 0 to 1."""
-        if not self.logistic:
+        if not self.by_likelihood:
             return np.einsum("ij,ij->j", positions, positions)
-        return fitted[0] * (1 - fitted[0]) * ((self.root.T @ positions) ** 2).sum(axis=0)
+        return self.variance(fitted[0]) * ((self.root.T @ positions) ** 2).sum(axis=0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from fhat.design.rows import Rows
 from fhat.errors import InputError, cannot_be
-from fhat.inference.terms import adds_log_odds
+from fhat.inference.terms import adds_log_odds, adds_logs
 from fhat.models.protocol.core import Core
 from fhat.models.protocol.fitted import Fitted, predict
 from fhat.models.protocol.record import Band, Coefficients
@@ -80,6 +80,15 @@ def _std_errors(found: Coefficients, band: Band, rows: Rows, chunk: int) -> np.n
     return errors
 
 
+def _count_range(means: np.ndarray, variances: np.ndarray, level: float) -> Columns:
+    """From the negative binomial distribution with these moments, which tends to the Poisson as they meet."""
+    from scipy.stats import nbinom
+
+    chance = np.minimum(means / variances, 1 - 1e-7)
+    low, high = nbinom.interval(level, means * chance / (1 - chance), chance)
+    return {"prediction_low": low, "prediction_high": high}
+
+
 def intervals(fitted: Fitted, found: Coefficients, rows: Rows, level: float = 0.95) -> Columns:
     """For the average target at each row (confidence), and for one new row's target (prediction)."""
     layout, core = fitted.schema.layout, Core.of(fitted)
@@ -109,6 +118,15 @@ def intervals(fitted: Fitted, found: Coefficients, rows: Rows, level: float = 0.
             "confidence_high": expit(odds + times * errors),
         }
     known, middle = dict(found.statistics), values[:, 0]
+    if adds_logs(core):
+        spread = 1.0 if found.errors == "classical" else max(known.get("dispersion", 1.0), 1.0)
+        return {
+            "prediction": middle,
+            "std_error": middle * errors,
+            "confidence_low": middle * np.exp(-times * errors),
+            "confidence_high": middle * np.exp(times * errors),
+            **_count_range(middle, spread * middle + (middle * errors) ** 2, level),
+        }
     wide = np.hypot(times * errors, reach(known["df_residual"], level) * known["sigma"])
     return {
         "prediction": middle,

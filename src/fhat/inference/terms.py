@@ -25,6 +25,16 @@ def adds_log_odds(core: Core) -> bool:
     return isinstance(core.path, Affine) and core.path.link == "softmax"
 
 
+def adds_logs(core: Core) -> bool:
+    """Whether the terms add up to the log of a count's mean."""
+    return isinstance(core.path, Affine) and core.path.link == "exp"
+
+
+def log_means(core: Core[Affine], rows: Rows) -> np.ndarray:
+    """(1, rows), with any offset."""
+    return core.path.scores(core.inputs(rows))[:, 0]
+
+
 def log_odds(core: Core[Affine], rows: Rows) -> np.ndarray:
     """(classes - 1, rows), against the first class."""
     scores = core.path.scores(core.inputs(rows))[:, 0]

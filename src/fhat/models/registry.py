@@ -14,6 +14,7 @@ _MODULES = {
     "lasso": "linear.lasso",
     "ridge": "linear.ridge",
     "logistic": "linear.logistic",
+    "poisson": "linear.poisson",
     "lda": "discriminant.lda",
     "naive-bayes": "discriminant.naive_bayes",
     "polynomial": "additive.polynomial",

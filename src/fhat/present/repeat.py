@@ -15,6 +15,8 @@ from typing import Any
 from fhat.document import Block, Code
 
 _FLAGS = {("day_first", False): "--month-first"}
+_REPEATED = ("formula",)
+"""Options that are given once for each value."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,8 @@ def option(name: str, value: Any) -> str:
         return _FLAGS.get((name, value), flag if value else f"--no-{flag[2:]}")
     if isinstance(value, range):
         value = f"{value.start}..{value.stop - 1}" if value.step == 1 else list(value)
+    if isinstance(value, list | tuple) and name in _REPEATED:
+        return " ".join(option(name, own) for own in value)
     if isinstance(value, list | tuple):
         line = io.StringIO()
         csv.writer(line, lineterminator="").writerow(value)

@@ -225,8 +225,10 @@ def titles(searches: Iterable[Search]) -> str:
     return listing(dict.fromkeys(search.candidate.family.title for search in searches), 3)
 
 
-def cross_validate(folds: Folds, candidate: Candidate, loss: str, progress: Progress) -> Curve:
-    """One model's held-out losses alone, to choose its dial."""
-    search = Search.of(folds, candidate, loss, training=False)
-    settle([search], [ALL_ROWS, *range(folds.count)], f"Trying {titles([search])}", progress)
-    return search.curve()
+def cross_validate(
+    folds: Folds, candidates: Sequence[Candidate], loss: str, progress: Progress
+) -> list[Curve]:
+    """The held-out losses alone, to choose one model's settings."""
+    searches = [Search.of(folds, candidate, loss, training=False) for candidate in candidates]
+    settle(searches, [ALL_ROWS, *range(folds.count)], f"Trying {titles(searches)}", progress)
+    return [search.curve() for search in searches]

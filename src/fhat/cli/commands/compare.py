@@ -16,6 +16,9 @@ def command(
     save: Save = None,
     as_json: Json = False,
     models: Annotated[str | None, option("Try only these models, such as knn,ridge.", "A,B")] = None,
+    formula: Annotated[
+        list[str] | None, option('Your own contender, such as "y ~ a * b". It may be repeated.', "FORMULA")
+    ] = None,
     effort: Annotated[str, option('"quick", "normal" (the default) or "thorough".', "HOW")] = "normal",
     use: Annotated[
         str, option('The model to save and report: "best" (the default), "simplest" or a name.', "NAME")
@@ -34,7 +37,14 @@ def command(
 
     check_output(report, kinds.PAGE)
     check_output(save, kinds.MODEL)
-    keywords |= {"test": test, "holdout": holdout, "missing": missing, "effort": effort, "use": use}
+    keywords |= {
+        "formula": formula,
+        "test": test,
+        "holdout": holdout,
+        "missing": missing,
+        "effort": effort,
+        "use": use,
+    }
     with shown() as progress:
         from fhat.api.comparing import compare
 

@@ -23,7 +23,8 @@ def command(
         str | None, option('The target and the terms as in R, such as "mpg ~ weight * year".', "FORMULA")
     ] = None,
     errors: Annotated[
-        str | None, option('"hc3" for standard errors that let the scatter differ between rows.', "KIND")
+        str | None,
+        option('"hc3" or "bootstrap", for standard errors that assume less, or "classical".', "KIND"),
     ] = None,
     diagnostics: Annotated[
         bool, option("Also show VIFs and the most influential rows.", None, "--diagnostics")

@@ -33,7 +33,9 @@ _SIGNS = {
     ast.Eq: "==",
     ast.NotEq: "!=",
 }
-CALLS = ("poly", "cut", "C", "factor", "I", *FUNCTIONS)
+CURVES = ("poly", "cut", "ns", "bs")
+"""Calls that take values first, and then settings."""
+CALLS = (*CURVES, "C", "factor", "I", *FUNCTIONS)
 QUOTE = "A name with spaces or signs in it goes in backticks, as in `body mass`."
 
 
@@ -73,7 +75,7 @@ class Node:
     @property
     def inputs(self) -> tuple["Node", ...]:
         """The parts that may name columns. The rest are settings, such as a degree."""
-        return self.parts[:1] if self.kind == "call" and self.word in ("poly", "cut") else self.parts
+        return self.parts[:1] if self.kind == "call" and self.word in CURVES else self.parts
 
     def names(self) -> Iterator[str]:
         if self.kind == "name":
@@ -109,7 +111,12 @@ class _Reader:
         def as_python(found: re.Match[str]) -> str:
             digits, word, follows, mark = found.groups()
             if word:
-                return f" {word.removeprefix('as.')}{follows}" if follows else f" {self.alias(word)}"
+                # Python's names hold no dots.
+                return (
+                    f" {word.removeprefix('as.').replace('.', '_')}{follows}"
+                    if follows
+                    else f" {self.alias(word)}"
+                )
             return f" {float(digits)!r}" if digits else mark.replace("^", "**")
 
         if len(text) > MOST_CALL_LETTERS:
@@ -137,7 +144,9 @@ class _Reader:
             case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]):
                 return Node("sign", _SIGNS[type(sign)], inner(left, right))
             case ast.Call(ast.Name(name), parts, keywords) if name in (*CALLS, "c"):
-                given = tuple((str(keyword.arg), *inner(keyword.value)) for keyword in keywords)
+                given = tuple(
+                    (str(keyword.arg).replace("_", "."), *inner(keyword.value)) for keyword in keywords
+                )
                 return Node("call", name, inner(*parts), given)  # type: ignore[arg-type]
         raise SyntaxError
 

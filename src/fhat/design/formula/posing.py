@@ -7,18 +7,19 @@ import numpy as np
 
 from fhat.design.formula.algebra import Expansion, expand
 from fhat.design.formula.arithmetic import FUNCTIONS, Steps, column
-from fhat.design.formula.parser import Node, parse
+from fhat.design.formula.curves import curve
+from fhat.design.formula.parser import CURVES, Node, parse
 from fhat.design.formula.terms import Design, plain_variables
-from fhat.design.formula.variables import Cut, Number, Poly, Variable, values_of
+from fhat.design.formula.variables import Cut, Number, Variable, values_of
 from fhat.design.problem import Problem, Request, pose
-from fhat.design.rows import MOST_CODED
 from fhat.design.schema import Schema
-from fhat.errors import InputError, Keyword, Note, Remedy
+from fhat.errors import InputError, Keyword, Note, Remedy, suggest
 from fhat.tables.columns.levels import as_text
 from fhat.tables.table import Column, Table, find
 
-MOST_DEGREE = 30
 _AS_CATEGORIES = ("C", "factor")
+_UNDONE = {"log": "log", "log2": "log", "log10": "log", "log1p": "log1p", "sqrt": "sqrt"}
+"""The functions of a target that a prediction can undo. A log's base changes no prediction."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Formula:
     text: str
     response: Node
     tree: Node
+    also: tuple[str, ...] = ()
+    """Columns to read that are no terms, such as an exposure."""
 
     @staticmethod
     def of(text: str, target: str | None, intercept: bool = True) -> "Formula":
@@ -48,23 +51,45 @@ class Formula:
 
     def columns(self, request: Request) -> list[str] | None:
         """Those that need reading, or None for all."""
-        named = (*self.response.names(), *self.tree.names(), request.group, request.time)
+        named = (*self.response.names(), *self.tree.names(), *self.also, request.group, request.time)
         return None if _has_dot(self.tree) else [name for name in dict.fromkeys(named) if name is not None]
 
     def pose(self, table: Table, request: Request) -> tuple[Problem, Design | None]:
         """The design is None for a plain sum of columns, which needs none."""
         return _pose(table, self, request)
 
+    def within(self, schema: Schema) -> tuple[Design, str | None]:
+        """For a problem that is already posed: the design, and the name of any function around the target."""
+        response, names = self.response, [feature.name for feature in schema.features]
+        if response.kind == "call" and (
+            response.word not in _UNDONE or [own.kind for own in response.parts] != ["name"]
+        ):
+            raise InputError(
+                f'{response} cannot be scored on the scale of "{schema.target.name}". Before the "~" put the target, '
+                "or its log, log1p or sqrt."
+            )
+
+        def spelling(name: str) -> str:
+            if (found := find(name, names)) is None:
+                raise InputError(
+                    f'The formula {self.text} uses "{name}", which is not among the inputs being compared. ',
+                    suggest(name, names),
+                )
+            return found
+
+        expansion = expand(_spelled(self.tree, spelling), names)
+        return _design(expansion, schema), _UNDONE[response.word] if response.kind == "call" else None
+
 
 def _has_dot(node: Node) -> bool:
     return node == Node("terms", ".") or any(map(_has_dot, node.parts))
 
 
-def _spelled(node: Node, table: Table) -> Node:
+def _spelled(node: Node, spelling: Callable[[str], str]) -> Node:
     """With the table's own spelling of each name."""
     if node.kind == "name":
-        return replace(node, word=table.column(node.word).name)
-    inputs = [_spelled(part, table) for part in node.inputs]
+        return replace(node, word=spelling(node.word))
+    inputs = [_spelled(part, spelling) for part in node.inputs]
     return replace(node, parts=(*inputs, *node.parts[len(inputs) :]))
 
 
@@ -81,41 +106,6 @@ def _steps(node: Node, place: Callable[[str], int]) -> Steps:
     if len(node.parts) != 1 or node.keywords:
         raise InputError(f"{node.word}() takes one value, so {node} cannot be used. Give it only that.")
     return (*parts, *[(node.word, 0.0)] * (node.word != "I"))
-
-
-def _literal(node: Node) -> float:
-    """NaN unless it is a number as written."""
-    if node.kind == "sign" and node.word == "-" and len(node.parts) == 1:
-        return -_literal(node.parts[0])
-    return float(node.word) if node.kind == "number" or node == Node("name", "Inf") else np.nan
-
-
-def _poly(node: Node, steps: Steps) -> Poly:
-    given = dict(zip(("degree",), node.parts[1:], strict=False)) | dict(node.keywords)
-    degree, raw = _literal(given.pop("degree", Node("number", "1"))), str(given.pop("raw", "F")).upper()
-    if (
-        given
-        or len(node.parts) > 2
-        or degree not in range(1, MOST_DEGREE + 1)
-        or raw not in ("T", "TRUE", "F", "FALSE")
-    ):
-        raise InputError(
-            f"{node} cannot be used. Write poly(x, 3) or poly(x, 3, raw = TRUE), with a degree from 1 to {MOST_DEGREE}."
-        )
-    return Poly(str(node), steps, np.zeros((int(degree), 3)), "raw" if raw[0] == "T" else "orthogonal")
-
-
-def _cut(node: Node, steps: Steps) -> Cut:
-    given = [*node.parts[1:], *(value if key == "breaks" else node for key, value in node.keywords)]
-    listed = given[0].parts if len(given) == 1 and given[0].word == "c" else given[:1] * (len(given) == 1)
-    breaks = sorted(map(_literal, listed))
-    counted = len(breaks) == 1 and breaks[0] in range(2, MOST_CODED + 1)
-    if not counted and not (len(breaks) > 2 and all(np.diff(breaks) > 0)):
-        raise InputError(
-            f"{node} cannot be used. Write cut(x, 4) for 2 to {MOST_CODED} bins of equal width, or give the "
-            "breaks, as in cut(x, c(0, 30, 60, 100))."
-        )
-    return Cut(str(node), steps, tuple(breaks))
 
 
 def _is_category(node: Node) -> bool:
@@ -155,9 +145,11 @@ def _design(expansion: Expansion, schema: Schema) -> Design:
     numbers = {feature.name: place for place, feature in enumerate(schema.numbers)}
 
     def variable(node: Node) -> Variable:
+        if _is_category(node) and (name := node.parts[0].word) in numbers:
+            return Cut(str(node), column(numbers[name]), ())
         if node.kind == "name" or _is_category(node):
             return replace(plain[next(node.names())], name=str(node))
-        inputs = node.parts[0] if node.word in ("poly", "cut") and node.parts else node
+        inputs = node.parts[0] if node.word in CURVES and node.parts else node
         if wrong := [name for name in inputs.names() if name not in numbers]:
             raise InputError(
                 f'{node} needs numbers, and "{wrong[0]}" is taken as categories. Use it as it is.'
@@ -165,11 +157,7 @@ def _design(expansion: Expansion, schema: Schema) -> Design:
         if not any(inputs.names()):
             raise InputError(f"{node} uses no column. Name one in it, or leave it out.")
         steps = _steps(inputs, numbers.__getitem__)
-        return (
-            Number(str(node), steps)
-            if inputs is node
-            else (_poly if node.word == "poly" else _cut)(node, steps)
-        )
+        return Number(str(node), steps) if inputs is node else curve(node, steps)
 
     return Design.of([*map(variable, expansion.variables)], expansion.terms, expansion.intercept)
 
@@ -209,7 +197,10 @@ def _with_categories(table: Table, expansion: Expansion, dot: list[str]) -> Tabl
 
 
 def _pose(table: Table, formula: Formula, request: Request) -> tuple[Problem, Design | None]:
-    response, tree = _spelled(formula.response, table), _spelled(formula.tree, table)
+    response, tree = (
+        _spelled(own, lambda name: table.column(name).name) for own in (formula.response, formula.tree)
+    )
+    also = [table.column(name).name for name in formula.also]
     answer = _response(response, table)
     table, request = _with(table, answer), replace(request, target=answer.name)
     if not _has_dot(tree) and (request.features is not None or request.drop):
@@ -222,22 +213,31 @@ def _pose(table: Table, formula: Formula, request: Request) -> tuple[Problem, De
             ),
             " have nothing to do. Leave them out.",
         )
-    dot, excluded = _dot(table, request, tree, response) if _has_dot(tree) else ([], {})
+    dot, excluded = (
+        _dot(table, replace(request, drop=(*request.drop, *also)), tree, response)
+        if _has_dot(tree)
+        else ([], {})
+    )
     expansion = expand(tree, dot)
     inputs = _inputs(expansion)
     if answer.name in inputs:
         raise InputError(f'"{answer.name}" is the target, so it cannot be after the "~" too. Take it out.')
     if not expansion.terms and not expansion.intercept:
         raise InputError("The formula has no terms and no intercept, so there is nothing to fit. Add one.")
-    problem = pose(_with_categories(table, expansion, dot), replace(request, features=inputs, drop=()))
-    problem = replace(problem, excluded={name: why for name, why in excluded.items() if name not in inputs})
+    problem = pose(
+        _with_categories(table, expansion, dot),
+        replace(request, features=tuple(dict.fromkeys([*inputs, *also])), drop=()),
+    )
+    problem = replace(
+        problem, excluded={name: why for name, why in excluded.items() if name not in (*inputs, *also)}
+    )
     if answer.name not in response.names():
         note = Note(f"The model predicts {answer.name}, so its predictions are on that scale.")
         if response.word in ("log", "log1p", "sqrt") and response.parts[0].kind == "name":
             way = f' To predict "{response.parts[0]}" itself, put that before the "~" and give '
             note += Remedy(way, Keyword("transform", response.word), ".")
         problem = replace(problem, notes=(*problem.notes, note))
-    plain = expansion.intercept and all(node.kind == "name" for node in expansion.variables)
+    plain = expansion.intercept and not also and all(node.kind == "name" for node in expansion.variables)
     if plain and expansion.terms == tuple((place,) for place in range(len(inputs))):
         return problem, None
     return problem, _design(expansion, problem.schema)

@@ -35,6 +35,8 @@ class Design:
     """What a gap in each numeric column becomes."""
     steady: bool = True
     """Whether raw powers are fitted on their well-conditioned basis, which changes no least squares fit."""
+    offset: Number | None = None
+    """A term whose coefficient is fixed at 1. It is not among the columns, but `expand` gives it as the last number."""
 
     @staticmethod
     def of(variables: Sequence[Variable], terms: Sequence[Sequence[int]], intercept: bool) -> "Design":
@@ -125,6 +127,11 @@ class Design:
             matrix[span] = self._block(term, rows, raw)
         return matrix
 
+    def offsets(self, rows: Rows) -> np.ndarray:
+        return (
+            np.zeros(len(rows)) if self.offset is None else self.offset.columns(self.filled(rows), False)[0]
+        )
+
     def expand(self, rows: Rows) -> Rows:
         """The terms as the columns of a new table. A category stays one, so that no level is special."""
         rows = self.filled(rows)
@@ -134,6 +141,8 @@ class Design:
                 codes.append(variable.codes(rows)[None])
             else:
                 numbers.append(self._block(term, rows, False))
+        if self.offset is not None:
+            numbers.append(self.offsets(rows)[None])
         return Rows(np.concatenate(numbers), np.concatenate(codes), rows.target, False, rows.blocks)
 
     def schema(self, target: Target) -> Schema:
@@ -144,6 +153,8 @@ class Design:
                 features.append(Feature(variable.name, "text", variable.levels))
             else:
                 features += [Feature(label, "number") for label in self.labels(term)]
+        if self.offset is not None:
+            features.append(Feature(self.offset.name, "number"))
         return Schema(tuple(features), target)
 
     def layout(self, classes: int) -> Layout:

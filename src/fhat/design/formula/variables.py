@@ -13,9 +13,10 @@ from typing import Any, Literal
 import numpy as np
 
 from fhat.design.formula.arithmetic import Steps, evaluate, places
-from fhat.design.rows import Rows
+from fhat.design.rows import MOST_CODED, Rows
 from fhat.design.schema import LARGEST
 from fhat.errors import InputError
+from fhat.tables.columns.levels import spelled
 
 Scan = Callable[[Callable[[Rows], Any]], Any]
 """`Sample.scan`, over rows whose gaps are filled."""
@@ -188,9 +189,17 @@ class Cut(Number):
     """R's `cut`, before it has seen the training rows. It becomes `Bins`."""
 
     breaks: tuple[float, ...]
-    """One number is how many bins of equal width to make."""
+    """One number is how many bins of equal width to make. With none, each value is a level, as in `factor`."""
 
     def learned(self, scan: Scan) -> Bins:
+        if not self.breaks:
+            values = np.unique(np.concatenate(scan(partial(_distinct, self))))
+            if len(values) > MOST_CODED:
+                raise InputError(f"{self.name} has over {MOST_CODED} levels. Use the column as a number.")
+            bins = Bins.at(
+                self.name, self.steps, (values[1:] + values[:-1]) / 2, [*map(spelled, values.tolist())]
+            )
+            return bins.occupied(scan(bins.counts))
         ends = scan(partial(_ends, self))
         low, high = min(ends), max(ends)
         rounding = 4 * np.finfo(float).eps * max(abs(low), abs(high))
@@ -205,6 +214,10 @@ class Cut(Number):
             breaks = np.array(self.breaks)
         bins = Bins.at(self.name, self.steps, breaks[1:-1] + rounding, bin_labels(breaks))
         return bins.occupied(scan(bins.counts))
+
+
+def _distinct(number: Number, rows: Rows) -> list[np.ndarray]:
+    return [np.unique(number.columns(rows, False))]
 
 
 def _ends(number: Number, rows: Rows) -> list[float]:

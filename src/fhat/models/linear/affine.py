@@ -16,8 +16,9 @@ from fhat.models.protocol.bayes import posterior
 from fhat.models.protocol.checks import require, shaped
 from fhat.models.protocol.family import Shape
 from fhat.models.protocol.path import Path, Prediction
+from fhat.numerics.poisson import means_of
 
-Link = Literal["identity", "clip", "softmax"]
+Link = Literal["identity", "exp", "clip", "softmax"]
 
 MOST_AXES = 3000
 ONLY_LOGISTIC = "This model has no standard tests for its coefficients. Logistic regression does."
@@ -53,6 +54,8 @@ class Affine(Path):
         scores = self.scores(rows)
         if self.link == "softmax":
             return posterior(scores, self.counts)
+        if self.link == "exp":
+            scores = means_of(scores)
         if self.link == "clip":
             scores = np.maximum(scores - np.minimum(scores.max(axis=0) - 1e-6, 0.0), 0.0)  # keeps the largest
             scores /= scores.sum(axis=0)
@@ -65,7 +68,7 @@ class Affine(Path):
         targets = max(layout.classes, 1)
         shaped("slopes", self.slopes, targets, 1, layout.width)
         shaped("offsets", self.offsets, targets, 1)
-        require((self.link == "identity") == (layout.classes == 0), "link and classes")
+        require((self.link in ("identity", "exp")) == (layout.classes == 0), "link and classes")
 
     def terms(self, schema: Schema, train: Sample, options: Mapping[str, Any]) -> Design:
         return plain_design(schema, train, {}, bool(options.get("intercept", True)))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from fhat.models.protocol.path import Path
 from fhat.models.protocol.transformed import TRANSFORMS, Name, on_scale, transformed
 
 MOST_VALUES = 2000
+Components = int | Literal["cv"] | None
 
 
 def settings_in(family: Family, given: Any) -> list[dict[str, Any]]:
@@ -50,7 +51,7 @@ class Candidate:
     """Whether its predictions of a number are kept to possible values, as they are in a comparison."""
 
     @staticmethod
-    def of(family: Family, settings: Mapping[str, Any], components: int | None = None) -> "Candidate":
+    def of(family: Family, settings: Mapping[str, Any], components: Components = None) -> "Candidate":
         """`settings` holds options, any "transform", and under the dial's name a value, several values, or "cv"."""
         given, dial = {name: value for name, value in settings.items() if value is not None}, family.dial
         asked = given.pop(dial.name, None) if dial else None
@@ -60,6 +61,8 @@ class Candidate:
             remedy = suggest(name, family.keywords) if family.keywords else "It has none: leave that out."
             raise InputError(f'The model "{family.name}" has no option "{name}". {remedy}')
         options = {name: family.options[name].checked(name, value) for name, value in given.items()}
+        if components == "cv":  # the counts to try follow from the folds
+            components = None
         if components is not None:
             check_count("components", components, 1)
         by_cv = asked is None or (isinstance(asked, str) and asked == "cv")
@@ -80,6 +83,18 @@ class Candidate:
     @property
     def title(self) -> str:
         return f"{self.family.title} ({self.variant})" if self.variant else self.family.title
+
+    @property
+    def exposure(self) -> str | None:
+        """The column whose log is the model's offset."""
+        return next(
+            (
+                str(value)
+                for name, value in self.options.items()
+                if value and self.family.options[name].offset
+            ),
+            None,
+        )
 
     @property
     def readability(self) -> float:
@@ -140,7 +155,7 @@ class Candidate:
 
 
 def contenders(
-    family: Family, settings: list[dict[str, Any]], components: int | None = None
+    family: Family, settings: list[dict[str, Any]], components: Components = None
 ) -> list[Candidate]:
     """Several settings of one model are named by the options in which they differ."""
     found = [Candidate.of(family, own, None if family.guesses else components) for own in settings]

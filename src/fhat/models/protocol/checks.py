@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fhat.design.formula.arithmetic import FUNCTIONS, OPERATORS, Steps
+from fhat.design.formula.splines import Knotted
 from fhat.design.formula.terms import Design
 from fhat.design.formula.variables import Bins, Factor, Levels, Poly
 from fhat.design.recipe import Recipe
@@ -65,7 +66,14 @@ def _arithmetic(steps: Steps, layout: Layout) -> None:
 
 def check_design(design: Design, layout: Layout) -> None:
     shaped("means", design.fill, layout.numbers)
+    if design.offset is not None:
+        _arithmetic(design.offset.steps, layout)
     for variable in design.variables:
+        if isinstance(variable, Knotted):
+            (count,) = shaped("knots", variable.knots, None)
+            require(2 <= count <= 1000 and 1 <= variable.degree <= 30, "knots")
+            require(variable.degree == 3 or not variable.natural, "knots")
+            require((np.diff(variable.knots) >= 0).all() and 0 < np.ptp(variable.knots) < np.inf, "knots")
         if hasattr(variable, "steps"):
             _arithmetic(variable.steps, layout)
         if isinstance(variable, Poly):

@@ -3,15 +3,18 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from fhat.design.formula.terms import Design
-from fhat.design.formula.variables import Cut, Factor
+from fhat.design.formula.arithmetic import column
+from fhat.design.formula.terms import Design, plain_design
+from fhat.design.formula.variables import Cut, Factor, Number
 from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
-from fhat.errors import InputError
+from fhat.design.schema import Schema
+from fhat.errors import InputError, Keyword
 from fhat.models.protocol.candidate import Candidate
 from fhat.models.protocol.checks import check_design, check_path
 from fhat.models.protocol.family import Shape
 from fhat.models.protocol.path import Path, Prediction
+from fhat.tables.table import find
 
 MOST_COLUMNS = 10_000
 MOST_CELLS = 5e8
@@ -39,6 +42,16 @@ class OnTerms(Candidate):
     """Before it has learned anything."""
     layout: Layout = field(kw_only=True)
     """Of the terms, on all the rows."""
+    formula: str = field(default="", kw_only=True)
+    """For a user's own contender, which goes by this text."""
+
+    @property
+    def key(self) -> str:
+        return self.variant if self.formula else super().key
+
+    @property
+    def readability(self) -> float:
+        return super().readability + 2 * bool(self.formula)
 
     @staticmethod
     def around(candidate: Candidate, design: Design, sample: Sample) -> "OnTerms":
@@ -65,6 +78,29 @@ class OnTerms(Candidate):
         options = options if constant else {**options, "intercept": False}
         layout = learned.layout(sample.layout.classes)
         return OnTerms(**vars(replace(candidate, options=options)), design=design, layout=layout)
+
+    @staticmethod
+    def where_needed(
+        candidate: Candidate, design: Design | None, schema: Schema, sample: Sample
+    ) -> Candidate:
+        """On the terms of any `design`, and with any exposure as the offset. Otherwise the candidate as it is."""
+        if candidate.exposure is None:
+            return candidate if design is None else OnTerms.around(candidate, design, sample)
+        name = find(candidate.exposure, schema.number_names)
+        if name is None:
+            raise InputError(
+                Keyword("exposure", candidate.exposure),
+                " is not among the columns of numbers in use. Check its name, and that it is not left out.",
+            )
+        if candidate.components:
+            raise InputError(
+                "An exposure cannot be used with ", Keyword("components", bare=True), ". Leave one out."
+            )
+        if design is None:
+            others = [own for own in plain_design(schema, sample, {}).variables if own.name != name]
+            design = Design.of(others, [[place] for place in range(len(others))], True)
+        offset = Number(f"log({name})", (*column(schema.number_names.index(name)), ("log", 0.0)))
+        return OnTerms.around(candidate, replace(design, offset=offset), sample)
 
     def shape(self, rows: int, layout: Layout) -> Shape:
         return super().shape(rows, self.layout)

@@ -98,9 +98,13 @@ class Option:
     choices: tuple[Setting, ...] = ()
     span: tuple[float, float] | None = None
     whole: bool = False
+    offset: bool = False
+    """Instead, it names a column. The model then meets that column's log as its last numeric one."""
 
     @property
     def allowed(self) -> str:
+        if self.offset:
+            return "the name of a column"
         words = [f'"{choice}"' if isinstance(choice, str) else str(choice) for choice in self.choices]
         if self.span is not None:
             least, most = self.span
@@ -110,6 +114,8 @@ class Option:
 
     def checked(self, name: str, given: Any) -> Setting:
         """As a plain Python value."""
+        if self.offset and isinstance(given, str | int):
+            return str(given)
         if isinstance(given, str | int | np.bool_) and given in self.choices:
             return self.choices[self.choices.index(given)]
         number = as_number(given)
@@ -147,6 +153,8 @@ class Family:
     """Its place in the order from guessing (0) to a blend (1000). The more readable model wins a near tie."""
     settings: Callable[[Shape], Sequence[Mapping[str, Setting]]] = lambda shape: ({},)
     """The options of each contender that a comparison enters, unless the user sets some."""
+    suits: Callable[[np.ndarray], bool] | None = None
+    """For a model of only some numeric targets: whether a comparison should enter it for one with these values."""
     objection: Callable[[Shape], str | None] = lambda shape: None
     """Why a comparison should skip this model on such a table."""
     cost: Callable[[Shape], float] = linear_cost
@@ -175,7 +183,7 @@ class Family:
     """A `fit` for rows that stay on a cluster, if the model needs its rows and can search them there."""
 
     # How it accounts for itself. Whatever it leaves out, fhat says that it does not have.
-    solved_by: Literal["least squares", "likelihood"] | None = None
+    solved_by: Literal["least squares", "likelihood", "poisson"] | None = None
     """The classical fit that this model equals, from which its coefficients' tests come."""
     untested: Callable[[float, int], str] = lambda value, classes: ""
     """Why those tests do not hold at this value of the dial, with this many classes. Empty if they do."""

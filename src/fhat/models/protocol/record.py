@@ -29,7 +29,7 @@ class Coefficients:
     df: float = 0.0
     """Of the t distribution that tests use. 0 stands for the normal distribution."""
     errors: str = "classical"
-    """How the standard errors were found: "classical", "hc3", "group" or "time"."""
+    """How the standard errors were found: "classical", "hc3", "bootstrap", "quasi", "group" or "time"."""
     withheld: str = ""
     """Why there are no tests, as a sentence. Empty if there are."""
     separated: bool = False

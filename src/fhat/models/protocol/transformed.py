@@ -14,6 +14,7 @@ import numpy as np
 
 from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
+from fhat.design.summary import summary_of
 from fhat.errors import InputError, Keyword, Note, Remedy
 from fhat.models.protocol.checks import check_path, require, shaped
 from fhat.models.protocol.path import Growing, Path, Prediction
@@ -101,10 +102,6 @@ class GrowingTransformed(Transformed, Growing):
         return path
 
 
-def _largest(rows: Rows) -> list[float]:
-    return [float(rows.target.max(initial=0.0))]
-
-
 def _sums(inner: Path, name: Name, largest: float, rows: Rows) -> np.ndarray:
     """Of the targets, and then of the predictions. One wild prediction must not shrink all the others."""
     undone = np.minimum(TRANSFORMS[name].back(inner.predict(rows).values[:, :, 0]), largest)
@@ -113,7 +110,7 @@ def _sums(inner: Path, name: Name, largest: float, rows: Rows) -> np.ndarray:
 
 def transformed(inner: Path, train: Sample, name: Name) -> Transformed:
     """`inner` was fitted on `on_scale(train, name)`."""
-    sums = train.scan(partial(_sums, inner, name, max(train.total(_largest))))
+    sums = train.scan(partial(_sums, inner, name, summary_of(train).target_range[1]))
     factors = np.divide(sums[0], sums[1:], out=np.ones(len(sums) - 1), where=sums[1:] > 0)
     kind = GrowingTransformed if isinstance(inner, Growing) else Transformed
     return kind(inner.values, inner.df, name, factors, inner)

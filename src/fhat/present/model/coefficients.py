@@ -8,12 +8,13 @@ from itertools import product
 import numpy as np
 
 from fhat.design.formula.arithmetic import places
+from fhat.design.formula.splines import Knotted
 from fhat.design.formula.terms import Design, Term
 from fhat.design.formula.variables import Bins, Factor, Number, Poly, Variable
 from fhat.design.schema import Schema
 from fhat.errors import listing
 from fhat.inference.tables import coefficient_table
-from fhat.inference.terms import adds_log_odds
+from fhat.inference.terms import adds_log_odds, adds_logs
 from fhat.models.protocol.core import Core
 from fhat.models.protocol.fitted import Fitted
 from fhat.models.protocol.record import Coefficients
@@ -33,6 +34,7 @@ class _Reader:
     schema: Schema
     design: Design
     odds: bool
+    """Whether the coefficients multiply the outcome, as they do odds and counts."""
     outcome: str
     """What the coefficients add to, or for odds multiply."""
 
@@ -67,7 +69,10 @@ class _Reader:
         variables = list(self.design.variables)
         if not self.design.terms:
             return f"Over all the rows, {self.level(value)}."
-        if any(isinstance(own, Poly) and own.style == "orthogonal" for own in variables):
+        if any(
+            isinstance(own, Knotted) or (isinstance(own, Poly) and own.style == "orthogonal")
+            for own in variables
+        ):
             where = "every other term is 0"
         elif len(variables) <= 2:
             where = self.at_rest(variables)
@@ -98,7 +103,8 @@ class _Reader:
         return [
             own
             for own in (self.design.variables[place] for place, _ in term)
-            if (isinstance(own, Poly) and np.count_nonzero(own.recurrence[:, 2]) > 1)
+            if isinstance(own, Knotted)
+            or (isinstance(own, Poly) and np.count_nonzero(own.recurrence[:, 2]) > 1)
             or (isinstance(own, Number | Poly) and any(self.uses[source] > 1 for source in _sources(own)))
         ]
 
@@ -143,14 +149,18 @@ class _Reader:
 def readings(fitted: Fitted, found: Coefficients) -> list[str]:
     """In the order of the coefficient table's rows."""
     design, target, table = found.design, fitted.schema.target, coefficient_table(found)
-    odds, sentences = adds_log_odds(Core.of(fitted)), []
+    odds, counts, sentences = adds_log_odds(Core.of(fitted)), adds_logs(Core.of(fitted)), []
     in_curve = np.zeros(design.width, bool)
     for label, estimates in zip(found.classes or ("",), found.estimates, strict=True):
         outcome = f'the fitted share of "{label}"' if label else f'the average "{target.name}"'
         if odds:
             outcome = f'the odds that "{target.name}" is "{label}"'
             outcome += f' and not "{target.levels[0]}"' * (len(found.classes) > 1)
-        reader, values = _Reader(fitted.schema, design, odds, outcome), np.nan_to_num(estimates)
+        if counts:
+            outcome = f'the expected counts of "{target.name}"' + " for each unit of exposure" * bool(
+                design.offset
+            )
+        reader, values = _Reader(fitted.schema, design, odds or counts, outcome), np.nan_to_num(estimates)
         sentences += [reader.intercept(values[0])] if design.intercept else []
         for term, span in zip(design.terms, design.spans, strict=True):
             sentences += reader.term(term, values[span])

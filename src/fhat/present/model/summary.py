@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from fhat.design.formula.splines import Knotted
 from fhat.design.formula.variables import Poly
 from fhat.document import Bullets, Document, Grid
 from fhat.errors import counted, quoted
 from fhat.inference import tables
-from fhat.inference.terms import adds_log_odds
+from fhat.inference.terms import adds_log_odds, adds_logs
 from fhat.models import registry
 from fhat.models.protocol.core import MOST_TERMS, Core
 from fhat.models.protocol.fitted import Fitted
@@ -108,6 +109,9 @@ def fit_sentences(known: dict[str, float], found: Coefficients) -> list[str]:
 
 
 def _scale(core: Core, found: Coefficients) -> str:
+    if adds_logs(core):
+        offset = "" if found.design.offset is None else f", with {found.design.offset.name},"
+        return f'The terms{offset} add up to the log of the expected "{core.schema.target.name}".'
     if adds_log_odds(core):
         own = f'"{found.classes[0]}"' if len(found.classes) == 1 else "each class"
         return f'The terms add up to the log-odds of {own} against "{core.schema.target.levels[0]}".'
@@ -148,5 +152,7 @@ def summarise(fitted: Fitted, record: Record) -> Summary:
         Bullets(told, "What the coefficients say of these rows (a link need not be a cause)"),
         notes(fitted),
     ]
-    powers = any(isinstance(own, Poly) and len(own.recurrence) > 1 for own in found.design.variables)
+    powers = any(
+        isinstance(own, Poly | Knotted) and len(own.labels(False)) > 1 for own in found.design.variables
+    )
     return Summary(Document(blocks), table, sentences, known, found.withheld, list(found.cautions), powers)
