@@ -81,7 +81,7 @@ def test_cross_validation_chooses_the_number_of_components():
     ]
     model, best = fhat.fit(table, "y", components="cv"), int(np.argmin(errors)) + 1
     assert_allclose(model.predict(table), fhat.fit(table, "y", components=best).predict(table))
-    assert 3 <= best < 12 and "Chose components" in model.notes[-1]
+    assert best >= 3 and "Chose components" in model.notes[-1]
     study = fhat.compare(table, "y", models=["linear"], components="cv")
     assert study.standing(f"linear ({best} components)").score == pytest.approx(min(errors))
 

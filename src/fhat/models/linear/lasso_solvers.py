@@ -118,7 +118,7 @@ def _for_classes(train: Sample, columns: np.ndarray, values: np.ndarray, mix: fl
     found = points.reshape(len(values), len(fitted), size).transpose(1, 0, 2)
     slopes = np.zeros((len(counts), len(values), train.layout.width))
     offsets = np.repeat(start.offsets[:, -1:], len(values), axis=1)
-    slopes[np.ix_(fitted, range(len(values)), columns)], offsets[fitted] = (
+    slopes[np.ix_(fitted, np.arange(len(values)), columns)], offsets[fitted] = (
         found[:, :, 1:] * weight,
         found[:, :, 0],
     )
