@@ -49,6 +49,9 @@ def test_two_marks_that_fit_equally_are_refused():
             (word, "cp1252")
             for word in ("£ sterling", "£120 or £95", "Größe", "très élevé", "sí", "in °C", "“x”", "°F")
         ),
+        *((word, "cp1252") for word in ("naïve", "µg/m³", "Nuñez", "Tromsø")),
+        ("Łódź", "cp1250"),
+        ("µg", "utf-8"),
         ("Москва и Казань", "cp1251"),
         ("Województwo śląskie i małopolskie", "cp1250"),
         ("Αθήνα και Πάτρα", "cp1253"),
@@ -62,11 +65,10 @@ def test_a_few_words_show_the_encoding(word, encoding):
     assert contents(of_text(text.encode(encoding)))["word"] == [word] * 6
 
 
-@pytest.mark.parametrize("word", ["naïve", "µg/m³"])
-def test_a_guess_from_one_word_is_named_and_can_be_corrected(word):
-    data = f"n,word\n1,{word}\n".encode("cp1252")
+def test_a_guess_from_one_letter_is_named_and_can_be_corrected():
+    data = "n,word\n1,Gdańsk\n".encode("cp1250")
     assert "If letters look wrong, use encoding=" in of_text(data).notes[0]
-    assert contents(of_text(data, encoding="cp1252"))["word"] == [word]
+    assert contents(of_text(data, encoding="cp1250"))["word"] == ["Gdańsk"]
 
 
 @pytest.mark.parametrize("padding", range(12))

@@ -11,7 +11,7 @@ from fhat.numerics import threads
 from fhat.tables.columns.cells import BULK_ROWS, Cells, Needs, Raw, encoded, numbers
 from fhat.tables.columns.spellings import is_numeral
 from fhat.tables.header import distinct_names
-from fhat.tables.native import SAVED_INDEX, floats, from_series
+from fhat.tables.native import SAVED_INDEX, from_series
 from fhat.tables.table import Column, Places
 from fhat.tables.totals import TOTAL
 from fhat.tables.wording import cited, named
@@ -52,9 +52,7 @@ def trimmed(body: Body, names: list[str], word: str, source: str, needs: Needs, 
         end = int(np.flatnonzero(keep)[-1])
         text = next(str(cell) for cell in frame.row(int(footer[0])) if _text(cell))
         notes.append(f"Left out the totals or notes under the table, from {cited(text)}: {where(footer)}.")
-    elif (
-        last and frame.width > 2 and keep.any() and body.empty[-2:].all()
-    ):  # what a spreadsheet leaves behind
+    elif last and frame.width > 2 and keep.any() and body.empty[-2:].all():  # as a spreadsheet leaves
         end = int(np.flatnonzero(keep)[-1])
     if needs.every_row:
         keep[:end] |= body.empty[:end]
@@ -64,9 +62,8 @@ def trimmed(body: Body, names: list[str], word: str, source: str, needs: Needs, 
         notes.append(f"There are fewer values than columns in {where(short)}. Took the last ones as missing.")
 
     frame = frame if keep.all() else frame.filter(keep)
-    cells = Cells(
-        {}, frame.height, source, places=Places(word, numbers=body.places[keep]), notes=notes, typed=False
-    )
+    places = Places(word, numbers=body.places[keep])
+    cells = Cells({}, frame.height, source, places=places, notes=notes, typed=False)
     made = distinct_names(names)
     series = [column.alias(name) for name, column in zip(made, frame, strict=True)]
 
@@ -88,14 +85,15 @@ def _raw(series: pl.Series, known: np.ndarray | None) -> Raw:
     if known is not None:
         written = encoded(series.set(pl.Series(~np.isnan(known)), None))
         return replace(written, known=known) if written.words else numbers(series.name, known)
-    if series.dtype == pl.Float64:
-        return numbers(series.name, floats(series))
     if series.dtype == pl.String and len(series) > BULK_ROWS:
         words = set(series.head(200).drop_nulls())
         if 0 < len(words) < 50 and not any(map(is_numeral, words)):
             return encoded(series)  # plainly categories, so the work can be done here, on the pool
-    raw = from_series(series)
-    return series.cast(pl.String) if isinstance(raw, Column) and raw.coded else raw  # very long numbers
+    if not isinstance(raw := from_series(series), Column) or raw.whole:
+        return raw
+    return (
+        series.cast(pl.String) if raw.coded else numbers(raw.name, raw.values)
+    )  # very long numbers are coded
 
 
 def _holds(series: pl.Series, word: str) -> np.ndarray:

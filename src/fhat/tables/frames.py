@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from fhat.tables.forks import claim_polars
+from fhat.tables.limits import claim_polars
 from fhat.tables.table import Backend
 
 
@@ -20,13 +20,10 @@ def frame(columns: Mapping[str, Any], backend: Backend = "polars") -> Any:
     claim_polars()
     import polars as pl
 
-    return pl.DataFrame(
-        {
-            name: values.tolist() if getattr(values, "dtype", None) == "O" else values
-            for name, values in columns.items()
-        },
-        strict=False,
-    )
+    lists = {
+        name: values.tolist() for name, values in columns.items() if getattr(values, "dtype", None) == "O"
+    }
+    return pl.DataFrame({**columns, **lists}, strict=False)
 
 
 def gappy_frame(columns: Mapping[str, Any], backend: Backend) -> Any:

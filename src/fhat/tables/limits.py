@@ -1,4 +1,7 @@
-"""How large a table may be. Each limit is checked before the work that it guards."""
+"""What cannot be read. Each limit is checked before the work that it guards."""
+
+import os
+from functools import cache
 
 from fhat.errors import InputError, Keyword, Note, Remedy
 
@@ -8,6 +11,7 @@ MOST_UNPACKED_BYTES = 2_000_000_000
 MOST_SHEET_CELLS = 100_000_000
 BYTES_A_CELL = 20
 """A value is held twice while it is read, and text takes more than a number."""
+_first_user = cache(os.getpid)
 
 
 def check_columns(count: int, source: str) -> None:
@@ -37,4 +41,13 @@ def check_memory(needed: float, source: str, remedy: str = _IN_PIECES) -> None:
         raise InputError(
             f"Working on {source} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. ",
             remedy,
+        )
+
+
+def claim_polars() -> None:
+    """Call this before work that needs Polars' threads. They do not survive a fork, so a child would wait for ever."""
+    if _first_user() != os.getpid():
+        raise InputError(
+            "This process was forked from one that had already read a table, and would hang on this one. "
+            'Start it by spawn instead, as with multiprocessing.get_context("spawn").'
         )

@@ -8,9 +8,8 @@ from typing import Any
 from fhat.errors import InputError, suggest
 from fhat.tables.columns.cells import Cells, Needs
 from fhat.tables.columns.meaning import Interpreter
-from fhat.tables.columns.refusals import either
-from fhat.tables.columns.sentinels import refuse_codes
-from fhat.tables.forks import claim_polars
+from fhat.tables.columns.refusals import either, refuse_codes
+from fhat.tables.limits import claim_polars
 from fhat.tables.native import cells_of
 from fhat.tables.options import DEFAULTS, FRESH, Habits, ReadOptions
 from fhat.tables.table import Column, Kind, Table, match
@@ -89,11 +88,7 @@ def _cells(source: Any, needs: Needs, block_bytes: int | None) -> Iterator[Cells
 def table_of(cells: Cells, needs: Needs, habits: Habits | None) -> Table:
     options, raws = needs.options, cells.labels | cells.columns
     interpreter = Interpreter(cells, options, habits or FRESH)
-    sources = (
-        {name: name for name in cells.columns}
-        if needs.columns is None
-        else _found(needs.columns, raws, cells)
-    )
+    sources = _found(cells.columns if needs.columns is None else needs.columns, raws, cells)
     kinds, skipped = needs.like or {}, set()
     if needs.like is None:
         as_text = _found(options.as_text, raws, cells).values()

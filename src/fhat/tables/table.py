@@ -41,10 +41,6 @@ class Column:
     def coded(self) -> bool:
         return self.kind in ("text", "boolean")
 
-    @property
-    def crowded(self) -> bool:
-        return len(self.levels) > CROWD
-
     def gaps(self) -> np.ndarray:
         return self.values < 0 if self.coded else np.isnan(self.values)
 

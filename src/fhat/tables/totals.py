@@ -7,6 +7,7 @@ them fit, and fit too well for chance.
 import math
 import re
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -55,9 +56,8 @@ def _suspects(table: Table, cells: Cells, numbers: list[np.ndarray]) -> dict[str
     found: dict[str, list[int]] = {}
     for raw in [*cells.labels.values(), *cells.columns.values()][:3]:
         if isinstance(raw, Written):
-            for code in [code for code, word in enumerate(raw.words) if re.search(_SUMMARY, word)][
-                :_MOST_ROWS
-            ]:
+            codes = (code for code, word in enumerate(raw.words) if re.search(_SUMMARY, word))
+            for code in islice(codes, _MOST_ROWS):
                 found.setdefault(raw.words[code], []).extend(np.flatnonzero(raw.codes == code).tolist())
         elif not isinstance(raw, Column):
             frame = raw.rename("label").to_frame().with_row_index()
@@ -67,10 +67,8 @@ def _suspects(table: Table, cells: Cells, numbers: list[np.ndarray]) -> dict[str
     def large(row: int) -> bool:
         """A sum exceeds the terms just above it, which spares most tables the summing."""
         sizes = np.abs([values[max(row - 2, 0) : row + 1] for values in numbers])
-        return (
-            row > 1
-            and 2 * (sizes[:, 2] > np.fmax(sizes[:, 0], sizes[:, 1])).sum() > np.isfinite(sizes[:, 2]).sum()
-        )
+        larger = sizes[:, -1] > np.fmax(sizes[:, 0], sizes[:, 1]) if row > 1 else np.zeros(1)
+        return 2 * larger.sum() > np.isfinite(sizes[:, -1]).sum()
 
     first, last = next(iter((table.labels | table.columns).values())), table.rows - 1
     worded = {row for rows in found.values() for row in rows}
@@ -79,7 +77,7 @@ def _suspects(table: Table, cells: Cells, numbers: list[np.ndarray]) -> dict[str
         found[""] = blank
     elif last not in worded and last not in blank and large(last):
         doubles = any(values[last] == 2 * values[last - 1] != 0 for values in numbers)  # 8 sums 1, 1, 2 and 4
-        if not doubles and (first.crowded or (first.values == first.values[last]).sum() == 1):
+        if not doubles and (first.values == first.values[last]).sum() == 1:
             found["\0"] = [last]
     return found if sum(map(len, found.values())) < _MOST_ROWS else {}
 

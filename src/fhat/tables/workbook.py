@@ -4,7 +4,6 @@ import datetime as dt
 import io
 import re
 import zipfile
-import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO, Any
@@ -23,15 +22,7 @@ from fhat.tables.limits import MOST_SHEET_CELLS, MOST_UNPACKED_BYTES, check_memo
 from fhat.tables.table import find
 from fhat.tables.wording import cited, named
 
-_DAMAGE = (
-    calamine.CalamineError,
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    RuntimeError,
-    ValueError,
-    OSError,
-)
+_DAMAGE = (calamine.CalamineError, zipfile.BadZipFile, RuntimeError, ValueError, OSError)
 
 
 def read_sheet(data: bytes, source: str, needs: Needs) -> Cells:
@@ -67,9 +58,8 @@ def read_sheet(data: bytes, source: str, needs: Needs) -> Cells:
                     row[at] = rows[start][at]
                     merged.add(at)
     if merged:
-        notes.append(
-            f"Gave each row of a merged cell its value, in {named(header.names[at] for at in sorted(merged))}."
-        )
+        filled = named(header.names[at] for at in sorted(merged))
+        notes.append(f"Gave each row of a merged cell its value, in {filled}.")
     cells = trimmed(_body(rows, len(header.names), places[header.body :]), header.names, "row", source, needs)
     cells.notes[:0] = notes + header.notes
     return cells
@@ -109,10 +99,8 @@ def _chosen(book: calamine.CalamineWorkbook, asked: str | int | None, source: st
         return book.get_sheet_by_name(name)
     sheets = []
     for about in book.sheets_metadata:
-        if (about.visible, about.typ) == (
-            calamine.SheetVisibleEnum.Visible,
-            calamine.SheetTypeEnum.WorkSheet,
-        ):
+        visible = about.visible == calamine.SheetVisibleEnum.Visible
+        if visible and about.typ == calamine.SheetTypeEnum.WorkSheet:
             sheets.append(sheet := book.get_sheet_by_name(about.name))
             columns = list(zip(*sheet.to_python(nrows=SAMPLE_ROWS), strict=True))[:60]
             counts = (sum(is_numeral(_shown(cell)) for cell in cells) for cells in columns)

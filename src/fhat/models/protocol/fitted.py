@@ -13,7 +13,7 @@ from fhat.models.protocol.path import Path
 from fhat.models.protocol.record import Record
 from fhat.numerics import threads
 from fhat.tables.columns.levels import GAP, NEW, as_text
-from fhat.tables.columns.units import check_percentages
+from fhat.tables.columns.refusals import check_percentages
 from fhat.tables.options import Habits
 from fhat.tables.table import Table
 

@@ -1,16 +1,21 @@
 """A text column's levels: which words are one level, and which are no level at all."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fhat.errors import Keyword, Note
-from fhat.tables.columns.cells import Written
+from fhat.tables.columns.cells import Written, encoded
 from fhat.tables.columns.levels import coded, level_key, means_missing
-from fhat.tables.columns.spellings import TRUTHS
+from fhat.tables.columns.spellings import TRUTHS, may_be_measured
 from fhat.tables.table import CROWD, Column, tidied
-from fhat.tables.wording import cited, named
+from fhat.tables.wording import named
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _ANSWERS = {*TRUTHS, "male", "female", "m"}
 _CODE = re.compile("[A-Z]{2,5}")
@@ -43,16 +48,17 @@ def categories(
     if keys and keys <= {"true", "false"}:
         truths = [level_key(level[word]).capitalize() for word in words]
         return coded(name, truths, written.codes, "boolean"), missed, notes
+    respelt: list[str] = []
     for key in sorted(keys):
         group = sorted(set(spelt[key]) - gaps)
         if len(group) > 1 and len(keys) > 1 and not _case_matters(group):
             commonest = max(group, key=counts.__getitem__)
             level |= dict.fromkeys(group, commonest)
-            if len(notes) < 3:
-                others = [word for word in group if word != commonest]
-                notes.append(f"In {{}}, read {named(others)} as {cited(commonest)}.")
-            elif len(notes) == 3:
-                notes.append("In {}, joined more levels that differ only in how they are typed.")
+            respelt += [word for word in group if word != commonest]
+    if respelt:
+        notes.append(
+            f"In {{}}, read {named(respelt)} as {named(dict.fromkeys(map(level.__getitem__, respelt)))}."
+        )
     return coded(name, [level[word] for word in words], written.codes), missed, notes
 
 
@@ -70,3 +76,42 @@ def _na_is_missing(words: list[str], writes_na: Callable[[], bool]) -> bool:
     if all(word.lower() in _ANSWERS for word in others):
         return True
     return 2 * sum(_CODE.fullmatch(word) is not None for word in others) < len(others) and writes_na()
+
+
+def are_identifiers(series: "pl.Series") -> bool:
+    if len(series) <= CROWD or series.head(200).n_unique() < 100:
+        return False
+    spread = series.gather_every(len(series) // 500).drop_nulls().to_list()
+    return series.head(2 * CROWD).drop_nulls().n_unique() > CROWD + 1 and not may_be_measured(spread)
+
+
+class Identifiers(Column):
+    """Text with a value for nearly every row. Sorting it would take longer than reading the whole file, and it is
+    usually just left out, so its levels and values are worked out when first asked for."""
+
+    _series: "pl.Series"
+
+    def __init__(self, name: str, series: "pl.Series") -> None:
+        vars(self).update(name=name, kind="text", _series=series)
+
+    @cached_property
+    def _sorted(self) -> Column:
+        written = encoded(self._series)
+        return coded(self.name, written.words, written.codes)
+
+    @property
+    def values(self) -> np.ndarray:
+        return self._sorted.values
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        return self._sorted.levels
+
+    def gaps(self) -> np.ndarray:
+        return (self._series.str.len_bytes().fill_null(0) == 0).to_numpy()
+
+    def occurring(self, used: np.ndarray | None = None) -> tuple[Sequence[str], int]:
+        series = self._series if used is None else self._series.gather(used)
+        there: Any = series.filter(series != "")
+        words = there.unique()
+        return (words if len(words) > CROWD else sorted(words)), len(series) - len(there)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
-from fhat.tables.columns.dates import days
+from fhat.tables.columns.dates import DAY, milliseconds
 from fhat.tables.columns.levels import coded, spelled
 from fhat.tables.columns.spellings import shows_mark
 from fhat.tables.options import DEFAULTS, ReadOptions
@@ -75,9 +75,8 @@ class Needs:
     every_row: bool = False
 
     def finds_all(self, names: Collection[str]) -> bool:
-        return bool(self.columns) and len(match(self.columns or (), set(names))) == len(
-            set(self.columns or ())
-        )
+        wanted = set(self.columns or ())
+        return bool(wanted) and match(wanted, set(names)).keys() == wanted
 
     def kept(self, names: list[str]) -> list[str]:
         """The names that must be read. All of them if a wanted one is lacking, so that another can be suggested."""
@@ -121,21 +120,14 @@ def encoded(series: "pl.Series") -> Written:
     import polars as pl
 
     distinct = series.head(BULK_ROWS).unique().drop_nulls().sort()
-    if len(distinct) > 0.9 * BULK_ROWS:  # one sort beats a hash table this large
-        order = series.arg_sort(nulls_last=True).head(len(series) - series.null_count())
-        ordered = series.gather(order)
-        fresh = ordered.ne_missing(ordered.shift(1))
-        codes = np.full(len(series), -1, np.int32)
-        codes[order.to_numpy()] = fresh.cum_sum().to_numpy() - 1
-        return Written(ordered.filter(fresh).to_list(), codes)
+    if len(distinct) > 0.9 * BULK_ROWS:  # sorting beats a hash table this large
+        ranks = series.rank("dense").cast(pl.Int32).fill_null(0)
+        return Written(series.drop_nulls().sort().unique(maintain_order=True).to_list(), ranks.to_numpy() - 1)
     positions = series.cast(pl.Enum(distinct), strict=False)
     if positions.null_count() > series.null_count():  # the first rows did not have every word
         distinct = series.unique().drop_nulls().sort()
         positions = series.cast(pl.Enum(distinct))
-    positions = positions.to_physical().cast(pl.Int32)
-    return Written(
-        distinct.to_list(), (positions.fill_null(-1) if series.has_nulls() else positions).to_numpy()
-    )
+    return Written(distinct.to_list(), positions.to_physical().cast(pl.Int32).fill_null(-1).to_numpy())
 
 
 def gathered(cells: list[Any]) -> Written:
@@ -166,11 +158,9 @@ def parsed(series: "pl.Series") -> Written:
         values = series.cast(pl.Int64, strict=False).cast(pl.Float64)
     elif head and re.fullmatch(_ISO, head[0]):
         form = _ISO_FORMATS.get(len(head[0]), "%Y-%m-%d %H:%M:%S%.f" + "Z" * head[0].endswith("Z"))
-        moments = series.str.to_datetime(
-            form.replace(" ", head[0][10:11]), time_unit="ms", strict=False, cache=False
-        )
+        moments = milliseconds(series, form.replace(" ", head[0][10:11]))
         # Polars would also take the year 204, or a single digit for the seconds.
-        values = moments.to_physical().cast(pl.Float64).set(~series.str.contains(f"^{_ISO}$"), None)
+        values = moments.set(~series.str.contains(f"^{_ISO}$"), None)
         kind = "date"
     else:
         return encoded(series)
@@ -180,6 +170,5 @@ def parsed(series: "pl.Series") -> Written:
         return encoded(series)
     codes = np.full(len(series), -1, np.int32)
     codes[left.to_numpy()] = rest.codes
-    return Written(
-        rest.words, codes, days(values.to_numpy()) if kind == "date" else values.to_numpy(), kind, mark
-    )
+    known = values.to_numpy()
+    return Written(rest.words, codes, known / DAY if kind == "date" else known, kind, mark)

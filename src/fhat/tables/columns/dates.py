@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fhat.tables.forks import claim_polars
+from fhat.tables.limits import claim_polars
 from fhat.tables.table import Column
 
 SPREADSHEET_1970 = 25_569
@@ -32,20 +32,19 @@ _CALENDARS = {
 }
 """What a date looks like, and its format if the day comes first and if the month does."""
 _CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f %#z", "%H:%M %#z")
+DAY = 86_400_000
+"""In milliseconds. Every source's dates are divided by it, so that equal moments are equal numbers."""
 
 
-def days(milliseconds: Any) -> Any:
-    """Every source's dates go through this one division, so that equal moments are equal numbers."""
-    return milliseconds / 86_400_000
-
-
-def _parsed(words: list[str], form: str) -> np.ndarray:
-    """Milliseconds since 1970, in UTC if there is a zone, and NaN where a word has another format."""
+def milliseconds(words: Any, form: str) -> Any:
+    """A Polars series of the time since 1970, in UTC if there is a zone, with a gap where a word has another format."""
     claim_polars()
     import polars as pl
 
-    moments = pl.Series(words, dtype=pl.String).str.to_datetime(form, time_unit="ms", strict=False)
-    return moments.to_physical().cast(pl.Float64).to_numpy()
+    moments = pl.Series(words, dtype=pl.String).str.to_datetime(
+        form, time_unit="ms", strict=False, cache=False
+    )
+    return moments.to_physical().cast(pl.Float64)
 
 
 def dates(words: list[str], since: int | None) -> tuple[np.ndarray, int, np.ndarray]:
@@ -67,19 +66,15 @@ def dates(words: list[str], since: int | None) -> tuple[np.ndarray, int, np.ndar
         if found_at := [at for at, text in enumerate(texts) if re.fullmatch(pattern, text)]:
             plain = [re.sub(r"\W+", " ", texts[at]) for at in found_at]
             for line, form in zip(moments, forms, strict=True):
-                day = "" if "%d" in form else "1 "  # a month stands for its first day
-                line[found_at] = (
-                    _parsed([day + text for text in plain], "%d " * bool(day) + form) if form else np.nan
-                )
+                day, lead = ("", "") if "%d" in form else ("1 ", "%d ")  # a month stands for its first day
+                line[found_at] = milliseconds([day + text for text in plain], lead + form) if form else np.nan
     times = np.where(clocks == "", 0, np.nan)
-    plain = [
-        "1970-01-01 " + re.sub("utc|gmt", "z", re.sub(r"\.(?!\d)", "", clock)) for clock in clocks.tolist()
-    ]
+    plain = ["1970-01-01 " + re.sub("utc|gmt", "z", re.sub(r"\.(?!\d)", "", clock)) for clock in clocks]
     for form in _CLOCKS:
         if np.isnan(times).any():
-            times = np.fmin(times, _parsed(plain, f"%Y-%m-%d {form}"))
+            times = np.fmin(times, milliseconds(plain, f"%Y-%m-%d {form}").to_numpy())
     understood = [year for at, year in years.items() if not np.isnan(moments[:, at]).all()]
-    return days(moments[:, calendar_of] + times[clock_of]), since, np.unique(understood)
+    return (moments[:, calendar_of] + times[clock_of]) / DAY, since, np.unique(understood)
 
 
 def first_year(short: np.ndarray) -> int:
@@ -113,6 +108,6 @@ def from_numbers(column: Column, serials: bool) -> tuple[Column, str] | None:
     if not (column.whole and 19e6 < low <= high < 21e6):
         return None
     distinct, codes = np.unique(column.values, return_inverse=True)
-    values = days(_parsed([f"{number:.0f}" for number in distinct.tolist()], "%Y%m%d"))[codes]
+    values = milliseconds([f"{number:.0f}" for number in distinct], "%Y%m%d").to_numpy()[codes] / DAY
     note = "Read the numbers in {} as dates: 20240131 is 2024-01-31."
     return (Column(column.name, "date", values), note) if (np.isnan(values) == column.gaps()).all() else None

@@ -55,19 +55,12 @@ def means_missing(word: str, also: Sequence[str] = ()) -> bool:
     return word in also or (word.lower() in NEVER_A_LEVEL and word not in ("Nan", "Nat", "NAT"))
 
 
-def without_word(column: Column, word: str) -> tuple[Column, int]:
-    """With a gap wherever it holds this word or number, and how many those are."""
-    if column.coded:
-        gaps = np.array([folded(level) == folded(word) for level in column.levels] + [False])[column.values]
-    else:
-        gaps = column.values == number(word)[0]
-    if not (count := int(gaps.sum())):
-        return column, 0
-    values = np.where(gaps, GAP if column.coded else np.nan, column.values)
-    holed = Column(
-        column.name, column.kind, values, column.levels, column.whole, column.unit, column.declared
-    )
-    return taken(holed, slice(None)), count
+def without_word(column: Column, word: str) -> Column:
+    """With a gap wherever it holds this word or number."""
+    if not column.coded:
+        return replace(column, values=np.where(column.values == number(word)[0], np.nan, column.values))
+    words = [None if folded(level) == folded(word) else level for level in column.levels]
+    return coded(column.name, words, column.values, column.kind, column.declared)
 
 
 def spelled(value: float) -> str:
@@ -80,9 +73,8 @@ def as_text(column: Column) -> Column:
         return column
     distinct, codes = np.unique(column.values, return_inverse=True)
     spell = _day if column.kind == "date" else spelled
-    return coded(
-        column.name, [spell(value) if value == value else None for value in distinct.tolist()], codes
-    )
+    words = [spell(value) if value == value else None for value in distinct.tolist()]
+    return coded(column.name, words, codes)
 
 
 def _day(days: float) -> str:
@@ -118,22 +110,15 @@ def recode(column: Column, levels: Sequence[str]) -> np.ndarray:
     column = as_text(column)
     if column.levels == tuple(levels):
         return column.values
-    positions = [NEW] * len(column.levels)
     keys: tuple[Callable[[str], Hashable], ...] = (str, folded, level_key, _value)
     if len(levels) <= 2 and all(_truth(level) in (0, 1) for level in levels):  # F alone may be for female
         keys += (_truth,)
+    found = dict.fromkeys(column.levels, NEW)
     for key in keys:
-        if NEW not in positions:
-            break
-        known: dict[Hashable, int] = {}
-        for index, level in enumerate(map(key, levels)):
-            known[level] = NEW if level in known else index
-        positions = [
-            known.get(key(word), NEW) if found == NEW else found
-            for word, found in zip(column.levels, positions, strict=True)
-        ]
-    positions = [
-        GAP if found == NEW and means_missing(word, also=("NA", "")) else found
-        for word, found in zip(column.levels, positions, strict=True)
-    ]
-    return np.array([*positions, GAP], np.int32)[column.values]
+        if new := [word for word, position in found.items() if position == NEW]:
+            known: dict[Hashable, int] = {}
+            for index, level in enumerate(map(key, levels)):
+                known[level] = NEW if level in known else index
+            found |= {word: known.get(key(word), NEW) for word in new}
+    found |= {word: GAP for word in found if found[word] == NEW and means_missing(word, also=("NA", ""))}
+    return np.array([*found.values(), GAP], np.int32)[column.values]

@@ -9,18 +9,16 @@ from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
 from fhat.errors import InputError, counted
-from fhat.tables.columns import dates, spellings
-from fhat.tables.columns.categories import categories
+from fhat.tables.columns import dates, refusals, spellings
+from fhat.tables.columns.categories import Identifiers, are_identifiers, categories
 from fhat.tables.columns.cells import Cells, Raw, Written, encoded, numbers, parsed
-from fhat.tables.columns.identifiers import Identifiers, are_identifiers
 from fhat.tables.columns.levels import NEW, as_text, coded, recode, without_word
-from fhat.tables.columns.parsing import DIGIT, Readings, may_be_measured, readings
-from fhat.tables.columns.refusals import NOUNS, doubt, first_marked, word_among
-from fhat.tables.columns.units import check_fractions, check_signs, check_unit
+from fhat.tables.columns.spellings import DIGIT, Readings, may_be_measured, readings
 from fhat.tables.options import Habits, ReadOptions
 from fhat.tables.table import Column, Kind, folded
 from fhat.tables.wording import about, cited, named
@@ -74,7 +72,7 @@ class Interpreter:
         """As categories, with no tidying but of the spaces around a word."""
         if isinstance(raw, Column):
             return as_text(self._without_missing(raw))
-        written = (raw if isinstance(raw, Written) else encoded(raw)).spelled_out()
+        written = _words(raw)
         return self._without_missing(coded(name, [word.strip() for word in written.words], written.codes))
 
     def unused(self, name: str, raw: Raw) -> Column:
@@ -90,14 +88,14 @@ class Interpreter:
         if found is None:
             column = self._typed(name, raw, kind)
             if kind == "number" and self.units.get(name) == "%" and name not in self._marked:
-                check_fractions(self.cells, name, column.values)
+                refusals.check_fractions(self.cells, name, column.values)
             if kind or self.cells.typed or not (found := dates.from_numbers(column, serials=False)):
                 return column
         self.note(found[1], name)
         return found[0]
 
     def _take_unit(self, name: str, unit: str, found: str, kind: Kind | None) -> None:
-        check_unit(found, unit, self.units.get(name, None if kind else unit))
+        refusals.check_unit(found, unit, self.units.get(name, None if kind else unit))
         self.units.setdefault(name, unit)
         self._marked.add(name)
         said = {"%": "as fractions: 50% is 0.5", spellings.HOURS: "as hours: 1:30 is 1.5"}
@@ -112,36 +110,30 @@ class Interpreter:
             if raw.unit and kind == "number" and name not in self.units and not self.habits.in_hours:
                 return replace(raw, values=raw.values / 24)
             if raw.unit and kind != "date":
-                self._take_unit(
-                    name, raw.unit, f"Column {cited(name)} of {self.cells.source} has durations", kind
-                )
+                found = f"Column {cited(name)} of {self.cells.source} has durations"
+                self._take_unit(name, raw.unit, found, kind)
             if kind is None or kind == raw.kind:
                 return self._without_missing(raw)
-            if raw.gaps().all():
-                return Column(name, kind, np.full(len(raw.values), np.nan))
             raw = as_text(raw)
             raw = Written(list(raw.levels), raw.values)
         if kind is None and not isinstance(raw, Written) and are_identifiers(raw):
             return self._without_missing(Identifiers(name, raw))
         written = raw if isinstance(raw, Written) else parsed(raw)
-        if kind is not None and written.known is not None and written.kind != kind:
-            written = written.spelled_out() if raw is written else encoded(raw)  # type: ignore[arg-type]
-        if (column := self._measured(name, written, kind)) is not None:
-            return self._without_missing(column)
-        written = written.spelled_out() if raw is written or written.known is None else encoded(raw)  # type: ignore[arg-type]
-        column, missed, notes = categories(name, written, lambda: self._writes_na)
-        self.missed.update(missed)
-        for text in notes:
-            self.note(text, name)
+        if kind not in (None, written.kind) and written.known is not None:
+            written = _words(raw)
+        if (column := self._measured(name, written, kind)) is None:
+            written = written if written.known is None else _words(raw)
+            column, missed, notes = categories(name, written, lambda: self._writes_na)
+            self.missed.update(missed)
+            for text in notes:
+                self.note(text, name)
         return self._without_missing(column)
 
     def _without_missing(self, column: Column) -> Column:
         """Applies the user's own words for a missing value, such as -999."""
-        if not self.missing or column.kind == "date":
-            return column
-        for word in self.missing_words:
-            column, count = without_word(column, word)
-            self.missed += Counter({word: count})
+        for word in self.missing_words if column.kind != "date" else ():
+            before, column = column.gaps().sum(), without_word(column, word)
+            self.missed += Counter({word: int(column.gaps().sum() - before)})
         return column
 
     def _measured(self, name: str, written: Written, kind: Kind | None) -> Column | None:
@@ -150,9 +142,7 @@ class Interpreter:
             return None
         words = [word.strip(" \t\r\n\0\xa0\ufeff\x1a") for word in written.words]
         if kind == "number" and written.known is None and not re.search("[2-9]", "".join(words)):
-            words = [
-                spellings.TRUTHS.get(word.lower(), word) if word.lower() != "f" else word for word in words
-            ]
+            words = [word if word in "fF" else spellings.TRUTHS.get(word.lower(), word) for word in words]
         counts = np.bincount(written.codes + 1, minlength=len(words) + 1)[1:]
         gaps = spellings.MISSING | self.missing | {""}
         missing = np.array([word.lower() in gaps for word in words], bool) | (counts == 0)
@@ -168,12 +158,12 @@ class Interpreter:
         read.first[missing] = read.second[missing] = np.nan
         odd = ~read.understood & ~missing
         if odd.any() and read.kind == "number":
-            check_signs(self.cells, name, written, words, counts_there > 0)
+            refusals.check_signs(self.cells, name, written, words, counts_there > 0)
         gappy = bool(counts[missing].any())
         if kind is None and self._is_text(name, words, counts_there, read, known, gappy):
             return None
         if odd.any():
-            raise word_among(self.cells, name, read.kind, written, odd, expected=kind is not None)
+            raise refusals.word_among(self.cells, name, read.kind, written, odd, expected=kind is not None)
 
         for index in np.flatnonzero(missing & (counts > 0)).tolist():
             if words[index].lower() not in ("", "nan"):
@@ -192,7 +182,9 @@ class Interpreter:
                 at for at, word in enumerate(words) if counts[at] and spellings.number(word)[2] == read.unit
             )
             marked = np.arange(len(words)) == first
-            self._take_unit(name, read.unit, first_marked(self.cells, name, written, marked)[1], kind)
+            self._take_unit(
+                name, read.unit, refusals.first_marked(self.cells, name, written, marked)[1], kind
+            )
         elif self.cells.typed and kind is None:
             self.note("Read the text in {} as numbers.", name)
         return numbers(name, values)
@@ -217,13 +209,11 @@ class Interpreter:
         if odd_rows:
             example = cited(min(words[index] for index in np.flatnonzero(odd).tolist()))
             # "3+" is a level if it comes twice, and "more" if it is as common as a level would be.
-            often = [
-                1 if DIGIT.search(word) else max(good_rows / different / 3, 1)
-                for word in compress(words, odd)
-            ]
+            usual = max(good_rows / different / 3, 1)
+            often = [1 if DIGIT.search(word) else usual for word in compress(words, odd)]
             many = odd.sum() > FEW and odd_rows > 0.1 * (good_rows + odd_rows)
             if many or (different <= FEW and ((counts[odd] > often).any() or self.cells.typed)):
-                why = f"beside {NOUNS[read.kind]} there are values such as {example}"
+                why = f"beside {refusals.NOUNS[read.kind]} there are values such as {example}"
         if why is None and read.kind == "number" and all(map(str.isdigit, values)):
             if any(len(word) > 1 and word[0] == "0" for word in values):
                 why = "numbers that start with 0 are codes"
@@ -248,7 +238,7 @@ class Interpreter:
             if unsaid and open_to_points and self._surely_points(words, doubtful):
                 first = True
             if first is None:
-                raise doubt(self.cells, name, written, read)
+                raise refusals.doubt(self.cells, name, written, read)
             shown = shown | {first}
         self.chosen[read.kind] |= shown
         if read.kind == "date":
@@ -298,6 +288,11 @@ class Interpreter:
             for written in self._written
             if "NA" in map(str.strip, written.words)
         )
+
+
+def _words(raw: Any) -> Written:
+    """With every cell as a word, even those that are known to be numbers."""
+    return raw.spelled_out() if isinstance(raw, Written) else encoded(raw)
 
 
 def _as_boolean(column: Column) -> Column:

@@ -1,14 +1,26 @@
 """What to say when a column cannot be read without a guess: the column, the row, and the option to give."""
 
+import re
+from collections.abc import Sequence
+
 import numpy as np
 
-from fhat.errors import InputError, Keyword, Note, counted
+from fhat.errors import InputError, Keyword, Note, counted, listing
 from fhat.tables.columns.cells import Cells, Written
-from fhat.tables.columns.parsing import Readings
-from fhat.tables.table import Kind
+from fhat.tables.columns.levels import spelled
+from fhat.tables.columns.spellings import CURRENCY, HOURS, Readings, number
+from fhat.tables.options import Habits
+from fhat.tables.table import Column, Kind, Table
 from fhat.tables.wording import cited
 
 NOUNS = {"number": "numbers", "date": "dates"}
+_SAME = {"usd": "$", "us$": "$", "eur": "€", "gbp": "£", "hr": "h", "hour": "h", "yr": "year", "sec": "s"}
+_SAME[HOURS.removesuffix("s")] = "h"
+_NINES = {-9.0} | {
+    float(sign + "9" * size + end) for sign in "+-" for size in range(2, 11) for end in ("", ".9", ".99")
+}
+_SEARCHED_ROWS = 5000
+"""Evenly spaced. A pass over every row would take as long as fitting a line to them."""
 
 
 class ColumnError(InputError):
@@ -30,13 +42,10 @@ def either(kind: Kind) -> Note:
 
 def doubt(cells: Cells, name: str, written: Written, read: Readings) -> InputError:
     index, found = first_marked(cells, name, written, read.doubtful)
+    why = f"which could be {read.first[index]:g} or {read.second[index]:g}"
     if read.kind == "date":
-        return ColumnError(
-            f"{found}, and nothing shows whether the day or the month comes first. ", either("date")
-        )
-    return ColumnError(
-        f"{found}, which could be {read.first[index]:g} or {read.second[index]:g}. ", either("number")
-    )
+        why = "and nothing shows whether the day or the month comes first"
+    return ColumnError(f"{found}, {why}. ", either(read.kind))
 
 
 def word_among(
@@ -58,3 +67,91 @@ def as_missing(word: str | None = None) -> Note:
 
 def as_categories(name: str) -> Note:
     return Note(", or take the column as categories with ", Keyword("as_text", [name]), ".")
+
+
+def _plain(unit: str) -> str:
+    """One spelling for lb and lbs, or $ and USD. The s of ms is no plural."""
+    unit = unit.casefold().rstrip(".")
+    unit = unit.removesuffix("s") if len(unit) > 2 else unit
+    return _SAME.get(unit, unit)
+
+
+def check_unit(found: str, unit: str, expected: str | None) -> None:
+    """A model knows nothing of units, so later numbers must come in the one `expected`, or bare if that is None."""
+    if expected is None and unit != "%" and not re.fullmatch(CURRENCY, unit):  # a format may hide these two
+        raise ColumnError(
+            f"{found}, and the model was fitted on bare numbers. Write the values as in training."
+        )
+    if expected is not None and _plain(unit) != _plain(expected):
+        raise ColumnError(
+            f"{found}, and the model needs {cited(expected)}. Convert the column to {cited(expected)}."
+        )
+
+
+def check_signs(cells: Cells, name: str, written: Written, words: list[str], there: np.ndarray) -> None:
+    """Nothing but numbers, of which only some have a % sign."""
+    bare = np.zeros(len(words), bool)
+    for index in np.flatnonzero(there).tolist():
+        point, comma, unit = number(words[index])
+        if unit not in ("", "%") or (point != point and comma != comma):
+            return
+        bare[index] = not unit and point != 0
+    if bare.any():
+        raise ColumnError(
+            f"{first_marked(cells, name, written, bare)[1]}, without the % sign that other values have, so it "
+            "could be a fraction or a percentage. Write every value with the sign",
+            as_categories(name),
+        )
+
+
+def check_percentages(table: Table, learned: Habits, names: Sequence[str], highs: np.ndarray) -> None:
+    """Percentages where the model had bare numbers, which reached `highs`: too far to be surely fractions."""
+    for name, unit in set(table.habits.units) - set(learned.units):
+        if unit == "%" and name in names and (high := highs[names.index(name)]) > 1:
+            raise ColumnError(
+                f"Column {cited(name)} of {table.source} has % signs, and the model was fitted on bare numbers up "
+                f"to {high:g}, so 14% could be 14 or 0.14. Write the values as they were in training."
+            )
+
+
+def check_fractions(cells: Cells, name: str, values: np.ndarray) -> None:
+    """Bare numbers where the model had percentages. A frame or a workbook holds 14% as 0.14, and text as 14%."""
+    sizes = np.abs(values)
+    doubtful = sizes > (1 if cells.separator is None else 0)
+    if 2 * doubtful.sum() > (sizes > 0).sum():
+        value = values[row := int(doubtful.argmax())]
+        raise ColumnError(
+            f"Column {cited(name)} has {value:g} in {cells.places.name(row)} of {cells.source}, and the model was "
+            f"fitted on percentages, so it could be {value:g}% or {100 * value:g}%. Write the values with a % sign."
+        )
+
+
+def refuse_codes(cells: Cells, columns: Sequence[Column], real: Sequence[str]) -> None:
+    """Numbers such as -99 and 9999 often stand for a missing value. `real` are those that the user vouches for."""
+    if not columns or not cells.rows or "all" in real:
+        return
+    sample = np.array([column.values[:: cells.rows // _SEARCHED_ROWS + 1] for column in columns])
+    ends = zip(np.fmin.reduce(sample, axis=1).tolist(), np.fmax.reduce(sample, axis=1).tolist(), strict=True)
+    for column, own, (low, high) in zip(columns, sample, ends, strict=True):
+        for end in {low, high} if low in _NINES or high in _NINES or low <= -50 else ():
+            vouched = any(number(word)[0] == end for word in real)
+            if not vouched and _is_code(own, end) and _is_code(column.values, end):
+                rows = np.flatnonzero(np.abs(column.values - end) <= 2)
+                codes = [spelled(code) for code in np.unique(column.values[rows]).tolist()]
+                where = f"{counted(len(rows), 'row')}, from {cells.places.name(rows[0])} of {cells.source}"
+                found = f"Column {cited(column.name)} has {listing(codes)} in {where}, and far from its other values."
+                gap = Note(
+                    " If that marks a missing value, say so with ", Keyword("missing_words", codes), "."
+                )
+                raise ColumnError(found, gap, " If it is real, use ", Keyword("not_missing", codes), ".")
+
+
+def _is_code(values: np.ndarray, end: float) -> bool:
+    """Whether the least or greatest value repeats, and lies far out. Codes come in runs, as 97, 98 and 99 do."""
+    if not (end in _NINES or (end <= -50 and end.is_integer())) or (values == end).sum() < 2:
+        return False
+    rest = values[np.abs(values - end) > 2]
+    if not len(rest) or not (spread := np.ptp(rest)):
+        return False
+    gap, alone_below_zero = np.abs(rest - end).min(), end < 0 <= rest.min()
+    return (alone_below_zero or gap > 2 * spread) if end in _NINES else (alone_below_zero and gap > spread)

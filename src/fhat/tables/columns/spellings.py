@@ -1,12 +1,19 @@
-"""The ways in which people write a missing value and a number.
+"""Words as numbers, as dates or as missing values.
 
 `1,234` can be read in two ways, so a word gets both readings, with NaN for one that is impossible. Which of them
 holds is a matter for the whole column.
 """
 
 import re
+from collections import Counter
+from dataclasses import dataclass
 from math import nan
 from unicodedata import normalize
+
+import numpy as np
+
+from fhat.tables.columns import dates
+from fhat.tables.table import Kind
 
 _SPREADSHEET_ERRORS = "#n/a #na #div/0! #value! #ref! #name? #num! #null! #spill! #calc! #nv #wert!"
 NEVER_A_LEVEL = frozenset(f"? n/a n.a. n.a null nan nat <na> (null) \\n {_SPREADSHEET_ERRORS}".split())
@@ -15,6 +22,7 @@ MISSING = NEVER_A_LEVEL | frozenset(_OTHER_GAPS.split())
 """Among numbers and dates. In a text column "None" and "-" may well be categories."""
 
 TRUTHS = dict.fromkeys(["true", "yes", "t", "y"], "1") | dict.fromkeys(["false", "no", "f", "n"], "0")
+DIGIT = re.compile(r"\d")
 PLAIN = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 _NUMERAL = re.compile(r"[^\w#]*\d[\d\W]*(?:[eET][-+]?\d[\d\W]*Z?)?")
 CURRENCY = r"(?:[A-Z]{1,2} ?)?[$€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|kr\.?|zł|Kč|Rs\.?"
@@ -91,3 +99,58 @@ def shows_mark(word: str, mark: str) -> bool:
     """Whether it is a bare number whose `mark` can only be the decimal mark."""
     point, comma, unit = number(word)
     return not unit and (point == point, comma == comma) == (mark == ".", mark == ",")
+
+
+@dataclass(frozen=True)
+class Readings:
+    """Two values for each word: with a decimal point and a comma, or with the day and the month first."""
+
+    kind: Kind
+    first: np.ndarray
+    second: np.ndarray
+    unit: str = ""
+    since: int = 0
+    years: tuple[int, ...] = ()
+    """What any two-digit years became: the first such ones `since` that year."""
+
+    @property
+    def understood(self) -> np.ndarray:
+        return ~(np.isnan(self.first) & np.isnan(self.second))
+
+    @property
+    def doubtful(self) -> np.ndarray:
+        return (self.first < self.second) | (self.first > self.second)
+
+    @property
+    def shown(self) -> set[bool]:
+        """True is in it if some word has only the first reading, and False if some has only the second."""
+        return set(np.isnan(self.second)[np.isnan(self.first) != np.isnan(self.second)].tolist())
+
+
+def readings(kind: Kind, words: list[str], counts: np.ndarray, since: int | None = None) -> Readings:
+    """Of numbers in several units, only those in the commonest one are understood."""
+    if kind == "date":
+        (first, second), since, years = dates.dates(words, since)
+        return Readings(kind, first, second, since=since, years=tuple(years.tolist()))
+    read = [number(word) for word in words]
+    values = np.array([reading[:2] for reading in read]).reshape(-1, 2)
+    units: Counter[str] = Counter()
+    for (point, comma, unit), count in zip(read, counts.tolist(), strict=True):
+        if point == point or comma == comma:
+            units[unit] += count
+    money = [unit for unit in units if re.fullmatch(CURRENCY, unit)]
+    common = max(sorted(money or units), key=units.__getitem__, default="")
+    if len(units) > 1:
+        # A sign or symbol is often left out. A word such as "million" may change the number.
+        bare = "" if common != "%" and re.fullmatch(f"{CURRENCY}|{UNITS}", common) else common
+        values[[unit not in (common, bare) and (unit, point) != ("", 0) for point, _, unit in read]] = np.nan
+    return Readings(kind, values[:, 0], values[:, 1], common)
+
+
+def may_be_measured(words: list[str]) -> bool:
+    """A quick look, which spares plain text the parsing of every word."""
+    if len(words) <= 200:
+        return any(map(DIGIT.search, words)) or all(word.strip().lower() in MISSING for word in words)
+    some = [word.strip() for word in words[:: len(words) // 100]]
+    ones = np.ones(len(some), int)
+    return any(readings(kind, some, ones).understood.mean() > 0.2 for kind in ("number", "date"))

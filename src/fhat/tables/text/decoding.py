@@ -54,7 +54,7 @@ def undecodable(source: str, encoding: str) -> InputError:
 def _sample(block: bytes | Mapped) -> bytes | None:
     """The different cells that hold letters, since digits and repeats would drown them. None if it is ASCII.
 
-    A sign such as £ tells no language, so the sample is empty unless some word has a letter beyond ASCII.
+    Neither a sign such as £ or µ nor one accented letter tells a language. With no more, the sample is empty.
     """
     if 20 * len(re.findall(rb"[\0-\x08\x0e-\x19]", block[:400])) > len(block[:400]):  # UTF-16, or not text
         return block[:_SAMPLE]
@@ -63,7 +63,8 @@ def _sample(block: bytes | Mapped) -> bytes | None:
     start = next(at for at in range(0, len(block), _SAMPLE) if not block[at : at + _SAMPLE].isascii())
     cells = re.split(rb'[,;"\t\r\n]', block[start : block.find(b"\n", start + 2 * _SAMPLE) + 1 or len(block)])
     words = b" ".join(filter(re.compile(rb"[A-Za-z\x80-\xff]").search, dict.fromkeys(cells))) + b" "
-    return words if re.search(rb"[\x80-\xff][A-Za-z\x80-\xff]|[A-Za-z][\x80-\xff]", words) else b""
+    letters = set(words).difference(range(128), "£€°²³µ“”’–".encode("cp1252"))
+    return words if len(letters) > 1 or re.search(rb"[\x80-\xff]{2}", words) else b""
 
 
 def _detected(sample: bytes, source: str, notes: list[str]) -> str:

@@ -6,15 +6,14 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import polars as pl
 
-from fhat.errors import InputError, Keyword, Note, counted
+from fhat.errors import InputError, Keyword, counted
 from fhat.tables.body import FOOTNOTE, Body, rows_of, trimmed
 from fhat.tables.columns.cells import Cells, Needs
 from fhat.tables.columns.spellings import PLAIN, shows_mark
 from fhat.tables.header import SAMPLE_ROWS, find_header
 from fhat.tables.limits import check_columns
-from fhat.tables.text.aligned import column_starts, single_spaced, tabbed
 from fhat.tables.text.decoding import Mapped, as_utf8, undecodable
-from fhat.tables.text.dialect import NO_SEPARATOR, find_separator
+from fhat.tables.text.dialect import NO_SEPARATOR, column_starts, find_separator, single_spaced, tabbed
 from fhat.tables.text.records import Records, UnclosedQuoteError, records_of
 from fhat.tables.wording import cited
 
@@ -36,28 +35,22 @@ def read_blocks(raw: Iterable[bytes | Mapped], source: str, needs: Needs) -> Ite
             try:
                 yield reader.cells(b"".join(lines[:taken]), last=False)
                 data, taken = b"".join(lines[taken:]), 0
-            except UnclosedQuoteError as error:  # a later block may close it
-                taken = error.line
-                if sum(map(len, lines[taken:])) > len(following) + _LONGEST_RECORD:
-                    raise reader.unclosed(error) from None
+            except InputError as error:  # a later block may close a quote
+                taken = error.__cause__.line if isinstance(error.__cause__, UnclosedQuoteError) else -1
+                if taken < 0 or sum(map(len, lines[taken:])) > len(following) + _LONGEST_RECORD:
+                    raise
         data = data[:] + following[:]
-    try:
-        yield reader.cells(data, last=True)
-    except UnclosedQuoteError as error:
-        raise reader.unclosed(error) from None
+    yield reader.cells(data, last=True)
 
 
 def read_part(head: bytes, data: bytes, line: int, last: bool, source: str, needs: Needs) -> Cells:
     """Whole records from that `line` on. `head` is the top of the file, or empty if they are the top."""
     reader = _Reader(source, needs)
     top, rest = as_utf8([head, data], needs.options.encoding, source, reader.notes)
-    try:
-        if top:
-            reader.cells(top, last=False)
-        reader.line = line
-        return reader.cells(rest, last)
-    except UnclosedQuoteError as error:
-        raise reader.unclosed(error) from None
+    if top:
+        reader.cells(top, last=False)
+    reader.line = line
+    return reader.cells(rest, last)
 
 
 class _Reader:
@@ -73,12 +66,6 @@ class _Reader:
         self.separator = ","
         self.starts: tuple[int, ...] = ()
 
-    def unclosed(self, error: UnclosedQuoteError) -> InputError:
-        where = f"line {self.line + error.line} of {self.source}"
-        return InputError(
-            f'A value in {where} opens a quote (") and does not close it. Close it or remove it.'
-        )
-
     def cells(self, data: bytes | Mapped, last: bool) -> Cells:
         """`data` holds whole records, and `last` is whether the file ends with them."""
         try:
@@ -90,6 +77,9 @@ class _Reader:
             body = self._body(records, start, stop)
         except (UnicodeError, pl.exceptions.ComputeError):
             raise undecodable(self.source, "UTF-8") from None
+        except UnclosedQuoteError as error:
+            cause = f'A value in line {self.line + error.line} of {self.source} opens a quote (")'
+            raise InputError(f"{cause} and does not close it. Close it or remove it.") from error
         cells = trimmed(body, self.names, "line", self.source, self.needs, last)
         cells.notes[:0] = self.notes
         cells.separator, cells.pointed = self.separator, pl.Float64 in self.types
@@ -178,7 +168,13 @@ class _Reader:
         uneven = widths > frame.width
         uneven[:-5] |= short[:-5] & (self.separator == " ")  # nothing shows which of its values is lacking
         for row in np.flatnonzero(uneven).tolist():
-            if short[row] or any(map(str.strip, _surplus(records, start + row, frame.width))):
+            # Many programs end each line with a separator, which adds only empty cells.
+            cells = (
+                records.text(start + row)
+                .replace('""', "")
+                .rsplit(records.separator, widths[row] - frame.width)
+            )
+            if short[row] or "".join(cells[1:]).strip():
                 raise self._uneven(places[row], widths[row])
         if frame.width > 1 and (blank := empty & (widths == 1)).any():  # in a lone column it is a gap
             return Body(frame.filter(~blank), places[~blank], empty[~blank], short[~blank])
@@ -187,29 +183,18 @@ class _Reader:
     def _uneven(self, place: int, width: int) -> InputError:
         cause = f"Line {place} of {self.source} has {counted(width, 'value')}, and the table has "
         cause += f"{counted(len(self.names), 'column')}. Put double quotes around any value that holds the separator."
-        options = Note(Keyword("separator"), " or ", Keyword("header"))
-        return InputError(
-            cause, " If the separator or the line of column names was mistaken, give ", options, "."
-        )
-
-
-def _surplus(records: Records, row: int, width: int) -> list[str]:
-    """What a record holds beyond so many cells. Many programs end each line with a separator."""
-    extra = int(records.widths[row]) - width
-    return records.text(row).replace('""', "").rsplit(records.separator, extra)[1:]
+        cause += " If the separator or the line of column names was mistaken, give "
+        return InputError(cause, Keyword("separator"), " or ", Keyword("header"), ".")
 
 
 def _writes_na(records: Records, body: Body, line: int) -> bool:
-    """Whether a column of numbers has NA for its first gap."""
-    gappy = [at for at, series in enumerate(body.frame) if series.dtype != pl.String and series.has_nulls()]
-    for at in gappy[:20]:
-        gaps = body.frame[:, at].is_null().arg_true().head(200).to_numpy()
-        for row in records.lines.searchsorted(body.places[gaps[~body.empty[gaps]][:1]] - line).tolist():
-            text = records.text(row)
-            if "NA" in text and records_of(text.encode(), records.separator).cells(0, 1)[0][at : at + 1] == [
-                "NA"
-            ]:
-                return True
+    """Whether a column of numbers has NA for its first gap: that line has more of them than its text cells do."""
+    gappy = [series for series in body.frame if series.dtype != pl.String and series.has_nulls()]
+    for series in gappy[:20]:
+        row = int((series.is_null().to_numpy() & ~body.empty).argmax())
+        text = records.text(int(records.lines.searchsorted(body.places[row] - line)))
+        if text.count("NA") > sum(str(cell).count("NA") for cell in body.frame.row(row)):
+            return True
     return False
 
 

@@ -1,14 +1,16 @@
-"""Which mark separates a text file's cells."""
+"""What separates a text file's cells: a mark, or white space that lines the columns up."""
 
 import re
 
 from fhat.errors import InputError, Keyword
-from fhat.tables.text.aligned import is_aligned
+from fhat.tables.text.decoding import Mapped
 
 NO_SEPARATOR = "\x1f"
 """For a lone column, whose commas and spaces belong to its values."""
 _SAMPLE = 8000
 """Characters. The detector's time grows with the square of the longest cell."""
+_ALIGNED = re.compile(r"\S {2,}\S")
+_WORD = re.compile(r'"[^"]*"|\S+')
 
 
 def find_separator(lines: list[str], source: str) -> str:
@@ -17,11 +19,14 @@ def find_separator(lines: list[str], source: str) -> str:
         return declared[1]
     from clevercsv import Detector
 
-    found = Detector().detect("\n".join(lines)[:_SAMPLE], delimiters=",;\t| ")
+    sample = "\n".join(lines)
+    if len(sample) > _SAMPLE:  # a last line that is cut short would send the detector to its slower method
+        sample = sample[: max(sample.rfind("\n", 0, _SAMPLE), _SAMPLE * 9 // 10)]
+    found = Detector().detect(sample, delimiters=",;\t| ")
     if found is None or (found.delimiter == "," and _may_be_decimal_marks(lines)):
         cause = f"Cannot tell which mark separates the columns of {source}."
         raise InputError(cause, " Name it with ", Keyword("separator"), ".")
-    if found.delimiter in ("", " ", "\t") and is_aligned(lines, tabs=found.delimiter == "\t"):
+    if found.delimiter in ("", " ", "\t") and _is_aligned(lines, tabs=found.delimiter == "\t"):
         return " "
     return (found.delimiter or "").strip(" ") or NO_SEPARATOR
 
@@ -33,3 +38,62 @@ def _may_be_decimal_marks(lines: list[str]) -> bool:
     if "," not in lines[0] and all(re.fullmatch(r"-?[\d .]+(,\d+)?", line) for line in lines[1:]):
         return True
     return any(mark in lines[0] and len({line.count(mark) for line in lines}) == 1 for mark in ";\t")
+
+
+def _is_aligned(lines: list[str], tabs: bool) -> bool:
+    """Whether white space parts the columns. With `tabs`, it must part more than the tabs alone do."""
+    words = [len(_WORD.findall(line)) for line in lines]
+    padded = 2 * sum(_ALIGNED.search(line) is not None for line in lines) > len(lines)
+    if tabs:
+        return padded and len(set(words)) == 1
+    usual = words[len(words) // 2]
+    return padded or (words[0] > 1 and usual > 1 and words.count(usual) > 0.7 * len(words))
+
+
+def single_spaced(data: bytes | Mapped) -> bytes | Mapped:
+    if data[:1] != b" " and all(data.find(run) < 0 for run in (b"  ", b"\t", b" \n", b"\n ", b" \r")):
+        return data
+    return b"".join(b" ".join(line.split()) + b"\n" for line in data[:].splitlines())
+
+
+def tabbed(data: bytes, starts: tuple[int, ...]) -> bytes:
+    """With a tab where each column starts. A line that is not lined up with the rest is cut at its spaces."""
+
+    def cells(line: str) -> list[str]:
+        if any(line[start - 1 : start].strip() for start in starts[1:]) or not line.strip():
+            return line.split()
+        return [line[start:stop].strip() for start, stop in zip(starts, (*starts[1:], None), strict=True)]
+
+    return "".join("\t".join(cells(line.decode())) + "\n" for line in data.splitlines()).encode()
+
+
+def column_starts(lines: list[str]) -> tuple[int, ...]:
+    """Columns lie between the positions that are blank in every line. Empty if each word is a cell."""
+    first = next((at for at, line in enumerate(lines) if _ALIGNED.search(line)), None)
+    if first is None or any("\t" in line or '"' in line for line in lines):
+        return ()
+    header, *rows = (line.rstrip() for line in lines[first:])
+    if 2 * sum(_ALIGNED.search(row) is not None for row in rows) > len(rows):
+        while not _ALIGNED.search(rows[-1]):  # a remark under the table runs across the columns
+            rows.pop()
+    counts = {len(row.split()) for row in rows}
+    if counts <= {len(header.split())}:
+        return ()
+    used = {at for line in [header, *rows] for at, character in enumerate(line) if character != " "}
+    inked = "".join("x" if at in used else " " for at in range(max(used) + 1))
+    starts = []
+    orphan = flush = False
+    for span in re.finditer("x+", inked):
+        # A piece with no name over it, one space from its neighbour, is a word of that neighbour.
+        nameless = not header[span.start() : span.end()].strip()
+        joined = span.start() > 1 and inked[span.start() - 2] == "x"
+        empty = not any(row[span.start() : span.end()].strip() for row in rows)
+        # After a column that is set to the right, it can only be the first word of the next one.
+        opens = flush and nameless and inked[span.end() : span.end() + 2] == " x"
+        flush = all(line[span.end() - 1 : span.end()].strip() for line in [header, *rows])
+        if opens or not (joined and (nameless or orphan or empty)):
+            starts.append(span.start())
+            orphan = nameless or empty
+        else:
+            orphan = orphan and (nameless or empty)
+    return (0, *starts[1:]) if len(starts) > 1 and 2 * len(starts) > min(counts) else ()

@@ -49,20 +49,20 @@ def write_predictions(pieces: Iterable[pl.DataFrame], path: PathLike) -> None:
 
 def _holds_only(columns: list[str], path: Path) -> bool:
     """Whether the file holds predictions, with no other column that writing `columns` over it would lose."""
-    import fastexcel
+    import python_calamine as calamine
 
     suffix = path.suffix.lower()
     try:
         if suffix in (".parquet", ".pq"):
             names = pl.scan_parquet(path, glob=False).collect_schema().names()
         elif suffix == ".xlsx":
-            book = fastexcel.read_excel(path)
-            (sheet,) = book.sheet_names
-            names = [column.name for column in book.load_sheet(sheet).available_columns()]
+            with calamine.load_workbook(path) as book:
+                (sheet,) = book.sheet_names
+                (names,) = (list(map(str, row)) for row in book.get_sheet_by_name(sheet).to_python(nrows=1))
         else:
             with path.open(encoding="utf-8", newline="") as file:
                 names = next(csv.reader(file, delimiter="\t" if suffix == ".tsv" else ","))
-    except (ValueError, csv.Error, pl.exceptions.PolarsError, fastexcel.FastExcelError):
+    except (ValueError, csv.Error, pl.exceptions.PolarsError, calamine.CalamineError):
         return False
     kept = {*columns, *map(inert, columns)}
     return names[:1] == columns[:1] and all(name in kept or name.startswith("probability_") for name in names)

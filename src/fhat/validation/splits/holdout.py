@@ -11,7 +11,7 @@ from fhat.errors import InputError, Keyword, Note, Remedy, counted, quoted
 from fhat.models.protocol.fitted import predict
 from fhat.models.protocol.path import Path
 from fhat.tables.columns.levels import GAP, as_text, recode
-from fhat.tables.columns.units import check_percentages
+from fhat.tables.columns.refusals import check_percentages
 from fhat.tables.table import Table
 from fhat.validation.findings import Findings
 from fhat.validation.intervals import estimate, in_blocks, standard_error, student
