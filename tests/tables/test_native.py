@@ -143,3 +143,16 @@ print(rows, {"pandas", "pyarrow"} & {*sys.modules})
 def test_a_few_numbers_held_as_text_are_labels_at_any_length(rows):
     column = read(pl.DataFrame({"y": [str(row % 3) for row in range(rows)]})).column("y")
     assert (column.kind, column.levels) == ("text", ("0", "1", "2"))
+
+
+def test_sparse_and_very_wide_integers():
+    assert contents(read(pd.DataFrame({"n": pd.arrays.SparseArray([0, 0, 3])}))) == {"n": [0, 0, 3]}
+    long = [2**70, None, 2**70 + 1]
+    for source in ({"n": long}, pl.DataFrame({"n": pl.Series(long, dtype=pl.Int128)})):
+        assert contents(read(source)) == {"n": [str(2**70), None, str(2**70 + 1)]}
+
+
+@pytest.mark.parametrize(("given", "kind"), [(np.nan, "date"), (np.datetime64("NaT", "s"), "number")])
+def test_a_column_of_gaps_takes_any_kind(given, kind):
+    column = read({"x": np.array([given, given])}, like={"x": kind}).column("x")
+    assert (column.kind, cells(column)) == (kind, [None, None])

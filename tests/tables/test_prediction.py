@@ -63,6 +63,10 @@ def test_a_last_line_of_one_word_and_last_rows_of_na_are_answered(model):
     assert of_text("a,b,c\n1,2,3\n" + "NA,NA,NA\n" * 3, like={"a": "number"}).rows == 4
 
 
+def test_a_sparse_row_with_a_word_of_a_header_is_answered(model):
+    assert len(model.predict(io.StringIO("g,a,b\nPoor,,\nclass,,\nMean,3,1\n"))) == 3
+
+
 def test_a_test_table_loses_its_total():
     text = "g,x,y\n" + "".join(f"{'ab'[x % 2]},{x},{2 * x}\n" for x in range(1, 11))
     test = "g,x,y\na,11,23\nb,12,24\na,13,25\n"

@@ -9,9 +9,8 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import polars as pl
 
@@ -26,6 +25,7 @@ from fhat.tables.text.decoding import Mapped
 from fhat.tables.text.delimited import read_blocks
 
 _HEAD, _PIECE = 1 << 16, 1 << 24
+_MANY_FILES = Remedy(" To read many files as one table, add ", Keyword("scheduler", "local"), ".")
 _SIGNATURES = statistical.SIGNATURES | {
     "gzip": rb"\x1f\x8b",
     "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
@@ -43,7 +43,7 @@ def read_file(source: Any, needs: Needs, block_bytes: int | None) -> Iterator[Ce
     name = _name(source)
     try:
         with ExitStack() as stack:
-            file = _File.open(source, name, stack)
+            file = _opened(source, name, stack)
             if (form := format_of(file.head)) == "workbook":
                 from fhat.tables.workbook import read_sheet
 
@@ -61,6 +61,8 @@ def read_file(source: Any, needs: Needs, block_bytes: int | None) -> Iterator[Ce
                 yield from read_blocks(file.blocks(block_bytes), name, needs)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"Cannot read {name}: {getattr(error, 'strerror', None) or error}.") from error
+    except UnicodeError:
+        raise InputError(f"{name} was opened with the wrong encoding. Give its path instead.") from None
 
 
 def _name(source: Any) -> str:
@@ -70,33 +72,23 @@ def _name(source: Any) -> str:
     return "standard input" if str(name) == "-" else Path(name).name
 
 
-@dataclass(frozen=True)
-class _File:
-    name: str
-    head: bytes
-    rest: IO[bytes] | gzip.GzipFile
-    path: Path | None
-    """Where the same bytes lie on the disk, if they do."""
+def _opened(source: Any, name: str, stack: ExitStack) -> "_File":
+    if not isinstance(source, str | os.PathLike):
+        is_text = isinstance(source, io.TextIOBase)
+        file = _File(name, io.BytesIO(source.read().encode(errors="replace")) if is_text else source)
+    elif str(source) == "-":
+        file = _File(name, sys.stdin.buffer)
+    else:
+        path = existing(source, _MANY_FILES)
+        file = _File(name, stack.enter_context(path.open("rb")), path.absolute() if path.is_file() else None)
+    packed = format_of(file.head) == "gzip"
+    return _File(name, gzip.open(io.BytesIO(file.whole(growth=1)[:]))) if packed else file
 
-    @staticmethod
-    def open(source: Any, name: str, stack: ExitStack) -> "_File":
-        path = None
-        if isinstance(source, io.TextIOBase):
-            stream = io.BytesIO(_text(source, name))
-        elif not isinstance(source, str | os.PathLike):
-            stream = source
-        elif str(source) == "-":
-            stream = sys.stdin.buffer  # type: ignore[assignment]
-        else:
-            path = existing(
-                source, Remedy(" To read many files as one table, add ", Keyword("scheduler", "local"), ".")
-            )
-            stream = stack.enter_context(path.open("rb"))  # type: ignore[assignment]
-        file = _File(name, stream.read(_HEAD), stream, path.absolute() if path and path.is_file() else None)
-        if format_of(file.head) != "gzip":
-            return file
-        unpacked = gzip.GzipFile(fileobj=io.BytesIO(file.whole(growth=1)[:]))
-        return _File(name, unpacked.read(_HEAD), unpacked, None)
+
+class _File:
+    def __init__(self, name: str, stream: Any, path: Path | None = None) -> None:
+        """`path` is where the same bytes lie on the disk, if they do."""
+        self.name, self.path, self.head, self.rest = name, path, stream.read(_HEAD), stream
 
     def whole(self, growth: float) -> bytes | Mapped:
         """All of it, if `growth` times its size fits in memory. A pipe's size is known only as it comes."""
@@ -122,13 +114,6 @@ class _File:
             yield block + (head.readline() or self.rest.readline(_HEAD)) if cut else block
 
 
-def _text(source: io.TextIOBase, name: str) -> bytes:
-    try:
-        return source.read().encode(errors="replace")
-    except UnicodeError:
-        raise InputError(f"{name} was opened with the wrong encoding. Give its path instead.") from None
-
-
 def _parquet(source: Path | bytes, name: str, needs: Needs, block_bytes: int | None) -> Iterator[Cells]:
     try:
         scan = pl.scan_parquet(source, glob=False, hive_partitioning=False)
@@ -144,6 +129,4 @@ def _parquet(source: Path | bytes, name: str, needs: Needs, block_bytes: int | N
             cells.places = Places(first=start + 1)
             yield cells
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise InputError(
-            f"Cannot read {name} as Parquet. It may be cut short or damaged: save it again."
-        ) from error
+        raise InputError(f"Cannot read {name} as Parquet. It may be damaged: save it again.") from error

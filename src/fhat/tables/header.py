@@ -1,7 +1,6 @@
 """Which of a sheet's first rows names the columns, and where the values begin."""
 
 import re
-from dataclasses import dataclass
 from itertools import islice, pairwise, zip_longest
 
 import numpy as np
@@ -14,18 +13,10 @@ from fhat.tables.wording import cited
 
 SAMPLE_ROWS = 120
 _JUDGED_COLUMNS = 60
+_GAPS = MISSING | {""}
 _UNIT = re.compile(rf"{CURRENCY}|(?:{UNITS})(?:/\w+)?|[(\[].*[)\]]|years?|days?")
 _HEADING = re.compile(r':?[-=]{3,}:?|\{"ImportId":.*|continuous|discrete|string|class|meta|ignore')
 """What only a header holds: a rule, the last row of a Qualtrics header, and Orange's types and roles."""
-
-
-@dataclass(frozen=True)
-class Header:
-    names: list[str]
-    """As written, and "" where a column has none."""
-    body: int
-    """The position of the first row of values."""
-    notes: list[str]
 
 
 class _Sample:
@@ -35,9 +26,7 @@ class _Sample:
         columns = islice(zip_longest(*rows, [""], fillvalue=""), _JUDGED_COLUMNS)
         self.cells = np.array([list(map(str.strip, cells)) for cells in columns], object).T
         self.filled, self.numerals = self.cells != "", np.vectorize(is_numeral)(self.cells)
-        self.words = (
-            self.filled & ~self.numerals & np.vectorize(lambda cell: cell.lower() not in MISSING)(self.cells)
-        )
+        self.words = ~self.numerals & np.vectorize(lambda cell: cell.lower() not in _GAPS)(self.cells)
         self.there: list[int] = np.flatnonzero(self.filled.any(axis=1)).tolist()
         later = self.there[len(self.there) // 2 :]
         self.used = self.filled[later].any(axis=0)
@@ -52,34 +41,33 @@ class _Sample:
         """The rows of units, types or longer names. They have no number, and no word that comes again below."""
         rows, taken = [row for row in self.there if row > start][:2], 0
         for position, row in enumerate(rows):
-            if (
-                self.numerals[row].any()
-                or ((self.cells[row + 1 :] == self.cells[row]) & self.words[row]).any()
-            ):
+            cells, words = self.cells[row], self.words[row]
+            if self.numerals[row].any() or (self.cells[row + 1 :, words] == cells[words]).any():
                 continue
-            over = self.cells[row, self.numeric & self.filled[row]]
-            describes = (
-                any(map(_UNIT.fullmatch, over))
-                or len(set(self.cells[row, self.numeric & self.words[row]])) > 1
-            )
+            units = any(map(_UNIT.fullmatch, cells[self.numeric]))
+            describes = units or len(set(cells[self.numeric & words])) > 1
             # A row that only a header can hold takes the full row of words above it along.
             full = 2 * (self.filled[rows[0]] & ~self.numerals[rows[0]]).sum() > self.width
-            heading = full and all(map(_HEADING.fullmatch, self.cells[row, self.filled[row]]))
+            heading = full and all(map(_HEADING.fullmatch, filter(None, cells)))
             if heading or (describes and taken == position):
                 taken = position + 1
         return rows[:taken]
 
 
-def find_header(rows: list[list[str]], numbers: list[int], word: str, needs: Needs, source: str) -> Header:
-    """`numbers` gives each row's place as a `word`, "line" or "row"."""
+def find_header(
+    rows: list[list[str]], numbers: list[int], word: str, needs: Needs, source: str, notes: list[str]
+) -> tuple[list[str], int]:
+    """The names, with "" where a column has none, and the position of the first row of values.
+
+    `numbers` gives each row's place as a `word`, "line" or "row".
+    """
     asked = needs.options.header
     sample = _Sample(rows)
     if not sample.there:
         raise InputError(f"There is nothing in {source}. Check that it was saved or exported whole.")
     if asked and (asked not in numbers or numbers.index(asked) not in sample.there):
-        raise InputError(
-            f"There are no column names in {word} {asked} of {source}. Check ", Keyword("header"), "."
-        )
+        cause = f"There are no column names in {word} {asked} of {source}."
+        raise InputError(cause, " Check ", Keyword("header"), ".")
     if asked is None:
         # In prediction the names are known, so the row that has them is the header.
         full = (row for row in sample.there[:40] if needs.like and 2 * sample.names(row) > sample.width)
@@ -88,18 +76,15 @@ def find_header(rows: list[list[str]], numbers: list[int], word: str, needs: Nee
     else:
         start, named_there = (numbers.index(asked), True) if asked else (sample.there[0], False)
 
-    notes = []
     if start > sample.there[0]:
         text = cited(" ".join(rows[sample.there[0]]))
         notes.append(f"The table starts at {word} {numbers[start]}. Left out what is above it, from {text}.")
     if not named_there:
         width = max(len(row) for row in rows[start : start + 5])
         if asked is None:
-            found = (
-                f"Found no column names, so the columns are V1 to V{width}. If {word} {numbers[start]} holds"
-            )
-            notes.append(Note(found, " the names, add ", Keyword("header", numbers[start]), "."))
-        return Header([f"V{at + 1}" for at in range(width)], start, notes)
+            found = f"Found no column names, so the columns are V1 to V{width}. If {word} {numbers[start]} "
+            notes.append(Note(found, "holds the names, add ", Keyword("header", numbers[start]), "."))
+        return [f"V{at + 1}" for at in range(width)], start
 
     names = [tidied(cell) for cell in rows[start]]
     if needs.like:  # only a column that the model takes as numbers can show that a row is no case
@@ -108,7 +93,7 @@ def find_header(rows: list[list[str]], numbers: list[int], word: str, needs: Nee
     under = sample.under_names(start)
     for row in under:
         notes.append(f"Left out {word} {numbers[row]}, which describes the columns and holds no values.")
-    return Header(names, max([start, *under]) + 1, notes)
+    return names, max([start, *under]) + 1
 
 
 def _guess(sample: _Sample) -> tuple[int, bool]:
@@ -122,9 +107,8 @@ def _guess(sample: _Sample) -> tuple[int, bool]:
             rows = rows[above:] if above <= 2 or not wordy[rows[0]] else rows
             break
     full = [row for row in rows if 2 * max(sample.names(row), filled[row]) > width]
-    values = next(
-        (row for row in rows if filled[row] >= min(3, width) and numerals[row] and not words[row]), None
-    )
+    of_values = (filled >= min(3, width)) & (numerals > 0) & (words == 0)
+    values = next((row for row in rows if of_values[row]), None)
     if values is None:
         return (full or rows)[0], True
     if not (full := [row for row in full if row < values]):
@@ -155,8 +139,7 @@ def _numbers_as_names(sample: _Sample, start: int) -> bool:
 def _in_sequence(cells: list[str]) -> bool:
     if len(cells) < 2 or not all(map(PLAIN.fullmatch, cells)):
         return False
-    values = [float(cell) for cell in cells]
-    steps = {later - earlier for earlier, later in pairwise(values)}
+    steps = set(np.diff(np.array(cells, float)).tolist())
     if min(steps) <= 0 <= max(steps):
         return False
     return _are_years(cells) or len(cells) >= 8 or (steps == {1} and cells[0] in ("0", "1"))

@@ -6,16 +6,17 @@ Dicts and pandas frames do without Polars, which takes long to start and cannot 
 import datetime as dt
 import re
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
+from itertools import pairwise
 from numbers import Integral, Real
+from types import NoneType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fhat.errors import InputError
-from fhat.tables.columns.cells import Cells, Raw, Written, encoded, gathered, integers
+from fhat.tables.columns.cells import EXACT_INTEGERS, Cells, Raw, Written, encoded, gathered
 from fhat.tables.columns.levels import coded
 from fhat.tables.columns.spellings import HOURS
 from fhat.tables.limits import BYTES_A_CELL, check_columns, check_memory, claim_polars
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 SAVED_INDEX = re.compile(r"|Unnamed: 0(\.\d+)?|rownames|row\.names|\.\.\.1|__index_level_\d+__")
+_NUMERIC = (Real, Decimal, np.bool_)
 
 
 def cells_of(source: Any, needed: Callable[[list[str]], list[str]] = list) -> Cells:
@@ -60,10 +62,8 @@ def cells_of(source: Any, needed: Callable[[list[str]], list[str]] = list) -> Ce
 def _names(given: Iterable[Any]) -> list[str]:
     names = [" ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in given]
     check_columns(len(names), "the table")
-    if len(set(names)) < len(names):
-        raise InputError(
-            f"The table has two columns called {cited(Counter(names).most_common(1)[0][0])}. Rename one."
-        )
+    if twice := [name for name, following in pairwise(sorted(names)) if name == following]:
+        raise InputError(f"The table has two columns called {cited(twice[0])}. Rename one.")
     return names
 
 
@@ -76,21 +76,18 @@ def _cells(columns: dict[str, Raw], rows: int, source: str, backend: Backend) ->
 def _from_columns(source: Mapping[Any, Any], backend: Backend = "polars") -> Cells:
     """A single value beside longer columns stands in every row."""
     given = dict(zip(_names(source), source.values(), strict=True))
-    lengths = {len(values): name for name, values in given.items() if _are_many(values)}
+    many = {name: values for name, values in given.items() if _has_rows(values)}
+    lengths = {len(values): name for name, values in many.items()}
     if len(lengths) > 1:
         told = " and ".join(f"{cited(name)} has {rows:,} values" for rows, name in [*lengths.items()][:2])
         raise InputError(f"{told}. Make the columns equally long.")
     rows = next(iter(lengths), 1 if given else 0)
-    columns = {
-        name: _raw(name, values if _are_many(values) else [values] * rows) for name, values in given.items()
-    }
+    columns = {name: _raw(name, many[name] if name in many else [given[name]] * rows) for name in given}
     return _cells(columns, rows, "the table", backend)
 
 
-def _are_many(values: Any) -> bool:
-    return (
-        hasattr(values, "__len__") and not isinstance(values, str | bytes) and getattr(values, "ndim", 1) > 0
-    )
+def _has_rows(values: Any) -> bool:
+    return getattr(values, "ndim", hasattr(values, "__len__")) > 0 and not isinstance(values, str | bytes)
 
 
 def _raw(name: str, values: Any) -> Raw:
@@ -101,29 +98,26 @@ def _raw(name: str, values: Any) -> Raw:
         return from_series(values.alias(name))
     if library == "pandas":
         return _from_pandas_array(name, getattr(values, "array", values))
-    if type(values) is np.ndarray:
-        return _from_array(name, values)
-    values = values.values() if isinstance(values, Mapping) else values
-    return _from_objects(name, values.to_pylist() if library == "pyarrow" else list(values))
-
-
-def _from_array(name: str, values: np.ndarray) -> Raw:
-    kind = values.dtype.kind
-    if kind == "f":
-        return Column(name, "number", values.astype(np.float64, copy=False))
-    if kind == "M":
-        return Column(
-            name, "date", (values.astype("M8[ms]") - np.datetime64(0, "ms")) / np.timedelta64(1, "D")
-        )
-    if kind == "m":
+    if type(values) is not np.ndarray or values.dtype.kind not in "fiubMm":
+        values = values.values() if isinstance(values, Mapping) else values
+        return _from_objects(name, values.to_pylist() if library == "pyarrow" else list(values))
+    if values.dtype.kind == "M":
+        since = values.astype("M8[ms]") - np.datetime64(0, "ms")
+        return Column(name, "date", since / np.timedelta64(1, "D"))
+    if values.dtype.kind == "m":
         return Column(name, "number", values / np.timedelta64(1, "h"), unit=HOURS)
+    return _numeric(name, values.astype(np.float64, copy=False), values.dtype.kind, values)
+
+
+def _numeric(name: str, floats: np.ndarray, kind: str, exact: Iterable[Any]) -> Column:
+    """`kind` is NumPy's letter for the `exact` values. Long integers that a float would confuse become text."""
     if kind == "b":
-        return _booleans(name, values.astype(np.int8))
-    return integers(name, values) if kind in "iu" else _from_objects(name, values.tolist())
-
-
-def _booleans(name: str, codes: np.ndarray) -> Column:
-    return coded(name, ("False", "True"), codes, "boolean")
+        return coded(name, ("False", "True"), np.nan_to_num(floats, nan=-1).astype(np.int32), "boolean")
+    if kind != "f" and np.fmax.reduce(np.abs(floats), initial=0) >= EXACT_INTEGERS:
+        written = gathered([None if is_gap(value) else str(value) for value in exact])
+        if len(written.words) > len(np.unique(floats[written.codes >= 0])):
+            return coded(name, written.words, written.codes)
+    return Column(name, "number", floats, whole=kind != "f")
 
 
 def is_gap(value: Any) -> bool:
@@ -139,29 +133,23 @@ def _from_objects(name: str, values: list[Any]) -> Raw:
     if kinds == {str}:
         return gathered(values)
     values = [None if is_gap(value) else value for value in values]
-    kinds = set(map(type, values)) - {type(None)}
+    kinds = set(map(type, values)) - {NoneType}
 
     def all_are(*wanted: type) -> bool:
         return bool(kinds) and all(issubclass(kind, wanted) for kind in kinds)
 
-    if all_are(bool, np.bool_):
-        return _booleans(name, np.array([-1 if value is None else int(value) for value in values]))
     if all_are(np.timedelta64, dt.timedelta):
-        return _from_array(name, np.array(values, "m8[us]"))
+        return _raw(name, np.array(values, "m8[us]"))
     if all_are(np.datetime64, dt.date):
-        return _from_array(name, np.array(list(map(_in_utc, values)), "M8[ms]"))
+        return _raw(name, np.array(list(map(_in_utc, values)), "M8[ms]"))
     try:
-        if all_are(Integral):
-            gaps = np.array([value is None for value in values])
-            return integers(name, np.array([int(value or 0) for value in values], object), gaps)
-        known = np.array([float(value) if isinstance(value, Real | Decimal) else np.nan for value in values])
+        known = np.array([value if isinstance(value, _NUMERIC) else None for value in values], np.float64)
     except OverflowError:
         raise InputError(f"{cited(name)} holds a number above 1e308. Change its unit.") from None
-    if not kinds or all_are(Real, Decimal):
-        return Column(name, "number", known)
-    written = gathered(
-        [None if value is None or isinstance(value, Real | Decimal) else str(value) for value in values]
-    )
+    if not kinds or all_are(*_NUMERIC):
+        kind = "b" if all_are(bool, np.bool_) else "i" if all_are(Integral) else "f"
+        return _numeric(name, known, kind, values)
+    written = gathered([None if isinstance(value, (*_NUMERIC, NoneType)) else str(value) for value in values])
     return written if np.isnan(known).all() else Written(written.words, written.codes, known)
 
 
@@ -183,7 +171,7 @@ def _from_pandas(frame: Any, needed: Callable[[list[str]], list[str]]) -> Cells:
     cells = _cells(columns, len(frame), "the table", "pandas")
     if frame.index.nlevels == 1 and frame.index.dtype.kind not in "iu":
         name = str(frame.index.name or "(index)")
-        cells.labels.setdefault(name, _from_pandas_array(name, frame.index.array))
+        cells.labels.setdefault(name, _raw(name, frame.index))
     return cells
 
 
@@ -197,13 +185,10 @@ def _from_pandas_array(name: str, array: Any) -> Raw:
     if isinstance(dtype, pd.StringDtype):
         codes, words = array.factorize()
         return Written(words.tolist(), codes)
-    if isinstance(dtype, pd.PeriodDtype | pd.DatetimeTZDtype):
-        array = array.to_timestamp() if isinstance(dtype, pd.PeriodDtype) else array.tz_convert(None)
-    elif dtype.kind in "iu":
-        return integers(name, array.to_numpy(dtype.numpy_dtype, na_value=0), np.asarray(array.isna()))
-    elif dtype.kind == "f":
-        array = array.to_numpy(np.float64, na_value=np.nan)
-    return _from_array(name, np.asarray(array))
+    if dtype.kind in "fiub":
+        return _numeric(name, array.to_numpy(np.float64, na_value=np.nan), dtype.kind, array)
+    array = array.to_timestamp() if isinstance(dtype, pd.PeriodDtype) else array
+    return _raw(name, np.asarray(array.tz_convert(None) if isinstance(dtype, pd.DatetimeTZDtype) else array))
 
 
 def from_polars(frame: "pl.DataFrame", source: str = "the table", backend: Backend = "polars") -> Cells:
@@ -215,23 +200,16 @@ def from_series(series: "pl.Series") -> Raw:
     import polars as pl
 
     name, dtype = series.name, series.dtype
-    if dtype.is_float() or dtype.is_decimal() or dtype == pl.Null:
-        series = series if dtype == pl.Float64 else series.cast(pl.Float64)
-        gappy = len(series) > 10_000 and series.has_nulls()  # to_numpy takes twice as long over gaps
-        return Column(name, "number", (series.rechunk().fill_null(np.nan) if gappy else series).to_numpy())
     if dtype == pl.String:
         return series
-    if dtype.is_integer() and dtype.base_type().__name__ not in ("Int128", "UInt128"):
-        gaps = series.is_null().to_numpy() if series.has_nulls() else None
-        return integers(name, (series if gaps is None else series.fill_null(0)).to_numpy(), gaps)
-    if dtype == pl.Boolean:
-        return _booleans(name, series.cast(pl.Int8).fill_null(-1).to_numpy())
-    if dtype in (pl.Categorical, pl.Enum):  # only an Enum has an order
-        written, order = (
-            encoded(series.cast(pl.String)),
-            dtype.categories if isinstance(dtype, pl.Enum) else (),
-        )
+    if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
+        floats = series if dtype == pl.Float64 else series.cast(pl.Float64)
+        if len(floats) > 10_000 and floats.has_nulls():  # to_numpy takes twice as long over gaps
+            floats = floats.rechunk().fill_null(np.nan)
+        kind = "i" if dtype.is_integer() else "b" if dtype == pl.Boolean else "f"
+        return _numeric(name, floats.to_numpy(), kind, series)
+    if dtype in (pl.Categorical, pl.Enum):
+        written = encoded(series.cast(pl.String))
+        order = dtype.categories if isinstance(dtype, pl.Enum) else ()
         return coded(name, written.words, written.codes, declared=order)
-    if dtype in (pl.Date, pl.Datetime, pl.Duration):
-        return _from_array(name, series.to_numpy())
-    return _from_objects(name, series.to_list())
+    return _raw(name, series.to_numpy() if dtype in (pl.Date, pl.Datetime, pl.Duration) else series.to_list())

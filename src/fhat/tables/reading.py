@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 from fhat.errors import InputError, suggest
@@ -12,7 +11,7 @@ from fhat.tables.columns.refusals import either, refuse_codes
 from fhat.tables.limits import claim_polars
 from fhat.tables.native import cells_of
 from fhat.tables.options import DEFAULTS, FRESH, Habits, ReadOptions
-from fhat.tables.table import Column, Kind, Table, match
+from fhat.tables.table import Kind, Table, match
 from fhat.tables.totals import without_totals
 from fhat.tables.wording import named
 
@@ -59,21 +58,13 @@ def batches(
     needs = Needs(options, like, like, every_row=True)
     for position, cells in enumerate(_cells(source, needs, block_bytes)):
         table = table_of(cells, needs, habits)
-        if position and habits is not None:
-            _refuse_change(habits, table)
+        # Rows that are already answered may have been read by the wrong habit.
+        for kind, habit in (("date", "day_first"), ("number", "decimal")) if position else ():
+            if getattr(habits, habit) not in (None, getattr(table.habits, habit)):
+                cause = f"From {table.place(0)} on, {table.source} writes its {kind}s in another way"
+                raise InputError(f"{cause} than was taken for the rows above. ", either(kind))
         habits = table.habits
         yield table
-
-
-def _refuse_change(earlier: Habits, table: Table) -> None:
-    """Rows that are already answered may have been read by the wrong habit."""
-    dates_changed = earlier.day_first not in (None, table.habits.day_first)
-    if dates_changed or earlier.decimal not in (None, table.habits.decimal):
-        raise InputError(
-            f"From {table.place(0)} on, {table.source} writes its numbers or dates in another way than was "
-            "taken for the rows above. ",
-            either("date" if dates_changed else "number"),
-        )
 
 
 def _cells(source: Any, needs: Needs, block_bytes: int | None) -> Iterator[Cells]:
@@ -100,23 +91,17 @@ def table_of(cells: Cells, needs: Needs, habits: Habits | None) -> Table:
     typed, numbers = {}, []
     for name, source in sources.items():
         if source in skipped:
-            typed[name] = _called(name, interpreter.unused(name, raws[source]))
+            typed[name] = interpreter.unused(name, raws[source])
         else:
-            typed[name] = _called(name, interpreter.column(name, raws[source], kinds.get(name)))
+            typed[name] = interpreter.column(name, raws[source], kinds.get(name))
             numbers += [typed[name]] if typed[name].kind == "number" and needs.like is None else []
     refuse_codes(cells, numbers, options.not_missing)
     shown = cells.labels if needs.columns is None else {}
-    labels = {name: _called(name, interpreter.unused(name, raw)) for name, raw in shown.items()}
+    labels = {name: interpreter.unused(name, raw) for name, raw in shown.items()}
     notes, missed = (*cells.notes, *interpreter.notes()), frozenset([*interpreter.missed, *["NA"] * cells.na])
-    learned = interpreter.learned()
-    table = Table(
-        typed, cells.rows, cells.source, cells.backend, notes, labels, learned, cells.places, missed
-    )
+    habits, places = interpreter.learned(), cells.places
+    table = Table(typed, cells.rows, cells.source, cells.backend, notes, labels, habits, places, missed)
     return table if cells.typed or needs.every_row else without_totals(table, cells)
-
-
-def _called(name: str, column: Column) -> Column:
-    return column if column.name == name else replace(column, name=name)
 
 
 def _found(wanted: Collection[str], names: Collection[str], cells: Cells) -> dict[str, str]:
@@ -128,7 +113,6 @@ def _found(wanted: Collection[str], names: Collection[str], cells: Cells) -> dic
         hint = suggest(lacking[0], spare)
         if len(lacking) > 1 or not hint.endswith("?"):
             hint = f"It has {named([*names], 12) or 'none'}."
-        raise InputError(
-            f"No column{'s' * (len(lacking) > 1)} {named(lacking, 12)} in {cells.source}. {hint}"
-        )
+        plural = "s" * (len(lacking) > 1)
+        raise InputError(f"No column{plural} {named(lacking, 12)} in {cells.source}. {hint}")
     return found

@@ -30,14 +30,12 @@ def read_labelled(data: bytes, form: str, source: str, needs: Needs) -> Cells:
     import pyreadstat
 
     encoding = {"encoding": needs.options.encoding} if needs.options.encoding and form != "por" else {}
+    reader = getattr(pyreadstat, f"read_{form}")
     try:
-        frame, about = getattr(pyreadstat, f"read_{form}")(
-            io.BytesIO(data), output_format="polars", **encoding
-        )
+        frame, about = reader(io.BytesIO(data), output_format="polars", **encoding)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
-        raise InputError(
-            f"Cannot read {source} as a file of {_PROGRAMS[form]}: {error}. Save it again."
-        ) from error
+        cause = f"Cannot read {source} as a file of {_PROGRAMS[form]}: {error}."
+        raise InputError(cause, " Save it again.") from error
     cells = _whole_where_possible(from_polars(frame, source))
     kinds, partly = needs.kinds(frame.columns), []
     for name, labels in about.variable_value_labels.items():
@@ -84,9 +82,8 @@ def read_arff(data: bytes, source: str, needs: Needs) -> Cells:
         found = arff.loads(re.sub(r"(?im)^(@\w+)\t", r"\1 ", text))
     except (arff.ArffException, UnicodeError, ValueError) as error:
         raise InputError(f"Cannot read {source} as ARFF: {error} Correct it, or save it as CSV.") from error
-    cells = cells_of(
-        {name: [row[at] for row in found["data"]] for at, (name, _) in enumerate(found["attributes"])}
-    )
+    names = [name for name, _ in found["attributes"]]
+    cells = cells_of({name: [row[at] for row in found["data"]] for at, name in enumerate(names)})
     for name, levels in found["attributes"]:
         if isinstance(levels, list) and isinstance(raw := cells.columns.get(name), Written):
             cells.columns[name] = coded(name, raw.words, raw.codes, declared=levels)

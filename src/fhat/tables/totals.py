@@ -12,6 +12,7 @@ from itertools import islice
 import numpy as np
 
 from fhat.errors import listing
+from fhat.tables.columns.categories import Identifiers
 from fhat.tables.columns.cells import Cells, Written
 from fhat.tables.columns.levels import taken
 from fhat.tables.table import Column, Table
@@ -77,7 +78,8 @@ def _suspects(table: Table, cells: Cells, numbers: list[np.ndarray]) -> dict[str
         found[""] = blank
     elif last not in worded and last not in blank and large(last):
         doubles = any(values[last] == 2 * values[last - 1] != 0 for values in numbers)  # 8 sums 1, 1, 2 and 4
-        if not doubles and (first.values == first.values[last]).sum() == 1:
+        alone = isinstance(first, Identifiers) or (first.values == first.values[last]).sum() == 1
+        if alone and not doubles:
             found["\0"] = [last]
     return found if sum(map(len, found.values())) < _MOST_ROWS else {}
 

@@ -5,7 +5,6 @@ import io
 import re
 import zipfile
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import IO, Any
 
 import numpy as np
@@ -28,10 +27,10 @@ _DAMAGE = (calamine.CalamineError, zipfile.BadZipFile, RuntimeError, ValueError,
 def read_sheet(data: bytes, source: str, needs: Needs) -> Cells:
     asked, notes = needs.options.sheet, list[str]()
     try:
-        if data.startswith(b"PK"):
-            _check_size(data, source)
+        # The library gives no merged cells for OpenDocument, whose archive has a member called mimetype.
+        merges = not data.startswith(b"PK") or "mimetype" not in _checked_members(data, source)
         book = calamine.load_workbook(io.BytesIO(data))
-        sheet = _chosen(book, asked, source)
+        sheet = _chosen(book, asked, source, merges)
         rows: list[list[Any]] = sheet.to_python()
     except InputError:
         raise
@@ -48,20 +47,19 @@ def read_sheet(data: bytes, source: str, needs: Needs) -> Cells:
     top, left = sheet.start or (0, 0)
     places = np.arange(len(rows)) + top + 1
     sample = [list(map(_shown, row)) for row in rows[: SAMPLE_ROWS + (needs.options.header or 0)]]
-    header = find_header(sample, places[: len(sample)].tolist(), "row", needs, source)
-    rows, merged = rows[header.body :], set()
-    with suppress(calamine.MergedCellsNotSupported):
-        for (first, column), (last, _) in sheet.merged_cell_ranges:
-            start, at = first - top - header.body, column - left
-            if start >= 0 and 0 <= at < len(header.names):  # a merged title says nothing about the rows
-                for row in rows[start + 1 : start + 1 + last - first]:
-                    row[at] = rows[start][at]
-                    merged.add(at)
+    names, body = find_header(sample, places[: len(sample)].tolist(), "row", needs, source, notes)
+    rows, merged = rows[body:], set()
+    for (first, column), (last, _) in sheet.merged_cell_ranges if merges else ():
+        start, at = first - top - body, column - left
+        if start >= 0 and 0 <= at < len(names):  # a merged title says nothing about the rows
+            for row in rows[start + 1 : start + 1 + last - first]:
+                row[at] = rows[start][at]
+                merged.add(at)
     if merged:
-        filled = named(header.names[at] for at in sorted(merged))
+        filled = named(names[at] for at in sorted(merged))
         notes.append(f"Gave each row of a merged cell its value, in {filled}.")
-    cells = trimmed(_body(rows, len(header.names), places[header.body :]), header.names, "row", source, needs)
-    cells.notes[:0] = notes + header.notes
+    cells = trimmed(_body(rows, len(names), places[body:]), names, "row", source, needs)
+    cells.notes[:0] = notes
     return cells
 
 
@@ -87,7 +85,7 @@ def _shown(cell: Any) -> str:
     return spelled(cell) if isinstance(cell, float) else str(cell)
 
 
-def _chosen(book: calamine.CalamineWorkbook, asked: str | int | None, source: str) -> calamine.CalamineSheet:
+def _chosen(book: Any, asked: str | int | None, source: str, merges: bool) -> calamine.CalamineSheet:
     """The sheet asked for; or the first visible one with a column of numbers; or else the fullest."""
     names = book.sheet_names
     if asked is not None:
@@ -96,12 +94,12 @@ def _chosen(book: calamine.CalamineWorkbook, asked: str | int | None, source: st
             name = names[int(asked) - 1]
         if (name := name or find(str(asked), names)) is None:
             raise InputError(f'No sheet "{asked}" in {source}. {suggest(str(asked), names)}')
-        return book.get_sheet_by_name(name)
+        return book.get_sheet_by_name(name, load_merged_cells=merges)
     sheets = []
     for about in book.sheets_metadata:
         visible = about.visible == calamine.SheetVisibleEnum.Visible
         if visible and about.typ == calamine.SheetTypeEnum.WorkSheet:
-            sheets.append(sheet := book.get_sheet_by_name(about.name))
+            sheets.append(sheet := book.get_sheet_by_name(about.name, load_merged_cells=merges))
             columns = list(zip(*sheet.to_python(nrows=SAMPLE_ROWS), strict=True))[:60]
             counts = (sum(is_numeral(_shown(cell)) for cell in cells) for cells in columns)
             if sheet.width > 1 and any(count > max(4, len(columns[0]) / 3) for count in counts):
@@ -109,7 +107,8 @@ def _chosen(book: calamine.CalamineWorkbook, asked: str | int | None, source: st
     return max(sheets, key=lambda sheet: sheet.height * sheet.width**2)
 
 
-def _check_size(data: bytes, source: str) -> None:
+def _checked_members(data: bytes, source: str) -> list[str]:
+    """The names in the archive, if it is within the limits."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if (unpacked := sum(member.file_size for member in archive.infolist())) > MOST_UNPACKED_BYTES:
             raise InputError(
@@ -126,6 +125,7 @@ def _check_size(data: bytes, source: str) -> None:
                     "any stray value far below or right of the table, or save the table as CSV."
                 )
             check_memory(90 * cells, source)
+        return archive.namelist()
 
 
 def _extent(sheet: IO[bytes]) -> int:

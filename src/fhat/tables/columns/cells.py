@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 
 from fhat.tables.columns.dates import DAY, milliseconds
-from fhat.tables.columns.levels import coded, spelled
+from fhat.tables.columns.levels import spelled
 from fhat.tables.columns.spellings import shows_mark
 from fhat.tables.options import DEFAULTS, ReadOptions
 from fhat.tables.table import Backend, Column, Kind, Places, match
@@ -98,19 +98,6 @@ def numbers(name: str, values: np.ndarray) -> Column:
         for part in (values[:8], values)
     )
     return Column(name, "number", values, whole=whole)
-
-
-def integers(name: str, values: np.ndarray, gaps: np.ndarray | None = None) -> Column:
-    """Long identifiers that float64 would confuse with each other become text."""
-    floats = values.astype(np.float64)
-    if len(values) and max(floats.max(), -floats.min()) >= EXACT_INTEGERS:
-        distinct, codes = np.unique(values, return_inverse=True)
-        if len(np.unique(floats)) < len(distinct):
-            words = [str(value) for value in distinct.tolist()]
-            return coded(name, words, codes if gaps is None else np.where(gaps, -1, codes))
-    if gaps is not None:
-        floats[gaps] = np.nan
-    return Column(name, "number", floats, whole=True)
 
 
 def encoded(series: "pl.Series") -> Written:

@@ -6,6 +6,7 @@ columns, then by the habits of the table that a model was fitted on. Otherwise i
 
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import compress
@@ -41,7 +42,8 @@ class Interpreter:
         """The columns that have a unit in this table."""
         self.decided: dict[str, list[str]] = {}
         """Each note, with {} for the columns that it is about."""
-        self._shown: dict[Kind, set[bool]] = {}
+        self._na = cells.na
+        """NA stood among numbers or dates, as it does in a file that R saved."""
         self.missed: Counter[str] = Counter()
         self.chosen: dict[Kind, set[bool]] = {"number": {True} if cells.pointed else set(), "date": set()}
 
@@ -68,25 +70,25 @@ class Interpreter:
         )
         return asked if asked is not None else next(iter(shown)) if len(shown) == 1 else usual
 
-    def verbatim(self, name: str, raw: Raw) -> Column:
-        """As categories, with no tidying but of the spaces around a word."""
-        if isinstance(raw, Column):
-            return as_text(self._without_missing(raw))
-        written = _words(raw)
-        return self._without_missing(coded(name, [word.strip() for word in written.words], written.codes))
-
     def unused(self, name: str, raw: Raw) -> Column:
         """Typed if that can be done, and with nothing refused or noted."""
+        quiet = Interpreter(self.cells, self.options, self.habits)
         try:
-            return Interpreter(self.cells, self.options, self.habits)._typed(name, raw, None)
+            return quiet._without_missing(name, quiet._typed(name, raw, None))
         except InputError:
-            return self.verbatim(name, raw)
+            return quiet.column(name, raw, "text")
 
     def column(self, name: str, raw: Raw, kind: Kind | None = None) -> Column:
         """The column as `kind`, or else as what it seems to be."""
+        if kind in ("text", "boolean"):
+            if not isinstance(raw, Column):  # as it is written, but for the spaces around a word
+                written = _words(raw)
+                raw = coded(name, [word.strip() for word in written.words], written.codes)
+            column = as_text(self._without_missing(name, raw))
+            return column if kind == "text" else _as_boolean(column)
         found = dates.from_numbers(self.unused(name, raw), serials=True) if kind == "date" else None
         if found is None:
-            column = self._typed(name, raw, kind)
+            column = self._without_missing(name, self._typed(name, raw, kind))
             if kind == "number" and self.units.get(name) == "%" and name not in self._marked:
                 refusals.check_fractions(self.cells, name, column.values)
             if kind or self.cells.typed or not (found := dates.from_numbers(column, serials=False)):
@@ -102,10 +104,6 @@ class Interpreter:
         self.note(f"Read {{}} {said.get(unit, f'as numbers, without the {cited(unit)}')}.", name)
 
     def _typed(self, name: str, raw: Raw, kind: Kind | None) -> Column:
-        if kind == "text":
-            return self.verbatim(name, raw)
-        if kind == "boolean":
-            return _as_boolean(self.verbatim(name, raw))
         if isinstance(raw, Column):
             if raw.unit and kind == "number" and name not in self.units and not self.habits.in_hours:
                 return replace(raw, values=raw.values / 24)
@@ -113,28 +111,28 @@ class Interpreter:
                 found = f"Column {cited(name)} of {self.cells.source} has durations"
                 self._take_unit(name, raw.unit, found, kind)
             if kind is None or kind == raw.kind:
-                return self._without_missing(raw)
+                return raw
             raw = as_text(raw)
             raw = Written(list(raw.levels), raw.values)
         if kind is None and not isinstance(raw, Written) and are_identifiers(raw):
-            return self._without_missing(Identifiers(name, raw))
+            return Identifiers(name, raw)
         written = raw if isinstance(raw, Written) else parsed(raw)
         if kind not in (None, written.kind) and written.known is not None:
             written = _words(raw)
         if (column := self._measured(name, written, kind)) is None:
             written = written if written.known is None else _words(raw)
-            column, missed, notes = categories(name, written, lambda: self._writes_na)
+            column, missed, notes = categories(name, written, lambda: self._na or (self._alone or self)._na)
             self.missed.update(missed)
             for text in notes:
                 self.note(text, name)
-        return self._without_missing(column)
+        return column
 
-    def _without_missing(self, column: Column) -> Column:
-        """Applies the user's own words for a missing value, such as -999."""
+    def _without_missing(self, name: str, column: Column) -> Column:
+        """Under this name, and with the user's own words for a missing value, such as -999, applied."""
         for word in self.missing_words if column.kind != "date" else ():
             before, column = column.gaps().sum(), without_word(column, word)
             self.missed += Counter({word: int(column.gaps().sum() - before)})
-        return column
+        return column if column.name == name else replace(column, name=name)
 
     def _measured(self, name: str, written: Written, kind: Kind | None) -> Column | None:
         """The column as numbers or dates, or None if it is text."""
@@ -168,6 +166,7 @@ class Interpreter:
         for index in np.flatnonzero(missing & (counts > 0)).tolist():
             if words[index].lower() not in ("", "nan"):
                 self.missed[words[index]] += int(counts[index])
+        self._na |= "NA" in words and bool(len(known) or counts_there.any())
         values = np.append(self._settled(name, written, words, read), np.nan)[written.codes]
         if written.known is not None:
             values = np.where(written.codes < 0, written.known, values) if words else written.known
@@ -178,13 +177,9 @@ class Interpreter:
                 self.note(f"Read the two-digit years in {{}} as {span}.", name)
             return Column(name, "date", values)
         if read.unit:
-            first = next(
-                at for at, word in enumerate(words) if counts[at] and spellings.number(word)[2] == read.unit
-            )
-            marked = np.arange(len(words)) == first
-            self._take_unit(
-                name, read.unit, refusals.first_marked(self.cells, name, written, marked)[1], kind
-            )
+            marked = np.array([read.unit in word for word in words]) | (read.unit == spellings.HOURS)
+            found = refusals.first_marked(self.cells, name, written, marked & read.understood)[1]
+            self._take_unit(name, read.unit, found, kind)
         elif self.cells.typed and kind is None:
             self.note("Read the text in {} as numbers.", name)
         return numbers(name, values)
@@ -231,7 +226,9 @@ class Interpreter:
         doubtful = read.doubtful
         first = next(iter(shown)) if len(shown) == 1 else None
         if first is None and doubtful.any():
-            others = set() if shown else self._shown_elsewhere(read.kind)
+            if self._alone is None:
+                raise refusals.doubt(self.cells, name, written, read)
+            others = set() if shown else self._alone.chosen[read.kind]
             first = self._preferred(read.kind, others)
             unsaid = read.kind == "number" and self.options.decimal is None
             open_to_points = first is None or (self.cells.separator == "," and others != {False})
@@ -262,32 +259,14 @@ class Interpreter:
         return self.cells.separator == "," or not grouped
 
     @cached_property
-    def _written(self) -> list[Written]:
-        raws = [raw for raw in self.cells.columns.values() if not isinstance(raw, Column)]
-        texts = [parsed(raw) for raw in raws if not isinstance(raw, Written) and not are_identifiers(raw)]
-        return texts + [raw for raw in raws if isinstance(raw, Written)]
-
-    def _shown_elsewhere(self, kind: Kind) -> set[bool]:
-        if kind not in self._shown:
-            shown = self._shown[kind] = {True} if kind == "number" and self.cells.pointed else set()
-            for written in self._written:
-                if kind == "number" and written.mark:
-                    shown.add(written.mark == ".")
-                elif may_be_measured(written.words):
-                    words = [word.strip() for word in written.words[:: len(written.words) // 2000 + 1]]
-                    read = readings(kind, words, np.ones(len(words), int))
-                    shown |= read.shown if 2 * read.understood.sum() > len(words) else set()
-        return self._shown[kind]
-
-    @cached_property
-    def _writes_na(self) -> bool:
-        """Whether NA stands among the numbers of some column, as it does in a file that R saved."""
-        return self.cells.na or any(
-            written.known is not None
-            or 2 * sum(map(spellings.is_numeral, written.words)) >= len(written.words)
-            for written in self._written
-            if "NA" in map(str.strip, written.words)
-        )
+    def _alone(self) -> "Interpreter | None":
+        """What the table's columns show, each with no help from the others. None while that is being found."""
+        alone = Interpreter(self.cells, self.options, self.habits)
+        alone._alone = None
+        for name, raw in self.cells.columns.items():
+            with suppress(InputError):
+                alone._typed(name, raw, None)
+        return alone
 
 
 def _words(raw: Any) -> Written:

@@ -34,7 +34,7 @@ def first_marked(cells: Cells, name: str, written: Written, marked: np.ndarray) 
     return index, f"Column {cited(name)} has {cited(written.words[index])} in {where}"
 
 
-def either(kind: Kind) -> Note:
+def either(kind: str) -> Note:
     """The two ways to settle a doubt."""
     name, first, second = ("day_first", True, False) if kind == "date" else ("decimal", ".", ",")
     return Note("Say which with ", Keyword(name, first), " or ", Keyword(name, second), ".")

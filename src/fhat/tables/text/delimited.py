@@ -96,9 +96,7 @@ class _Reader:
         head = data[: above + 200_000].splitlines()[above : above + SAMPLE_ROWS]
         lines = [line.decode(errors="replace") for line in head if line.strip() and b"\0" not in line]
         if re.match(r'\s*(<[!?a-zA-Z][^>\n]*>\s*<|\[?\s*\{\s*")', "\n".join(lines[:3])[:2000]):
-            raise InputError(
-                f"{self.source} holds JSON, HTML or XML. Save the table as CSV or as a workbook."
-            )
+            raise InputError(f"{self.source} holds JSON, HTML or XML. Save the table as CSV or a workbook.")
         lone = not lines or (len(self.needs.like or ()) == 1 and self.needs.finds_all(lines[:1]))
         asked = self.needs.options.separator
         self.separator = asked or (NO_SEPARATOR if lone else find_separator(lines, self.source))
@@ -138,9 +136,10 @@ class _Reader:
         check_columns(int(records.widths[: above + SAMPLE_ROWS].max(initial=0)), self.source)
         fitting = int(records.starts.searchsorted(100_000))  # fewer rows will do if they are long
         rows = records.cells(0, min(stop, above + SAMPLE_ROWS, max(fitting, above + 8)))
-        header = find_header(rows, (records.lines[: len(rows)] + 1).tolist(), "line", self.needs, self.source)
-        rows, names = [row for row in rows[header.body :] if any(row)], header.names
-        plainly = records.text(max(header.body - 1, 0)).startswith('"') or self.separator != ","
+        places, notes = (records.lines[: len(rows)] + 1).tolist(), list[str]()
+        names, start = find_header(rows, places, "line", self.needs, self.source, notes)
+        rows = [row for row in rows[start:] if any(row)]
+        plainly = records.text(max(start - 1, 0)).startswith('"') or self.separator != ","
         self.names = ["", *names] if _has_row_names(rows, len(names), plainly) else names
         kinds = self.needs.kinds(self.names)
         columns = list(zip(*(row for row in rows if len(row) == len(self.names)), strict=True))
@@ -150,8 +149,8 @@ class _Reader:
         ]
         if len(names) > 1 and self.separator in _SEPARATORS:
             self.notes.append(f"Values are separated by {_SEPARATORS[self.separator]}.")
-        self.notes += header.notes
-        return header.body
+        self.notes += notes
+        return start
 
     def _body(self, records: Records, start: int, stop: int) -> Body:
         types = [pl.String if kind == pl.Int64 and records.leading_zero else kind for kind in self.types]

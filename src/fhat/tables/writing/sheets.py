@@ -57,8 +57,9 @@ def _holds_only(columns: list[str], path: Path) -> bool:
             names = pl.scan_parquet(path, glob=False).collect_schema().names()
         elif suffix == ".xlsx":
             with calamine.load_workbook(path) as book:
-                (sheet,) = book.sheet_names
-                (names,) = (list(map(str, row)) for row in book.get_sheet_by_name(sheet).to_python(nrows=1))
+                (only,) = book.sheet_names
+                (header,) = book.get_sheet_by_name(only, load_merged_cells=False).to_python(nrows=1)
+            names = list(map(str, header))
         else:
             with path.open(encoding="utf-8", newline="") as file:
                 names = next(csv.reader(file, delimiter="\t" if suffix == ".tsv" else ","))
