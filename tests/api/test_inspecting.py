@@ -22,7 +22,7 @@ def test_leave_one_out_predictions_agree_with_r(islr, dataset):
     np.testing.assert_allclose(wrong.iloc[:, 3:], expected["refit_posterior_at_error_rows"], atol=1e-9)
     assert study.confusion().iloc[:, 1:].to_numpy().tolist() == expected["confusion"]
     assert study.importance()["feature"][0] == "Petal.Length"
-    with pytest.raises(fhat.InputError, match="Name one as positive"):
+    with pytest.raises(fhat.InputError, match="Name one in positive="):
         study.roc()
 
 

@@ -57,7 +57,7 @@ def test_every_model_explains_its_own_prediction_before_and_after_saving(mixed, 
 
 def test_a_saved_model_gives_intervals_and_holds_no_rows(mixed, tmp_path):
     sizes = []
-    for size in (200, 20_000):
+    for size in (300, 20_000):
         table = mixed(size)
         model = fhat.fit(table, formula="y ~ poly(a, 2) + g * b").with_errors("hc3")
         model.save(tmp_path / "model.fhat")

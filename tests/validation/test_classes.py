@@ -6,19 +6,22 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
 import fhat
-from fhat.validation.confusion import calibration_bands, choose_at, confusion_counts, roc_curve
+from fhat.design.decision import Decision
+from fhat.validation.confusion import calibration_bands, confusion_counts, roc_curve
 
 
 @pytest.mark.parametrize("threshold", [0.5, 0.2])
 def test_thresholds_agree_with_r(islr, dataset, threshold):
     table = dataset("ISLR", "Default")
     chances = fhat.fit(table, "default", model="lda", features=["balance", "student"]).predict_proba(table)
-    counts = confusion_counts((table["default"] == "Yes").to_numpy(int), choose_at(chances, 1, threshold), 2)
+    counts = confusion_counts(
+        (table["default"] == "Yes").to_numpy(int), Decision((), threshold, 1).choose(chances), 2
+    )
     assert counts.tolist() == islr["lda_default_thresholds"][f"confusion_at_{threshold}"]
 
 
 def test_below_the_threshold_the_likeliest_other_class_is_picked():
-    assert choose_at(np.array([[0.6, 0.1, 0.3], [0.8, 0.1, 0.1]]), 0, 0.7).tolist() == [2, 0]
+    assert Decision((), 0.7, 0).choose(np.array([[0.6, 0.1, 0.3], [0.8, 0.1, 0.1]])).tolist() == [2, 0]
 
 
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 6)), max_size=40))

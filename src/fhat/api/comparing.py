@@ -11,10 +11,12 @@ from fhat.api import keywords, lineup
 from fhat.api.fitting import model_of
 from fhat.api.opening import opened
 from fhat.api.study import Setup, Study
+from fhat.design.decision import Decision
 from fhat.design.sample import Held
 from fhat.errors import InputError, Keyword, Note, counted, suggest
 from fhat.models.protocol.expanded import OnTerms
 from fhat.models.protocol.family import Shape
+from fhat.models.protocol.fitted import predict
 from fhat.tables.reading import read
 from fhat.tables.table import Table
 from fhat.validation.comparison import contest
@@ -24,6 +26,8 @@ from fhat.validation.effort import checked
 from fhat.validation.guards.giveaways import giveaways
 from fhat.validation.losses import ranking
 from fhat.validation.splits.holdout import Trial, apart, kept_back, tested
+from fhat.validation.unseen.costs import under_rule
+from fhat.validation.unseen.predictions import Rehearsal, Unseen
 
 WON = "Chosen as the best of a comparison on these rows."
 
@@ -48,6 +52,9 @@ def compare(
     missing: Literal["fill", "drop"] = "fill",
     components: int | Literal["cv"] | None = None,
     transform: Literal["log", "log1p", "sqrt", "none"] | None = None,
+    costs: Mapping[Any, float] | None = None,
+    threshold: float | None = None,
+    positive: Any = None,
     seed: int = 0,
     progress: Progress | bool = False,
     scheduler: Any = None,
@@ -67,6 +74,9 @@ def compare(
 
     Where the target is positive and skewed, a few models are also tried on its log. `transform="log"` puts every
     model on the log, and "none" none. All are scored, and predict, in the target's own units.
+
+    `costs={"Yes": 10}` says that missing a "Yes" costs 10 and any other mistake 1, and the model then picks the
+    class of least expected cost. Or `threshold` has it pick the class `positive` where its chance is above that.
 
     A Dask DataFrame is worked through in partitions, on the active client. So is a file, a folder or a glob if
     `scheduler` is "local", a scheduler's address, or a client.
@@ -112,6 +122,7 @@ def _setup(given: Mapping[str, Any]) -> Setup:
         scheduler=scheduler,
         formula=tuple(dict.fromkeys(own.strip() for own in keywords.names(given["formula"]))),
         effort=checked(given["effort"]),
+        deciding={name: given[name] for name in ("costs", "threshold", "positive")},
         **{name: given[name] for name in ("components", "folds", "holdout", "rank_by", "seed", "use")},
     )
 
@@ -153,6 +164,7 @@ def _compare(data: Dataset, test: Table | None, setup: Setup, progress: Progress
         raise InputError(
             f'The model "{setup.use}" is not being compared. {suggest(str(setup.use), dict.fromkeys(known))}'
         )
+    decision = Decision.of(schema.target, **setup.deciding)
     ranked_by = ranking(setup.rank_by, schema.layout.classes)
     train = data if trial is None or trial.train is problem else replace(data, problem=trial.train)
     named = setup.models is not None
@@ -179,11 +191,24 @@ def _compare(data: Dataset, test: Table | None, setup: Setup, progress: Progress
     progress("Fitting the winner", 0, 0)
     whole, chosen = (folds.whole, curve) if train is data else (data.whole(), curve.candidate)
     model = model_of(data, whole, chosen, value, (WON,))
+    rehearsal = Rehearsal(
+        train.drawn, curve.candidate, value[0], setup.seed, curve.held_out, folds.plan, folds.grouped, True
+    )
+    model, on_test = model.prepared(decision, rehearsal), None
     if trial is not None:
         path = model.fitted.path if train is data else curve.fit(folds.whole, value)
         findings = tested(findings, trial, path, candidates[0].fit(folds.whole, [np.nan]))
+        on_test = Unseen(trial.test.target, predict(path, trial.test, schema)[0], trial.together)
+    if decision.chooses:
+        findings = under_rule(
+            findings,
+            decision,
+            on_test or rehearsal.unseen,
+            np.bincount(train.drawn.rows.target, minlength=schema.layout.classes),
+        )
     findings = replace(
         findings,
+        decision=decision,
         rows=data.size,
         excluded=problem.excluded,
         skipped=skipped | findings.skipped,
@@ -191,7 +216,13 @@ def _compare(data: Dataset, test: Table | None, setup: Setup, progress: Progress
     )
     scored = None if folds.plan is None else train.problem
     return Study(
-        **vars(findings), model=model, setup=setup, winner=curve.candidate, problem=scored, plan=folds.plan
+        **vars(findings),
+        model=model,
+        setup=setup,
+        winner=curve.candidate,
+        problem=scored,
+        plan=folds.plan,
+        on_test=on_test,
     )
 
 

@@ -1,6 +1,7 @@
 """A comparison's models by name, each fitted on all rows when it is first asked for."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -55,5 +56,9 @@ class Contenders(Mapping[str, Model]):
                     Held([problem.rows], problem.schema.layout), [value]
                 )
             notes = (CHOSEN,) if standing.dial or curve.candidate.family.combines else ()
-            self.fitted[standing.key] = Model.of(problem, curve.candidate, path, notes)
+            rehearsal = study.model.rehearsal and replace(
+                study.model.rehearsal, candidate=curve.candidate, value=value, kept=curve.held_out
+            )
+            model = Model.of(problem, curve.candidate, path, notes)
+            self.fitted[standing.key] = model.prepared(study.decision, rehearsal)
         return self.fitted[standing.key]

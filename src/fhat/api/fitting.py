@@ -1,6 +1,6 @@
 """`fit`: one named model on a table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -10,6 +10,7 @@ from fhat.api import keywords
 from fhat.api.lineup import candidate_for, over_components
 from fhat.api.model import Model
 from fhat.api.opening import opened
+from fhat.design.decision import Decision
 from fhat.design.problem import Problem, Request
 from fhat.design.sample import Held, Sample
 from fhat.errors import listing
@@ -21,6 +22,7 @@ from fhat.validation.curves import Curve, Progress, first_best
 from fhat.validation.dataset import Dataset, InMemory
 from fhat.validation.losses import ranking
 from fhat.validation.search import cross_validate
+from fhat.validation.unseen.predictions import Rehearsal
 
 
 def fit(
@@ -39,6 +41,9 @@ def fit(
     group: str | None = None,
     time: str | None = None,
     rank_by: Literal["mse", "brier", "error"] | None = None,
+    costs: Mapping[Any, float] | None = None,
+    threshold: float | None = None,
+    positive: Any = None,
     seed: int = 0,
     progress: Progress | bool = False,
     scheduler: Any = None,
@@ -56,6 +61,8 @@ def fit(
     model to the target's log, and predicts the mean in the target's own units.
 
     Rows with gaps are left out, as in R. If that would lose over half of them, `missing` must say what to do.
+
+    `costs`, or `threshold` with `positive`, say which class the model picks, as in `compare`.
 
     A Dask DataFrame is worked through in partitions, on the active client. So is a file, a folder or a glob if
     `scheduler` is "local", a scheduler's address, or a client.
@@ -83,9 +90,15 @@ def fit(
             candidate = OnTerms.where_needed(
                 candidate, design, schema, Held([data.drawn.rows], schema.layout)
             )
-        return model_of(
-            data, *_tuned(data, candidate, folds, rank_by, told, components == "cv"), formula or ""
-        )
+        decision = Decision.of(schema.target, costs, threshold, positive)
+        whole, chosen, values, notes = _tuned(data, candidate, folds, rank_by, told, components == "cv")
+        rehearsal = None
+        # A cluster has drawn rows already if it made folds. Otherwise a draw would take another pass.
+        if isinstance(chosen, Curve) or isinstance(data, InMemory):
+            rehearsal = Rehearsal(
+                data.drawn, chosen.candidate if isinstance(chosen, Curve) else chosen, values[0], seed
+            )
+        return model_of(data, whole, chosen, values, notes, formula or "").prepared(decision, rehearsal)
 
 
 def model_of(

@@ -34,7 +34,7 @@ def inspection(study: "Study", standing: Standing) -> Inspection:
         study.setup.seed,
         study.model.fitted.path if standing is study.used else None,
     )
-    return Inspection(replay)
+    return Inspection(replay, study.decision)
 
 
 def _chances(looked: Inspection, values: np.ndarray) -> Columns:
@@ -48,7 +48,7 @@ def predictions(looked: Inspection) -> Columns:
     rows, truth, values = held.positions[order], held.truth[order], held.values[order]
     if not target.levels:
         return {"row": rows, "truth": truth, "prediction": values[:, 0]}
-    picked = target.classes[held.choice[order]]
+    picked = target.classes[looked.choice[order]]
     return {"row": rows, "truth": target.classes[truth], "prediction": picked, **_chances(looked, values)}
 
 

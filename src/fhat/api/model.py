@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from fhat.design.decision import Decision
 from fhat.design.problem import Problem
+from fhat.design.rows import Rows
 from fhat.design.sample import Held
 from fhat.document import Document
 from fhat.errors import InputError, Keyword, PredictionWarning, Remedy
@@ -26,12 +28,14 @@ from fhat.tables.reading import read
 from fhat.tables.table import Backend, Table
 
 if TYPE_CHECKING:
+    from fhat.api.uses import Uses
     from fhat.inference.analysis import Analysis
     from fhat.present.figures.theme import Chart, Panels
     from fhat.present.model.diagnostics import Checkup
     from fhat.present.model.summary import Summary
     from fhat.present.model.working import Working
     from fhat.validation.curves import Curve
+    from fhat.validation.unseen.predictions import Rehearsal
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,6 +45,8 @@ class Model:
     """The rows that it was fitted on. A loaded model does not have them."""
     curve: "Curve | None" = field(default=None, kw_only=True)
     """The cross-validation that chose its dial, if one did. A loaded model does not have it."""
+    rehearsal: "Rehearsal | None" = field(default=None, kw_only=True)
+    """What its intervals and contributions are worked out from. A loaded model has the results instead."""
 
     @staticmethod
     def of(
@@ -66,6 +72,15 @@ class Model:
             bool(notes),
         )
         return Model(fitted, problem)
+
+    def prepared(self, decision: Decision, rehearsal: "Rehearsal | None") -> "Model":
+        return replace(self, fitted=replace(self.fitted, decision=decision), rehearsal=rehearsal)
+
+    @cached_property
+    def uses(self) -> "Uses":
+        from fhat.api.uses import Uses
+
+        return Uses(self.fitted, self.record, self.rehearsal, self.training)
 
     @property
     def name(self) -> str:
@@ -134,9 +149,24 @@ class Model:
             warnings.warn(note, PredictionWarning, stacklevel=3)
         return answers
 
-    def predict(self, rows: Any, **reading: Any) -> np.ndarray:
-        """A number or a class for every row, in order."""
-        return self._answer_aloud(rows, reading).predictions
+    def predict(
+        self,
+        rows: Any,
+        *,
+        costs: Any = None,
+        threshold: float | None = None,
+        positive: Any = None,
+        **reading: Any,
+    ) -> np.ndarray:
+        """A number or a class for every row, in order.
+
+        `costs`, or `threshold` with `positive`, say which class to pick, in place of the model's own rule.
+        """
+        target, own = self.fitted.schema.target, self.fitted.decision
+        decision, answers = own.changed(target, costs, threshold, positive), self._answer_aloud(rows, reading)
+        if answers.probabilities is None or decision == own or not decision.chooses:
+            return answers.predictions
+        return target.classes[decision.choose(answers.probabilities)]
 
     def predict_proba(self, rows: Any, **reading: Any) -> np.ndarray:
         """(rows, classes), in the order of `classes`."""
@@ -212,19 +242,37 @@ class Model:
 
         return summarise(self.fitted, self.record)
 
-    def intervals(self, rows: Any, level: float = 0.95, **reading: Any) -> Any:
-        """A frame with each row's prediction, its confidence interval and its prediction interval."""
-        from fhat.inference import tables
-
+    def _read_aloud(self, rows: Any, reading: dict[str, Any], *notes: str) -> tuple[Table, Rows]:
         table = self.read(rows, ReadOptions.of(reading))
-        found = tables.intervals(self.fitted, self._coefficients(), self.fitted.rows_of(table), level)
-        return self._frame(found, table.backend)
+        found = self.fitted.rows_of(table)
+        for note in filter(None, (*self.fitted.cautions(found).notes(), *notes)):
+            warnings.warn(note, PredictionWarning, stacklevel=3)
+        return table, found
+
+    def intervals(self, rows: Any, level: float = 0.95, **reading: Any) -> Any:
+        """A frame with each row's prediction, and from prediction_low to prediction_high, where its target should lie.
+
+        They come from the model's misses on unseen rows, except that least squares from `fit` has R's. A model
+        with tests also gets a confidence interval, for the average target of such rows.
+        """
+        table, found = self._read_aloud(rows, reading, self.uses.uneven)
+        return self._frame(self.uses.intervals(found, level), table.backend)
+
+    def contributions(self, rows: Any, *, positive: Any = None, **reading: Any) -> Any:
+        """A frame: base, the average prediction in training, and then what each input adds to it for each row.
+
+        These are Shapley values, and add up to the prediction, or to the chance of the class `positive`.
+        """
+        table, found = self._read_aloud(rows, reading)
+        return self._frame(self.uses.contributions(found, positive), table.backend)
 
     def explain(self, rows: Any, row: int = 0, **reading: Any) -> "Working":
         """How the prediction for one row, counted from 0, comes about, step by step."""
         from fhat.present.model.working import explain
 
-        return explain(self.fitted, self.record, self.read(rows, ReadOptions.of(reading)), row)
+        return explain(
+            self.fitted, self.record, self.read(rows, ReadOptions.of(reading)), row, self.uses.reasons
+        )
 
     def plot(self, figure: str | None = None, **options: Any) -> "Chart | Panels":
         """An Altair chart, which shows in Jupyter, and which `.save` writes as SVG, PNG or PDF.
@@ -263,13 +311,14 @@ class Model:
     def save(self, path: str | os.PathLike[str]) -> None:
         from fhat.store import archive
 
-        archive.write(path, replace(self.fitted, record=self.record))
+        archive.write(path, self.uses.complete())
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON."""
         from fhat.inference import tables
 
         summary, found = self.summary(), self.record.coefficients
+        decision, levels = self.fitted.decision, self.fitted.schema.target.levels
         table = {} if found is None else tables.coefficient_table(found)
         return {
             "model": self.name,
@@ -286,6 +335,9 @@ class Model:
             "notes": self.notes,
             "formula": self.fitted.formula or None,
             "transform": transform.name if (transform := Core.of(self.fitted).transform) else None,
+            "costs": dict(zip(levels, decision.costs, strict=False)) or None,
+            "threshold": decision.threshold,
+            "positive": None if decision.positive is None else levels[decision.positive],
             "coefficients": gaps.records(**table),
             "statistics": summary.statistics,
             "withheld": summary.withheld or None,

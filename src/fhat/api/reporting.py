@@ -44,6 +44,7 @@ def call_of(study: "Study") -> Call:
         options["test"] = setup.test_path or object()  # anything but a path stands for a frame
     options |= {**setup.settings, **asdict(replace(setup.reading, skip=()))}
     options["formula"] = list(setup.formula) or None
+    options |= setup.deciding
     options["scheduler"] = setup.scheduler
     return Call.of(
         "compare", setup.path, options, missing="fill", folds=10, seed=0, effort="normal", use="best"

@@ -1,7 +1,7 @@
 """The result of a comparison, as users hold it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -18,6 +18,7 @@ from fhat.tables.options import ReadOptions
 from fhat.tables.paths import PathLike
 from fhat.validation.findings import Findings
 from fhat.validation.splits.plan import Plan
+from fhat.validation.unseen.predictions import Unseen
 
 if TYPE_CHECKING:
     from fhat.present.figures.theme import Chart, Panels
@@ -42,6 +43,8 @@ class Setup:
     effort: str = "normal"
     use: str = "best"
     formula: tuple[str, ...] = ()
+    deciding: Mapping[str, Any] = field(default_factory=dict)
+    """`costs`, `threshold` and `positive`, as they were given."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,6 +56,8 @@ class Study(Presented, Findings):
     problem: Problem | None
     plan: Plan | None
     """The rows that were cross-validated, and their folds. None for a table that is not in memory."""
+    on_test: Unseen | None = None
+    """The predictions for the rows in `test` or `holdout`, if there are any."""
 
     @property
     def curves(self) -> Any:

@@ -6,7 +6,7 @@ from functools import wraps
 from typing import Annotated, Any
 
 from fhat.cli.options import Scheduler, Task, listed, option
-from fhat.errors import InputError, Keyword
+from fhat.errors import InputError, Keyword, cannot_be
 
 Command = Callable[..., None]
 
@@ -15,6 +15,13 @@ def optional(kind: Any, meaning: str, metavar: str | None, *flags: str) -> Any:
     return Annotated[kind | None, option(meaning, metavar, *flags)]
 
 
+DECIDING = {
+    "costs": optional(
+        str, "What it costs to miss a class, if other mistakes cost 1, such as Yes=10.", "CLASS=N"
+    ),
+    "threshold": optional(float, "Pick the --positive class where its chance is above this.", "0.2"),
+    "positive": optional(str, "The class that you are looking for (the second of two).", "CLASS"),
+}
 FITTING = {
     "features": optional(str, "Predict from these columns only, even ones that fhat would leave out.", "A,B"),
     "drop": optional(str, "Do not predict from these columns.", "A,B"),
@@ -29,6 +36,7 @@ FITTING = {
     "group": optional(str, "Keep rows with the same value of this column in one fold.", "COL"),
     "time": optional(str, "Train only on rows that are earlier by this column.", "COL"),
     "rank_by": optional(str, 'For classes: rank by "brier" (the default) or "error".', "SCORE"),
+    **DECIDING,
     "seed": optional(int, "Another seed deals other folds (0).", "N"),
     "scheduler": Scheduler,
 }
@@ -68,7 +76,18 @@ def _numbers(name: str, text: Any) -> Any:
     return [*map(_one, text.split(","))] if "," in text else _one(text)
 
 
+def _costs(text: str) -> dict[str, Any]:
+    """A class may hold "=" itself, as "<=50K" does."""
+    pairs = [word.rpartition("=") for word in listed(text)]
+    costs = {label.strip(): _one(cost.strip()) for label, _, cost in pairs}
+    if "" in costs or len(costs) < len(pairs):
+        raise cannot_be("costs", text, "Give each class once, with the cost of missing it, as in Yes=10.")
+    return costs
+
+
 def _value(name: str, given: Any) -> Any:
+    if name == "costs":
+        return _costs(given)
     if name in _LISTS:
         return listed(given)
     return _numbers(name, given) if name in ("folds", "components") else given

@@ -57,9 +57,9 @@ def _without_rows(study: Any) -> Any:
     without = study.without and _without_rows(study.without)
     paths, model = (
         tuple(curve.bare() for curve in study.paths),
-        replace(study.model, training=None),
+        replace(study.model, training=None, rehearsal=None),
     )
-    return replace(study, model=model, paths=paths, problem=None, plan=None, without=without)
+    return replace(study, model=model, paths=paths, problem=None, plan=None, on_test=None, without=without)
 
 
 class BestRegressor(Regressor, _Best):

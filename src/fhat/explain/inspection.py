@@ -1,13 +1,13 @@
 """What can be asked about one compared model. Each answer is worked out once, when first wanted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from fhat.errors import InputError, cannot_be, no_such, quoted, suggest
+from fhat.design.decision import Decision, class_place
+from fhat.errors import InputError, suggest
 from fhat.explain import importance
 from fhat.explain.learning import Learning, learning_curve
 from fhat.explain.replay import OutOfFold, Replay
@@ -20,6 +20,7 @@ from fhat.validation.losses import TITLES
 @dataclass(frozen=True, eq=False)
 class Inspection:
     replay: Replay
+    decision: Decision = field(default_factory=Decision)
 
     @property
     def features(self) -> list[str]:
@@ -63,28 +64,23 @@ class Inspection:
         return self.replay.out_of_fold
 
     def positive(self, label: Any) -> int:
-        """The position of a class. Of two classes, the default is the second in sorted order."""
+        """The position of a class. The default is the comparison's `positive`, or else the second of two."""
         self._classified()
-        target = self.replay.schema.target
-        if label is None:
-            if len(target.levels) > 2:
-                raise InputError(
-                    f"There are more than two classes. Name one as positive: {quoted(target.levels)}."
-                )
-            return 1
-        for position, (level, value) in enumerate(zip(target.levels, target.classes.tolist(), strict=True)):
-            if label in (level, value):
-                return position
-        raise no_such("class", label, target.levels)
+        named = self.decision.positive
+        return named if label is None and named is not None else class_place(self.replay.schema.target, label)
+
+    @cached_property
+    def choice(self) -> np.ndarray:
+        """The class picked for each held-out row, by any costs or threshold."""
+        held = self._classified()
+        return self.decision.choose(held.values) if self.decision.chooses else held.choice
 
     def confusion(self, threshold: float | None = None, positive: Any = None) -> np.ndarray:
         """counts[true class, predicted class], by the model's own pick unless a threshold is given."""
-        held = self._classified()
-        choice = held.choice
+        held, choice, target = self._classified(), self.choice, self.replay.schema.target
         if threshold is not None:
-            if not isinstance(threshold, Real) or not 0 <= threshold <= 1:
-                raise cannot_be("threshold", threshold, "Give a probability from 0 to 1.")
-            choice = classes.choose_at(held.values, self.positive(positive), threshold)
+            rule = Decision.of(target, threshold=threshold, positive=target.levels[self.positive(positive)])
+            choice = rule.choose(held.values)
         return classes.confusion_counts(held.truth, choice, held.values.shape[1])
 
     def has_both(self, position: int) -> bool:

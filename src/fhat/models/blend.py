@@ -45,6 +45,14 @@ class Blend(Path):
     def predict(self, rows: Rows) -> Prediction:
         return Prediction(np.asarray(sum(own.weight * own.values(rows) for own in self.members)), self.counts)
 
+    def parts(self) -> list[tuple[float, Path]]:
+        return [
+            (member.weight / len(member.paths) * weight, part)
+            for member in self.members
+            for path in member.paths
+            for weight, part in path.parts()
+        ]
+
     def check(self, layout: Layout) -> None:
         weights = [member.weight for member in self.members]
         require(abs(sum(weights) - 1) < 1e-9 and min(weights) >= 0, "weights")

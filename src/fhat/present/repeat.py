@@ -74,6 +74,8 @@ def option(name: str, value: Any) -> str:
         value = f"{value.start}..{value.stop - 1}" if value.step == 1 else list(value)
     if isinstance(value, list | tuple) and name in _REPEATED:
         return " ".join(option(name, own) for own in value)
+    if isinstance(value, Mapping):
+        value = [f"{key}={own}" for key, own in value.items()]
     if isinstance(value, list | tuple):
         line = io.StringIO()
         csv.writer(line, lineterminator="").writerow(value)
@@ -108,7 +110,8 @@ class Call:
     def shell(self) -> str | None:
         """None if the call holds something that a command cannot say."""
         if not isinstance(self.table, str) or any(
-            isinstance(v, dict | _Variable) for v in self.options.values()
+            isinstance(own, _Variable) or (isinstance(own, dict) and name != "costs")
+            for name, own in self.options.items()
         ):
             return None
         path = "./" + self.table if self.table.startswith("-") and self.table != "-" else self.table

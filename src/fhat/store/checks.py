@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from fhat.design.rows import Layout
+from fhat.design.background import STAND_INS, Background
+from fhat.design.rows import Layout, Rows
 from fhat.design.schema import Schema
 from fhat.models import registry
 from fhat.models.protocol.checks import DamageError, check_design, check_path, require, shaped
 from fhat.models.protocol.core import Core
 from fhat.models.protocol.fitted import Fitted
+from fhat.models.protocol.path import Path
 from fhat.models.protocol.record import Record
+from fhat.tables.columns.levels import GAP, NEW
 
 
 def check(fitted: Fitted) -> None:
@@ -20,6 +23,11 @@ def check(fitted: Fitted) -> None:
     family = registry.family(fitted.name)
     require(fitted.schema.task in family.tasks and fitted.rows > 0, "task and rows")
     require(family.dial is None or np.isfinite(fitted.path.values[0]), "dial values")
+    require(fitted.decision.fits(layout.classes), "costs and threshold")
+    if fitted.misses is not None:
+        fitted.misses.check(layout)
+    if fitted.background is not None:
+        _background(fitted.background, fitted.path, layout)
     if fitted.record is not None:
         _record(fitted.record, layout, Core.of(fitted).schema.layout, fitted.rows)
 
@@ -32,6 +40,22 @@ def _schema(schema: Schema) -> None:
     except (ValueError, OverflowError):
         raise DamageError("its classes are not of their stated type") from None
     require(len(classes) != 1 and len(set(schema.target.levels)) == len(classes), "classes")
+
+
+def _background(background: Background, path: Path, layout: Layout) -> None:
+    for base in (background.base, background.sampled_base):
+        shaped("averages", base, max(layout.classes, 1))
+    _, count = shaped("stand-ins", background.numbers, layout.numbers, None)
+    shaped("stand-ins", background.codes, len(layout.levels), count, dtype=np.int32)
+    shaped("stand-ins", background.keys, layout.numbers + len(layout.levels), dtype=np.uint64)
+    known = (background.codes >= min(GAP, NEW)) & (background.codes < np.array(layout.levels)[:, None])
+    require(count <= STAND_INS and known.all() and len(background.averages) == len(path.parts()), "stand-ins")
+    row = Rows(
+        np.full((layout.numbers, 1), np.nan), np.zeros((len(layout.levels), 1), np.int32), np.zeros(1), True
+    )
+    for (_, part), averages in zip(path.parts(), background.averages, strict=True):
+        with np.errstate(all="ignore"):
+            require(not averages.size or averages.shape == part.averages(row).shape, "averages")
 
 
 def _record(record: Record, layout: Layout, core: Layout, rows: int) -> None:

@@ -12,12 +12,6 @@ def confusion_counts(truth: np.ndarray, choice: np.ndarray, classes: int) -> np.
     return np.bincount(truth * classes + choice, minlength=classes * classes).reshape(classes, classes)
 
 
-def choose_at(probabilities: np.ndarray, positive: int, threshold: float) -> np.ndarray:
-    """`positive` where its probability exceeds the threshold, and otherwise the likeliest other class."""
-    others = np.where(np.arange(probabilities.shape[1]) == positive, -1.0, probabilities)
-    return np.where(probabilities[:, positive] > threshold, positive, others.argmax(axis=1))
-
-
 @dataclass(frozen=True, eq=False)
 class Roc:
     """What happens if a row is flagged when its probability exceeds each threshold, highest first."""

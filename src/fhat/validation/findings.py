@@ -1,8 +1,9 @@
 """Everything that a comparison found, as plain data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from fhat.design.decision import Decision
 from fhat.models.blend import Blended
 from fhat.models.protocol.family import READABLE, Task
 from fhat.validation.curves import Curve
@@ -13,6 +14,15 @@ from fhat.validation.selection import Standing, dial_value, find, simplest_of
 
 def _or_none(value: float) -> float | None:
     return None if value != value else float(value)
+
+
+@dataclass(frozen=True)
+class Cost(Estimate):
+    """What the model's mistakes cost for each new row."""
+
+    guess: int
+    baseline: float
+    """The class that is cheapest to pick every time, and what doing so costs."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +58,9 @@ class Findings:
     """Columns that all but give the answer away."""
     without: "Findings | None"
     """The same comparison without those columns."""
+    decision: Decision = field(default_factory=Decision, kw_only=True)
+    """Any costs or threshold. `error` is then that of the classes which they pick."""
+    cost: Cost | None = field(default=None, kw_only=True)
 
     @property
     def task(self) -> Task:
@@ -140,6 +153,10 @@ class Findings:
             "blend": self.blend,
             "error": dict(vars(self.error)),
             "rmse": None if self.classes else dict(vars(self.error.root())),
+            "costs": dict(zip(self.classes, self.decision.costs, strict=False)) or None,
+            "threshold": self.decision.threshold,
+            "positive": None if self.decision.positive is None else self.classes[self.decision.positive],
+            "cost": self.cost and vars(self.cost) | {"guess": self.classes[self.cost.guess]},
             "test_rows": self.test_rows,
             "baseline": self.baseline,
             "beats_baseline": self.beats_baseline,

@@ -1,12 +1,14 @@
 import os
 import sys
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 from glob import iglob
 from typing import TYPE_CHECKING, Annotated, Any
 
-from fhat.cli.keywords import READING, with_keywords
+from fhat.cli.keywords import DECIDING, READING, with_keywords
 from fhat.cli.options import ModelFile, Scheduler, TableFile, listed, option
-from fhat.errors import InputError, Keyword, counted, worded
+from fhat.errors import InputError, Keyword, cannot_be, counted, worded
 from fhat.plain import printable
 from fhat.tables.options import ReadOptions
 from fhat.tables.paths import expanded
@@ -14,19 +16,24 @@ from fhat.tables.paths import expanded
 if TYPE_CHECKING:
     import polars as pl
 
+    from fhat.api.uses import Uses
     from fhat.models.protocol.fitted import Answers, Fitted
-    from fhat.tables.table import Column, Kind
+    from fhat.tables.table import Column, Kind, Table
 
-MOST_NOTES = 20
+MOST_NOTES, REASONS = 20, 3
 _BLOCK_BYTES_BY_CLASSES = 80_000_000
 
 
-@with_keywords(READING)
+@with_keywords(DECIDING | READING)
 def command(
     model: ModelFile,
     table: TableFile,
     out: Annotated[str | None, option("Write to this .csv, .xlsx or .parquet file.", "FILE")] = None,
     keep: Annotated[str | None, option("Copy these columns after the predictions.", "A,B")] = None,
+    interval: Annotated[
+        float | None, option("Add the range that should hold this share of the true values.", "0.9")
+    ] = None,
+    why: Annotated[bool, option("Add each row's three largest reasons.", None, "--why")] = False,
     scheduler: Scheduler = None,
     **reading: Any,
 ) -> None:
@@ -38,25 +45,27 @@ def command(
     out = None if out == "-" else out
     if out is not None and _is_input(out, table):
         raise InputError(f"Writing {out} would overwrite the table that is being read. Choose another name.")
-    fitted, options = archive.read(model), ReadOptions.of(reading)
-    notes: dict[str, None] = {}
+    fitted, deciding = archive.read(model), {name: reading.pop(name, None) for name in DECIDING}
+    fitted = replace(fitted, decision=fitted.decision.changed(fitted.schema.target, **deciding))
+    options, extras = ReadOptions.of(reading), _Extras(fitted, interval, why)
+    notes = dict.fromkeys(extras.notes())
     if scheduler is None:
-        answered = _answered(fitted, table, options, listed(keep or ""), notes)
-    elif keep:
+        answered = _answered(fitted, table, options, listed(keep or ""), notes, extras)
+    elif given := [name for name, own in (("keep", keep), ("interval", interval), ("why", why)) if own]:
         raise InputError(
-            Keyword("keep"), " does not work with ", Keyword("scheduler"), ". Leave out one of them."
+            Keyword(given[0]), " does not work with ", Keyword("scheduler"), ". Leave out one of them."
         )
     else:
         from fhat.distributed.predicting import answers
 
-        answered = ((part, []) for part in answers(fitted, table, options, scheduler))
+        answered = ((part, {}, []) for part in answers(fitted, table, options, scheduler))
     cautions, rows = Cautions(), 0
 
     def pieces() -> Iterator["pl.DataFrame"]:
         nonlocal cautions, rows
-        for part, kept in answered:
+        for part, added, kept in answered:
             cautions, rows = cautions + part.cautions, rows + len(part.predictions)
-            yield _frame(fitted, part, kept)
+            yield _frame(fitted, part, added, kept)
 
     if out is not None:
         write_predictions(pieces(), out)
@@ -74,6 +83,50 @@ def command(
         print(printable(worded(note)), file=sys.stderr)
 
 
+@dataclass(frozen=True)
+class _Extras:
+    """The columns that --interval and --why add."""
+
+    fitted: "Fitted"
+    level: float | None
+    why: bool
+
+    def __post_init__(self) -> None:
+        if self.level is not None and not 0 < self.level < 1:
+            raise cannot_be("interval", self.level, "Give a share between 0 and 1, such as 0.9.")
+
+    @cached_property
+    def uses(self) -> "Uses":
+        from fhat.api.model import Model
+
+        return Model(self.fitted).uses
+
+    def notes(self) -> Iterator[str]:
+        from fhat.present.model.decision import rule
+
+        if said := rule(self.fitted.decision, self.fitted.schema.target.levels):
+            yield said
+        if self.level and self.fitted.uneven:
+            yield self.fitted.uneven
+
+    def columns(self, table: "Table") -> dict[str, "pl.Series"]:
+        import polars as pl
+
+        added, levels = {}, self.fitted.schema.target.levels
+        if self.level:
+            ends = self.uses.intervals(self.fitted.rows_of(table), self.level)
+            named, source = (f"probability_{levels[-1]}", "confidence") if levels else ("prediction",) * 2
+            for end in ("low", "high"):
+                added[f"{named}_{end}"] = pl.Series(ends[f"{source}_{end}"], nan_to_null=True)
+        if self.why:
+            reasons = self.uses.reasons(self.fitted.rows_of(table))
+            count = min(REASONS, len(reasons.inputs))
+            said = [reasons.in_words(row, count) for row in range(table.rows)]
+            for place in range(count):
+                added[f"reason_{place + 1}"] = pl.Series([own[place] for own in said], dtype=pl.String)
+        return added
+
+
 def _is_input(out: str, table: str) -> bool:
     """Earlier predictions may be the input too: by name, in a folder or a pattern, or as standard input."""
     if not (target := expanded(out)).is_file():
@@ -86,8 +139,13 @@ def _is_input(out: str, table: str) -> bool:
 
 
 def _answered(
-    fitted: "Fitted", source: str, options: ReadOptions, keep: list[str], notes: dict[str, None]
-) -> Iterator[tuple["Answers", list["Column"]]]:
+    fitted: "Fitted",
+    source: str,
+    options: ReadOptions,
+    keep: list[str],
+    notes: dict[str, None],
+    extras: _Extras,
+) -> Iterator[tuple["Answers", dict[str, "pl.Series"], list["Column"]]]:
     from fhat.tables.reading import BLOCK_BYTES, batches
     from fhat.tables.table import find
 
@@ -97,10 +155,12 @@ def _answered(
     size = min(BLOCK_BYTES, _BLOCK_BYTES_BY_CLASSES // max(fitted.schema.layout.classes, 1))
     for table in batches(source, options, like=kept | features, habits=fitted.habits, block_bytes=size):
         notes |= dict.fromkeys(table.notes)
-        yield fitted.answer(table), [table.columns[name] for name in kept]
+        yield fitted.answer(table), extras.columns(table), [table.columns[name] for name in kept]
 
 
-def _frame(fitted: "Fitted", answers: "Answers", kept: list["Column"]) -> "pl.DataFrame":
+def _frame(
+    fitted: "Fitted", answers: "Answers", added: dict[str, "pl.Series"], kept: list["Column"]
+) -> "pl.DataFrame":
     import polars as pl
 
     from fhat.tables.columns.levels import as_text
@@ -114,6 +174,7 @@ def _frame(fitted: "Fitted", answers: "Answers", kept: list["Column"]) -> "pl.Da
     if answers.probabilities is not None:
         for level, values in zip(fitted.schema.target.levels, answers.probabilities.T, strict=True):
             columns[f"probability_{level}"] = pl.Series(values)
+    columns |= added
     for column in map(as_text, kept):
         if column.name in columns:
             raise InputError(

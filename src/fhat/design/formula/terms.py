@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from fhat.design.formula.arithmetic import column
+from fhat.design.formula.arithmetic import column, places
 from fhat.design.formula.variables import Cut, Factor, Levels, Number, Poly, Variable
 from fhat.design.recipe import recipe_of
 from fhat.design.rows import Layout, Rows
@@ -86,6 +86,14 @@ class Design:
     @property
     def width(self) -> int:
         return self.spans[-1].stop if self.terms else int(self.intercept)
+
+    def inputs(self, term: Term) -> set[int]:
+        """The columns that a term is made from, counting the numeric ones first."""
+        found: set[int] = set()
+        for variable in (self.variables[place] for place, _ in term):
+            text = isinstance(variable, Levels)
+            found.update([len(self.fill) + variable.place] if text else places(variable.steps))  # type: ignore[attr-defined]
+        return found
 
     def alone(self, term: Term) -> Variable | None:
         """The variable of a term that is no product."""

@@ -49,6 +49,10 @@ class Polynomial(Path):
         fitted = self.slopes @ _basis(self.recipe, self.powers, rows) + self.offsets[:, None]
         return Prediction(fitted.T[:, :, None])
 
+    @property
+    def additive(self) -> bool:
+        return True
+
     def check(self, layout: Layout) -> None:
         degree, _ = shaped("nodes", self.powers.nodes, None, layout.numbers)
         require(degree >= 1 and not layout.classes, "powers")

@@ -7,6 +7,7 @@ f gives the scores of a softmax, and other penalties are reached by one Newton s
 A curve is flat beyond the training range. Each term averages 0 over the training rows, and a new level adds 0.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -54,6 +55,35 @@ class Splines(Path):
     def predict(self, rows: Rows) -> Prediction:
         scores = hats_of(self.terms_used, rows).times(self.heights.reshape(-1, self.heights.shape[2]))
         return predicted(scores.reshape(*self.heights.shape[:2], -1), self.counts, self.low, self.high)
+
+    def averages(self, rows: Rows) -> np.ndarray:
+        """The share of the rows at each slot. For classes the terms' sum is not the prediction."""
+        if len(self.counts) > 1:
+            return np.empty(0)
+        return hats_of(self.terms_used, rows).sums(np.full((1, len(rows)), 1 / len(rows)))[0]
+
+    def contributor(self, averages: np.ndarray) -> Callable[[Rows], np.ndarray]:
+        """Each input's Shapley value is a sum of the same terms, with other heights."""
+        by_input: dict[int, np.ndarray] = {}
+        for term, slots in zip(self.terms_used[1:], self.slots[1:], strict=True):
+            heights, shares = (
+                self.heights[0, 0, slots].reshape(term.shape),
+                averages[slots].reshape(term.shape),
+            )
+            own = [heights - np.sum(heights * shares)]
+            if len(term.axes) == 2:
+                lead = (heights @ shares.sum(axis=0))[:, None] - shares.sum(axis=1) @ heights
+                own = [(own[0] + lead) / 2, (own[0] - lead) / 2]
+            for place, part in zip(term.inputs, own, strict=False):
+                by_input.setdefault(place, np.zeros(len(averages)))[slots] += part.ravel()
+        lines = np.array(list(by_input.values())).reshape(-1, len(averages))
+
+        def contributions(rows: Rows) -> np.ndarray:
+            found = np.zeros((len(rows.numbers) + len(rows.codes), len(rows)))
+            found[list(by_input)] = hats_of(self.terms_used, rows).times(lines)
+            return found
+
+        return contributions
 
     def check(self, layout: Layout) -> None:
         require(self.terms_used and not self.terms_used[0].axes, "terms")

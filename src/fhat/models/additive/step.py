@@ -66,6 +66,10 @@ class Steps(Path):
         ]
         return Prediction((np.array(fitted) + self.mean).T[:, :, None])
 
+    @property
+    def additive(self) -> bool:
+        return True
+
     def check(self, layout: Layout) -> None:
         require(len(self.edges) == len(self.effects) == 1 and not layout.classes, "bins")
         _, edges = shaped("edges", self.edges[0], layout.numbers, None)

@@ -64,6 +64,15 @@ class Affine(Path):
     def pick(self, rows: Rows) -> np.ndarray:
         return Prediction(self.scores(rows).T, self.counts).choice  # the link keeps the scores' order
 
+    @property
+    def additive(self) -> bool:
+        return self.link == "identity"
+
+    def by_input(self, rows: Rows) -> np.ndarray:
+        terms, layout = self.recipe.centred(rows) * self.slopes[0, 0, :, None], self.recipe.layout
+        numbers, *texts, _ = np.split(terms, np.cumsum([layout.numbers, *layout.widths]))
+        return np.vstack([numbers, *(own.sum(axis=0) for own in texts)])
+
     def check(self, layout: Layout) -> None:
         targets = max(layout.classes, 1)
         shaped("slopes", self.slopes, targets, 1, layout.width)

@@ -101,6 +101,10 @@ class Bounded(Path):
     def cost(self, layout: Layout) -> float:
         return self.inner.cost(layout)
 
+    def parts(self) -> list[tuple[float, Path]]:
+        """A curve whose tails are straightened may be far from the inner one, so it stands for itself."""
+        return self.inner.parts() if self.tails is None else [(1.0, self)]
+
 
 @dataclass(frozen=True, eq=False)
 class BoundedGrowing(Bounded, Growing):

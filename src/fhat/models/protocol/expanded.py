@@ -28,6 +28,10 @@ class Expanded(Path):
     def predict(self, rows: Rows) -> Prediction:
         return self.inner.predict(self.design.expand(rows))
 
+    @property
+    def additive(self) -> bool:
+        return self.inner.additive and all(len(self.design.inputs(term)) == 1 for term in self.design.terms)
+
     def check(self, layout: Layout) -> None:
         check_design(self.design, layout)
         check_path(self.inner, self.design.layout(layout.classes))

@@ -6,9 +6,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from fhat.design.background import Background
+from fhat.design.decision import Decision
 from fhat.design.rows import Layout, Rows
 from fhat.design.schema import Schema
 from fhat.errors import counted
+from fhat.models.protocol.misses import Misses
 from fhat.models.protocol.path import Path
 from fhat.models.protocol.record import Record
 from fhat.numerics import threads
@@ -86,6 +89,18 @@ class Fitted:
     """The model or its dial was picked on the rows that it was fitted on."""
     record: Record | None = None
     """Worked out when the rows are given up, as in saving."""
+    decision: Decision = field(default_factory=Decision)
+    misses: Misses | None = None
+    """For prediction intervals, unless a formula gives them."""
+    uneven: str = ""
+    """Where that formula's intervals clearly fail, as a sentence."""
+    background: Background | None = None
+    """For contributions."""
+
+    def predict(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        """(rows, 1 or classes) values, and the class picked by any costs or threshold."""
+        values, choice = predict(self.path, rows, self.schema)
+        return values, self.decision.choose(values) if self.decision.chooses else choice
 
     def rows_of(self, table: Table) -> Rows:
         """Every row of a table that was read `like=self.schema.kinds`, in order."""
@@ -94,7 +109,7 @@ class Fitted:
 
     def answer(self, table: Table) -> Answers:
         rows = self.rows_of(table)
-        values, choice = predict(self.path, rows, self.schema)
+        values, choice = self.predict(rows)
         cautions = replace(self.cautions(rows), example=new_level(table, rows, self.schema))
         if not self.schema.layout.classes:
             return Answers(values[:, 0], None, cautions)

@@ -1,7 +1,7 @@
 """The path protocol: a model fitted once that predicts at every value of its flexibility dial."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -87,6 +87,34 @@ class Path(ABC):
     def terms(self, schema: Schema, train: Sample, options: Mapping[str, Any]) -> "Design | None":
         """The terms whose weighted sum this model is, for its coefficient table. None if it is no such sum."""
         return None
+
+    # Contributions. A path that offers none of this has them sampled.
+
+    def parts(self) -> "list[tuple[float, Path]]":
+        """Paths whose weighted sum this one is, but for any bounds on its predictions."""
+        return [(1.0, self)]
+
+    @property
+    def additive(self) -> bool:
+        """Whether it predicts a number as a sum of one function for each input."""
+        return False
+
+    def by_input(self, rows: Rows) -> np.ndarray:
+        """(inputs, rows): an additive path's functions, each to within a constant. Numeric inputs come first."""
+        found = []
+        for place in range(len(rows.numbers) + len(rows.codes)):
+            alone = Rows(np.full_like(rows.numbers, np.nan), np.full_like(rows.codes, -1), rows.target, True)
+            (*alone.numbers, *alone.codes)[place][:] = (*rows.numbers, *rows.codes)[place]
+            found.append(self.predict(alone).values[:, 0, 0])
+        return np.array(found).reshape(-1, len(rows))
+
+    def averages(self, rows: Rows) -> np.ndarray:
+        """The means over training rows that exact contributions need. Empty if this path has no exact ones."""
+        return self.by_input(rows).mean(axis=1) if self.additive else np.empty(0)
+
+    def contributor(self, averages: np.ndarray) -> Callable[[Rows], np.ndarray]:
+        """A function that gives (inputs, rows) of Shapley values, against the rows that gave `averages`."""
+        return lambda rows: self.by_input(rows) - averages[:, None]
 
 
 @dataclass(frozen=True, eq=False)

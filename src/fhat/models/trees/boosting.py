@@ -4,6 +4,7 @@ A tree takes a short step down the loss: squared error, Poisson deviance, or log
 answers at every number of trees.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,6 +20,7 @@ from fhat.numerics.trees.binning import EDGES
 from fhat.numerics.trees.booster import Booster, Settings, batch_count
 from fhat.numerics.trees.gradients import LOGISTIC, POISSON, SOFTMAX, SQUARED
 from fhat.numerics.trees.histograms import ABREAST
+from fhat.numerics.trees.shapley import leaf_shares, shapley_trees
 from fhat.numerics.trees.symmetric import MOST_DEPTH, Trees
 from fhat.numerics.trees.training import Encoding, prepare
 
@@ -68,6 +70,31 @@ class Boosted(Growing):
         chances = np.zeros((len(scores), len(self.counts), scores.shape[2]))
         chances[:, encoding.classes] = odds / odds.sum(axis=1, keepdims=True)
         return Prediction(chances.transpose(2, 0, 1), self.counts)
+
+    def averages(self, rows: Rows) -> np.ndarray:
+        if (
+            len(self.encoding.classes)
+            or self.loss == "poisson"
+            or not len(self.encoding.numbers.sources) + len(self.encoding.levels.sources)
+        ):
+            return np.empty(0)  # the trees' sum is not the prediction
+        return leaf_shares(self.trees, self.encoding.bins(rows.numbers, rows.codes))
+
+    def contributor(self, averages: np.ndarray) -> Callable[[Rows], np.ndarray]:
+        encoding = self.encoding
+        # Text columns are counted from -1 down, since only the rows say how many numeric ones come first.
+        by_source = shapley_trees(
+            self.trees, averages, np.append(encoding.numbers.sources, ~encoding.levels.sources)
+        )
+
+        def contributions(rows: Rows) -> np.ndarray:
+            bins = encoding.bins(rows.numbers, rows.codes)
+            found = np.zeros((len(rows.numbers) + len(rows.codes), 1, len(rows)), np.float32)
+            for source, trees in by_source.items():
+                trees.add(bins, found[source if source >= 0 else len(rows.numbers) + ~source])
+            return found[:, 0].astype(np.float64) * encoding.scale
+
+        return contributions
 
     def grown(self, train: Sample, values: np.ndarray) -> "Boosted":
         booster: Booster | None = vars(self).get("_booster")

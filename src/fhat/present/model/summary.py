@@ -16,6 +16,7 @@ from fhat.models.protocol.transformed import TRANSFORMS
 from fhat.plain import figure, left_out, number, percent, with_setting
 from fhat.present.document import Shown
 from fhat.present.model.coefficients import readings
+from fhat.present.model.decision import rule
 
 MOST_SENTENCES = 20
 
@@ -49,7 +50,14 @@ def heading(fitted: Fitted) -> str:
 
 
 def notes(fitted: Fitted) -> Bullets:
-    return Bullets([*left_out(dict(fitted.excluded)), *fitted.notes], "Notes")
+    return Bullets(
+        [
+            *filter(None, [rule(fitted.decision, fitted.schema.target.levels)]),
+            *left_out(dict(fitted.excluded)),
+            *fitted.notes,
+        ],
+        "Notes",
+    )
 
 
 def _p(value: float) -> str:

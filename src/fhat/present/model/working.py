@@ -1,14 +1,16 @@
 """One prediction's working, as numbered steps. The model's family says what they are."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from fhat.design.rows import Rows
-from fhat.document import Bullets, Document, Steps
+from fhat.document import Block, Bullets, Document, Grid, Steps
 from fhat.errors import InputError, counted
+from fhat.explain.reasons import Reasons, signed, value_of
 from fhat.explain.terms import sum_of_terms
 from fhat.models import registry
 from fhat.models.protocol.bounded import unbounded
@@ -16,10 +18,14 @@ from fhat.models.protocol.core import Core, Work
 from fhat.models.protocol.fitted import Fitted, predict
 from fhat.models.protocol.record import Record
 from fhat.models.protocol.transformed import TRANSFORMS
-from fhat.plain import figure
+from fhat.plain import figure, number
 from fhat.present.document import Shown
+from fhat.present.model.decision import rule
 from fhat.present.model.summary import heading
+from fhat.tables.columns.levels import GAP
 from fhat.tables.table import Table
+
+MOST_REASONS = 10
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,19 +60,72 @@ def _work(fitted: Fitted, record: Record, row: Rows, values: np.ndarray) -> Work
         return family.working(core, record, core.inputs(row), values)
     if record.coefficients is not None:
         return sum_of_terms(core, record.coefficients, row, values)
-    return [f'The model "{fitted.name}" has no working to show, so only its prediction is given.'], {}
+    return [f'The model "{fitted.name}" has no working to show.'], {}
 
 
-def explain(fitted: Fitted, record: Record, table: Table, row: int) -> Working:
+def _why(reasons_of: Callable[[Rows], Reasons], row: Rows) -> tuple[Block, dict[str, Any]]:
+    try:
+        found = reasons_of(row)
+    except InputError:  # the working stands without them
+        return "", {}
+    parts, base, order, levels = (
+        found.parts[:, 0],
+        found.base[0],
+        found.largest(0),
+        found.schema.target.levels,
+    )
+    lines = [[found.inputs[at].name, found.value(at, 0), signed(parts[at])] for at in order[:MOST_REASONS]]
+    if rest := order[MOST_REASONS:]:
+        lines.append([counted(len(rest), "other input"), "", signed(parts[rest].sum())])
+    what = f'chance of "{levels[found.outputs[0]]}"' if levels else "prediction"
+    said = f"Why: the average {what} in training is {number(base, 4)}"
+    said += f", and this row's values move it to {number(base + parts.sum(), 4)}."
+    said += "" if found.exact else " The parts are estimates."
+    by_name = {feature.name: float(part) for feature, part in zip(found.inputs, parts, strict=True)}
+    block = (said, Grid(["input", "value", "adds"], lines, words=2)) if lines else ""
+    return block, {"base": float(base), "contributions": by_name}
+
+
+def _gaps(fitted: Fitted, record: Record, row: Rows) -> tuple[list[str], dict[str, float | None]]:
+    """What became of each of the row's gaps, and the number that filled it, where one did."""
+    core, schema, said, filled = Core.of(fitted), fitted.schema, [], dict[str, float | None]()
+    recipe = getattr(core.projection or core.path, "recipe", None)
+    means = core.formula.fill if core.formula else recipe and recipe.mean
+    for place in np.flatnonzero(np.isnan(row.numbers[:, 0])).tolist():
+        name = schema.number_names[place]
+        if means is None:
+            filled[name], how = (
+                None,
+                "The model has its own way with a gap, which it learned from the training rows",
+            )
+        else:
+            filled[name] = float(means[place])
+            mean = value_of(schema, Rows.of(means[: len(row.numbers), None]), place, 0)
+            how = f"It was filled with {mean}, the training average"
+        said.append(f'"{name}" had a gap. {how}.')
+    for feature, code in zip(schema.texts, row.codes[:, 0], strict=True):
+        if code == (len(feature.levels) if feature.gap_level else GAP):
+            how = "a level of its own, as in training" if feature.gap_level else "an average of the levels"
+            filled[feature.name] = None
+            said.append(f'"{feature.name}" had a gap. It counted as {how}.')
+    return said, filled
+
+
+def explain(
+    fitted: Fitted, record: Record, table: Table, row: int, reasons_of: Callable[[Rows], Reasons]
+) -> Working:
     if not isinstance(row, Integral) or not 0 <= row < table.rows:
         remedy = f" Give a whole number from 0 to {table.rows - 1:,}." if table.rows else ""
         raise InputError(
             f"There is no row {row!r}: {table.source} has {counted(table.rows, 'row')}, counted from 0.{remedy}"
         )
     target, one = fitted.schema.target, fitted.rows_of(table)[row : row + 1]
-    (values,), (choice,) = predict(fitted.path, one, fitted.schema)
+    (values,), (choice,) = fitted.predict(one)
     free = predict(unbounded(fitted.path), one, fitted.schema)[0][0]
     steps, numbers = _work(fitted, record, one, free)
+    why, told = _why(reasons_of, one)
+    gaps, filled = _gaps(fitted, record, one)
+    numbers = numbers | told | {"filled": filled}
     prediction, answer = float(values[0]), figure(values[0], 6)
     if free[0] != values[0]:
         said = f"That gives {figure(free[0], 6)}, which the training rows cannot support, so it is held at {answer}."
@@ -78,8 +137,9 @@ def explain(fitted: Fitted, record: Record, table: Table, row: int) -> Working:
     blocks = [
         (heading(fitted), f"The working for row {row:,}, counting from 0{where}:"),
         Steps(steps),
-        f'Prediction: "{target.name}" is {answer}.',
-        Bullets(fitted.cautions(one).notes("This row"), "Notes"),
+        f'Prediction: "{target.name}" is {answer}. {rule(fitted.decision, target.levels)}'.strip(),
+        why,
+        Bullets([*gaps, *replace(fitted.cautions(one), gaps=0).notes("This row")], "Notes"),
     ]
     return Working(
         Document(blocks),

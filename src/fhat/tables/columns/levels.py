@@ -72,12 +72,12 @@ def as_text(column: Column) -> Column:
     if column.coded:
         return column
     distinct, codes = np.unique(column.values, return_inverse=True)
-    spell = _day if column.kind == "date" else spelled
+    spell = spelled_day if column.kind == "date" else spelled
     words = [spell(value) if value == value else None for value in distinct.tolist()]
     return coded(column.name, words, codes)
 
 
-def _day(days: float) -> str:
+def spelled_day(days: float) -> str:
     return str(np.datetime64(round(days * 86400), "s")).replace("T", " ").removesuffix(" 00:00:00")
 
 

@@ -1,0 +1,188 @@
+"""Shapley values: each input's part in how far a prediction lies from the training rows' average.
+
+An input's part is what it adds when the row's values replace a training row's one at a time, averaged over the
+orders and the training rows. A model's parts that offer exact values give them. The others are tried on stand-ins
+for the training rows: in every order if that is cheap, and otherwise in a few random ones.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import comb
+
+import numpy as np
+
+from fhat.design.background import Background, stand_ins
+from fhat.design.draw import shuffled
+from fhat.design.rows import Layout, Rows
+from fhat.design.sample import Held
+from fhat.errors import InputError
+from fhat.models.protocol.path import Path
+from fhat.numerics import threads
+from fhat.numerics.hashing import mix
+
+AVERAGING = 2e8
+"""The nanoseconds of predictions to spend on the training rows. A table that needs more gives a draw of them."""
+GROUPED_CELLS, GROUPED_ROWS = 4e6, 4096
+"""Limits on the rows that stand-ins are made from."""
+EVERY_ORDER, SOME_ORDERS = 1e6, 2e5
+"""The nanoseconds that one row may take."""
+FEWEST_ORDERS = 32
+MOST_INPUTS = 500
+"""For sampling, whose work grows with the square of this."""
+
+Parts = Sequence[tuple[float, Path]]
+
+
+def _inputs(layout: Layout) -> int:
+    return layout.numbers + len(layout.levels)
+
+
+def _values(parts: Parts, rows: Rows, layout: Layout) -> np.ndarray:
+    """(rows, 1 or classes): the parts' weighted sum."""
+    total = np.zeros((len(rows), max(layout.classes, 1)))
+    for span in threads.spans(len(rows), layout.chunk):
+        for weight, path in parts:
+            total[span] += weight * path.predict(rows[span]).values[:, 0]
+    return total
+
+
+def background_of(path: Path, rows: Rows, layout: Layout, seed: int) -> Background:
+    """From the training rows."""
+    sample, parts = Held([rows], layout), path.parts()
+    if len(rows) > (most := max(int(AVERAGING / path.cost(layout)), 2000)):
+        sample = Held([shuffled(sample, most, seed)[0]], layout)
+
+    def mean(of_chunk: Callable[[Rows], np.ndarray]) -> np.ndarray:
+        return sample.scan(lambda chunk: of_chunk(chunk) * (len(chunk) / sample.size))
+
+    with threads.serial_blas():
+        averages = tuple(mean(own.averages) for _, own in parts)
+        rest = [part for part, own in zip(parts, averages, strict=True) if not own.size]
+        base, sampled_base = (
+            mean(lambda chunk, own=own: _values(own, chunk, layout).mean(axis=0))  # type: ignore[misc]
+            for own in ([(1.0, path)], rest)
+        )
+        made, keys = rows[:0], np.zeros(_inputs(layout), np.uint64)
+        if rest and 0 < _inputs(layout) <= MOST_INPUTS:
+            count = int(np.clip(GROUPED_CELLS / max(layout.width, 1), 256, GROUPED_ROWS))
+            some = shuffled(sample, count, seed)[0]
+            made, keys = stand_ins(some, layout, _values(rest, some, layout))
+    return Background(base, averages, sampled_base, made.numbers, made.codes, keys)
+
+
+@dataclass(frozen=True, eq=False)
+class _Mixtures:
+    """Rows that take some values from the row to explain, and the others from a stand-in."""
+
+    own: np.ndarray
+    """(inputs, mixtures): where the row's own value stays."""
+    donors: np.ndarray
+    weights: np.ndarray
+    """(inputs, mixtures): the Shapley values are these times the mixtures' predictions."""
+
+
+def _every_order(inputs: int, donors: int) -> _Mixtures:
+    own = (np.arange(2**inputs) >> np.arange(inputs)[:, None] & 1).astype(bool)
+    chances = np.array([1 / (inputs * comb(inputs - 1, before)) for before in range(inputs)])
+    weights = np.where(own, 1, -1) * chances[own.sum(axis=0) - own] / donors
+    return _Mixtures(np.tile(own, donors), np.repeat(np.arange(donors), 2**inputs), np.tile(weights, donors))
+
+
+def _some_orders(keys: np.ndarray, count: int, donors: int) -> _Mixtures:
+    """Each stand-in gets a random order and its reverse, which is exact for inputs that act in pairs."""
+    inputs, pairs = len(keys), count // 2
+    turns = np.argsort(np.argsort(mix(keys + mix(np.arange(pairs, dtype=np.uint64))[:, None])))
+    turns = np.concatenate([turns, inputs - 1 - turns]).T[:, :, None]
+    steps = np.arange(inputs + 1)
+    weights = ((turns + 1 == steps) * 1.0 - (turns == steps)) / (2 * pairs)
+    taken = np.repeat(np.tile(np.arange(pairs) % donors, 2), inputs + 1)
+    return _Mixtures((turns < steps).reshape(inputs, -1), taken, weights.reshape(inputs, -1))
+
+
+@dataclass(frozen=True, eq=False)
+class Explainer:
+    path: Path
+    background: Background
+    layout: Layout
+
+    @cached_property
+    def _exact(self) -> list[tuple[float, Callable[[Rows], np.ndarray]]]:
+        pairs = zip(self.path.parts(), self.background.averages, strict=True)
+        return [(weight, path.contributor(own)) for (weight, path), own in pairs if own.size]
+
+    @cached_property
+    def _rest(self) -> Parts:
+        pairs = zip(self.path.parts(), self.background.averages, strict=True)
+        return [part for part, own in pairs if not own.size and _inputs(self.layout)]
+
+    @cached_property
+    def _mixtures(self) -> _Mixtures:
+        inputs, donors = _inputs(self.layout), self.background.numbers.shape[1]
+        if not donors:
+            raise InputError(
+                f"This model's contributions would have to be sampled, and that takes at most {MOST_INPUTS} inputs, "
+                f"not {inputs:,}. Fit it on fewer columns."
+            )
+        cost = 3 * inputs + sum(path.cost(self.layout) for _, path in self._rest)
+        if inputs <= 3 or 2.0**inputs * donors * cost <= EVERY_ORDER:
+            return _every_order(inputs, donors)
+        count = int(np.clip(SOME_ORDERS / (inputs * cost), FEWEST_ORDERS, 512))
+        return _some_orders(self.background.keys, count - count % FEWEST_ORDERS, donors)
+
+    @property
+    def exact(self) -> bool:
+        return not self._rest
+
+    def _mixed(self, rows: Rows) -> np.ndarray:
+        """(1 or classes, inputs, rows)."""
+        mixtures, count = self._mixtures, self.layout.numbers
+        donors = self.background.stand_ins[mixtures.donors]
+
+        def values(span: slice) -> np.ndarray:
+            some, size = rows[span], (span.stop - span.start) * len(donors)
+            numbers = np.where(mixtures.own[:count, None], some.numbers[:, :, None], donors.numbers[:, None])
+            codes = np.where(mixtures.own[count:, None], some.codes[:, :, None], donors.codes[:, None])
+            mixed = Rows(
+                numbers.reshape(-1, size), codes.reshape(-1, size), np.zeros(size), rows.gappy or donors.gappy
+            )
+            found = _values(self._rest, mixed, self.layout).reshape(len(some), len(donors), -1)
+            return (mixtures.weights @ (found - found[:, :1])).T
+
+        return np.concatenate(
+            threads.run(values, threads.spans(len(rows), self.layout.chunk // len(donors))), 2
+        )
+
+    @cached_property
+    def _correction(self) -> np.ndarray:
+        """(1 or classes, inputs, 1), which removes most of the error of sampling and of the stand-ins.
+
+        An input's true values average 0 over the rows that they are measured against. The inputs that the model
+        uses then share equally the small gap between the stand-ins' average prediction and the training rows'.
+        """
+        rows = self.background.stand_ins
+        own = self._mixed(rows)
+        sizes = np.abs(own).max(axis=(0, 2))
+        used = sizes > 1e-9 * sizes.max()
+        gap = _values(self._rest, rows, self.layout).mean(axis=0) - self.background.sampled_base
+        return (gap[:, None] * used / max(used.sum(), 1) - own.mean(axis=2))[:, :, None]
+
+    def contributions(self, rows: Rows, predictions: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        """(inputs, rows), with numeric inputs first. `outputs` is each row's class to explain, or 0 for a number."""
+        found = np.zeros((_inputs(self.layout), len(rows)))
+        with threads.serial_blas():
+            exact, correction = self._exact, self._correction if self._rest else None
+
+            def fill(span: slice) -> None:
+                for weight, contributor in exact:
+                    found[:, span] += weight * contributor(rows[span])
+                if correction is not None:
+                    every = self._mixed(rows[span]) + correction
+                    found[:, span] += every[outputs[span], :, np.arange(every.shape[2])].T
+
+            threads.run(fill, threads.spans(len(rows), 32 if self._rest else min(self.layout.chunk, 4096)))
+        # Where a bound holds a prediction in, the inputs share the cut in proportion to their size.
+        cut = predictions - self.background.base[outputs] - found.sum(axis=0)
+        sizes = np.abs(found)
+        sizes[:, ~sizes.any(axis=0)] = 1.0
+        return found + cut * sizes / sizes.sum(axis=0)
