@@ -101,7 +101,6 @@ def model_on_cluster(
     model = Model.of(data.problem, candidate, path, notes)
     told = dict.fromkeys(filter(None, (*model.fitted.notes, store.notes.get(family.name))))
     fitted = replace(model.fitted, rows=data.size, notes=tuple(told))
-    dependent = data.request.group is not None or data.request.time is not None
-    fitted = replace(fitted, record=Analysis(fitted, whole, dependent=dependent).record())
+    fitted = replace(fitted, record=Analysis(fitted, whole, dependent=data.dependent).record())
     store.release()
     return ClusterModel(fitted, None, data.problem.backend, stays)

@@ -1,7 +1,7 @@
 """`compare`: every model at every flexibility, and which to use."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -13,16 +13,18 @@ from fhat.api.opening import opened
 from fhat.api.study import Setup, Study
 from fhat.design.decision import Decision
 from fhat.design.sample import Held
-from fhat.errors import InputError, Keyword, Note, counted, suggest
+from fhat.errors import InputError, Keyword, Note, suggest
 from fhat.models.protocol.expanded import OnTerms
 from fhat.models.protocol.family import Shape
 from fhat.models.protocol.fitted import predict
+from fhat.present.study.cautions import caveats
 from fhat.tables.reading import read
 from fhat.tables.table import Table
 from fhat.validation.comparison import contest
 from fhat.validation.curves import Progress
 from fhat.validation.dataset import Dataset, InMemory
 from fhat.validation.effort import checked
+from fhat.validation.guards.dependence import other_errors, with_dependence
 from fhat.validation.guards.giveaways import giveaways
 from fhat.validation.losses import ranking
 from fhat.validation.splits.holdout import Trial, apart, kept_back, tested
@@ -46,6 +48,7 @@ def compare(
     folds: int | Literal["loo"] = 10,
     group: str | None = None,
     time: str | None = None,
+    independent: bool = False,
     test: Any = None,
     holdout: float | None = None,
     rank_by: Literal["mse", "brier", "error"] | None = None,
@@ -65,6 +68,7 @@ def compare(
     `table` is a path, or a pandas, Polars or Arrow table. `models` is a list of names, or maps each name to its
     dial's values or to its own keywords. `group` keeps a column's groups whole, and `time` trains only on the
     past. `test` (a table) or `holdout` (a share) scores the winner once, on rows with no part in the choice.
+    Without `group`, `time` or `test`, fhat looks for groups and for a drift in time, unless `independent` is True.
     `options` are the models' own, such as `scale=False`, and those for reading a file, such as `sheet=`.
 
     `effort="quick"` leaves out the costly models, and "thorough" spends about ten times the usual work. `use` says
@@ -82,17 +86,21 @@ def compare(
     `scheduler` is "local", a scheduler's address, or a client.
     """
     given = dict(locals())
-    setup = _setup(given)
+    setup, search = _setup(given), test is None and not independent
     with (
         keywords.working(progress) as told,
-        opened(
-            given, setup.reading, setup.request, setup.models or (), told, find_groups=test is None
-        ) as data,
+        opened(given, setup.reading, setup.request, setup.models or (), told, search) as data,
     ):
         setup = replace(setup, request=replace(data.request, watched=()))
         test_table = None if test is None else _read_test(test, data, setup)
-        study = _compare(data, test_table, setup, told)
-        return _with_giveaways(study, data, test_table, told)
+
+        def run(data: Dataset, setup: Setup) -> Study:
+            return _compare(data, test_table, setup, told)
+
+        def guard(data: Dataset) -> Dataset:
+            return with_dependence(data, may_drop=not setup.formula) if search else data
+
+        return _guarded(data, setup, guard, run)
 
 
 def _setup(given: Mapping[str, Any]) -> Setup:
@@ -124,6 +132,7 @@ def _setup(given: Mapping[str, Any]) -> Setup:
         effort=checked(given["effort"]),
         deciding={name: given[name] for name in ("costs", "threshold", "positive")},
         **{name: given[name] for name in ("components", "folds", "holdout", "rank_by", "seed", "use")},
+        independent=bool(given["independent"]),
     )
 
 
@@ -182,7 +191,7 @@ def _compare(data: Dataset, test: Table | None, setup: Setup, progress: Progress
         grouped=folds.grouped,
         seed=setup.seed,
         progress=progress,
-        in_time=setup.request.time is not None,
+        in_time=data.in_time,
         named=named,
         use=setup.use,
     )
@@ -213,6 +222,9 @@ def _compare(data: Dataset, test: Table | None, setup: Setup, progress: Progress
         excluded=problem.excluded,
         skipped=skipped | findings.skipped,
         notes=(*problem.notes, *folds.notes(), *findings.notes),
+        meant_for=data.meant_for,
+        other_errors=tuple(other_errors(data, findings, progress)),
+        cautions=data.cautions,
     )
     scored = None if folds.plan is None else train.problem
     return Study(
@@ -226,27 +238,40 @@ def _compare(data: Dataset, test: Table | None, setup: Setup, progress: Progress
     )
 
 
-def _with_giveaways(study: Study, data: Dataset, test: Table | None, progress: Progress) -> Study:
-    """Add the same comparison without the columns that give the answer away, if any others are left."""
-    # A column that trends with the target may look perfect alone, yet not carry over to later rows.
-    if not study.error.estimate < (0.25 if data.request.time is None else 0.1) * study.baseline:
-        return study
-    leaks, setup = giveaways(data.drawn, data.shuffled), study.setup
-    if not leaks or not (rest := tuple(name for name in study.features if name not in leaks)):
-        return study
-    request, components = (
-        replace(setup.request, features=rest),
-        min(setup.components, len(rest)) if isinstance(setup.components, int) else setup.components,
-    )
-    fewer, excluded = data.posed(request), study.excluded | dict.fromkeys(leaks, "it gives the answer away")
-
-    def told(doing: str, done: int, steps: int) -> None:
-        progress(f"{doing} again, without {counted(len(leaks), 'column')}", done, steps)
-
-    fewer = replace(fewer, problem=replace(fewer.problem, excluded=excluded))
+def _guarded(
+    data: Dataset, setup: Setup, guard: Callable[[Dataset], Dataset], run: Callable[[Dataset, Setup], Study]
+) -> Study:
+    """The comparison, without any columns that give the answer away, unless the user named them or none are left."""
+    ready = guard(data)
+    leaks, inputs = giveaways(ready.drawn, ready.shuffled), ready.problem.schema.kinds
+    rest = tuple(name for name in inputs if name not in leaks)
+    if not leaks:
+        return _cautioned(run(ready, setup))
     formulas = tuple(own for own in setup.formula if not lineup.names_any(own, leaks))
-    setup = replace(setup, request=request, components=components, formula=formulas)
-    if lost := set(study.setup.formula) - set(formulas):
-        setup = replace(setup, models=setup.models or None, use="best" if setup.use in lost else setup.use)
-    without = _compare(fewer, test, setup, told)
-    return replace(study, giveaways=leaks, without=without)
+    stay = data.request.features is not None or formulas != setup.formula or not rest
+    first = run(ready, setup if stay or setup.models else replace(setup, effort="quick", use="best"))
+    # A column that trends with the target may look perfect alone, yet not carry over to later rows.
+    if not first.error.estimate < (0.1 if ready.in_time else 0.25) * first.baseline:
+        return _cautioned(first if first.setup is setup else run(ready, setup))
+    if not rest:
+        return _cautioned(replace(first, giveaways=leaks))
+    request = replace(data.request, drop=(*data.request.drop, *leaks))
+    if request.features is not None:
+        request = replace(data.request, features=rest)
+    fewer = data.posed(request)
+    excluded = fewer.problem.excluded | dict.fromkeys(leaks, "it gives the answer away")
+    fewer = guard(replace(fewer, problem=replace(fewer.problem, excluded=excluded)))
+    again = replace(setup, request=replace(request, watched=()), formula=formulas)
+    if isinstance(setup.components, int):
+        again = replace(again, components=min(setup.components, len(rest)))
+    if lost := set(setup.formula) - set(formulas):
+        again = replace(again, models=setup.models or None, use="best" if setup.use in lost else setup.use)
+    without = _cautioned(run(fewer, again))
+    if stay:
+        return _cautioned(replace(first, giveaways=leaks, without=without))
+    return replace(without, giveaways=leaks, without=without, with_giveaways=first.error, setup=setup)
+
+
+def _cautioned(study: Study) -> Study:
+    """The model carries what its users must know."""
+    return replace(study, model=study.model.cautioning(tuple(caveats(study))))

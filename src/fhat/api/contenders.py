@@ -59,6 +59,6 @@ class Contenders(Mapping[str, Model]):
             rehearsal = study.model.rehearsal and replace(
                 study.model.rehearsal, candidate=curve.candidate, value=value, kept=curve.held_out
             )
-            model = Model.of(problem, curve.candidate, path, notes)
+            model = Model.of(problem, curve.candidate, path, notes).cautioning(study.model.fitted.caveats)
             self.fitted[standing.key] = model.prepared(study.decision, rehearsal)
         return self.fitted[standing.key]

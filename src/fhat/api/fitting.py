@@ -11,15 +11,15 @@ from fhat.api.lineup import candidate_for, over_components
 from fhat.api.model import Model
 from fhat.api.opening import opened
 from fhat.design.decision import Decision
-from fhat.design.problem import Problem, Request
+from fhat.design.problem import Problem
 from fhat.design.sample import Held, Sample
 from fhat.errors import listing
 from fhat.models.protocol.candidate import Candidate
 from fhat.models.protocol.expanded import OnTerms
 from fhat.models.protocol.path import Path
-from fhat.tables.table import Table
 from fhat.validation.curves import Curve, Progress, first_best
 from fhat.validation.dataset import Dataset, InMemory
+from fhat.validation.guards.dependence import for_one_model
 from fhat.validation.losses import ranking
 from fhat.validation.search import cross_validate
 from fhat.validation.unseen.predictions import Rehearsal
@@ -40,6 +40,7 @@ def fit(
     folds: int | Literal["loo"] | None = None,
     group: str | None = None,
     time: str | None = None,
+    independent: bool = False,
     rank_by: Literal["mse", "brier", "error"] | None = None,
     costs: Mapping[Any, float] | None = None,
     threshold: float | None = None,
@@ -55,7 +56,8 @@ def fit(
     for reading a file. A dial takes a value, several values to choose among, or "cv". That choice is by
     cross-validation, which `folds`, `group`, `time`, `rank_by` and `seed` steer as in `compare`.
     `components="cv"` chooses the number of principal components in the same way.
-    With `group` or `time`, the standard errors allow for rows that are not independent.
+    The standard errors and the folds allow for `group` or `time`. Without those, fhat looks for groups and for a
+    drift in time itself, unless `independent` is True.
 
     `formula`, such as "mpg ~ weight * year", names the target and the terms as in R. `transform="log"` fits the
     model to the target's log, and predicts the mean in the target's own units.
@@ -82,7 +84,7 @@ def fit(
         formula = given["formula"].text
     with (
         keywords.working(progress) as told,
-        opened(given, reading, request, keywords.names(model), told) as data,
+        opened(given, reading, request, keywords.names(model), told, not independent) as data,
     ):
         candidate = candidate_for(data.problem.schema, model, settings, components, seed)
         design, schema = data.design if isinstance(data, InMemory) else None, data.problem.schema
@@ -90,6 +92,8 @@ def fit(
             candidate = OnTerms.where_needed(
                 candidate, design, schema, Held([data.drawn.rows], schema.layout)
             )
+        if not independent:
+            data = _without_watched(for_one_model(data, needs_folds(candidate) or components == "cv"))
         decision = Decision.of(schema.target, costs, threshold, positive)
         whole, chosen, values, notes = _tuned(data, candidate, folds, rank_by, told, components == "cv")
         rehearsal = None
@@ -99,6 +103,12 @@ def fit(
                 data.drawn, chosen.candidate if isinstance(chosen, Curve) else chosen, values[0], seed
             )
         return model_of(data, whole, chosen, values, notes, formula or "").prepared(decision, rehearsal)
+
+
+def _without_watched(data: Dataset) -> Dataset:
+    """A column that the user passed over was not left out by fhat."""
+    excluded = {name: why for name, why in data.problem.excluded.items() if name not in data.request.watched}
+    return replace(data, problem=replace(data.problem, excluded=excluded)) if data.request.watched else data
 
 
 def model_of(
@@ -167,8 +177,11 @@ def fit_problem(
     rank_by: str | None,
     seed: int,
     progress: Progress,
+    independent: bool = True,
 ) -> tuple[Path, tuple[str, ...]]:
     """For a problem that is already posed: the fitted path, and notes on how its dial was chosen."""
-    data = InMemory(problem, Request(problem.schema.target.name), seed, Table({}, 0))
+    data: Dataset = InMemory.of_problem(problem, seed)
+    if not independent:
+        data = for_one_model(data, needs_folds(candidate))
     whole, chosen, values, notes = _tuned(data, candidate, folds, rank_by, progress)
     return chosen.fit(whole, values), notes

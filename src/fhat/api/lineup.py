@@ -30,6 +30,7 @@ _SHARED = (
     "folds",
     "group",
     "time",
+    "independent",
     "rank_by",
     "seed",
 )

@@ -21,6 +21,7 @@ from fhat.models.protocol.family import Task
 from fhat.models.protocol.fitted import Answers, Fitted
 from fhat.models.protocol.path import Path
 from fhat.models.protocol.record import Coefficients, Record
+from fhat.numerics.threads import serial_blas
 from fhat.present import gaps
 from fhat.tables.frames import gappy_frame
 from fhat.tables.options import DEFAULTS, ReadOptions
@@ -132,6 +133,14 @@ class Model:
         return list(self.fitted.notes)
 
     @property
+    def cautions(self) -> list[str]:
+        """What whoever uses its predictions must know. `predict` warns of each."""
+        return list(self.fitted.caveats)
+
+    def cautioning(self, cautions: tuple[str, ...]) -> "Model":
+        return replace(self, fitted=replace(self.fitted, caveats=cautions))
+
+    @property
     def backend(self) -> Backend:
         return "polars" if self.training is None else self.training.backend
 
@@ -145,7 +154,7 @@ class Model:
 
     def _answer_aloud(self, rows: Any, reading: dict[str, Any]) -> Answers:
         answers = self.answer(rows, **reading)
-        for note in answers.cautions.notes():
+        for note in (*self.fitted.caveats, *answers.cautions.notes()):
             warnings.warn(note, PredictionWarning, stacklevel=3)
         return answers
 
@@ -177,15 +186,19 @@ class Model:
     @cached_property
     def _analysis(self) -> "Analysis":
         from fhat.inference.analysis import Analysis
+        from fhat.validation.guards.dependence import searched
 
         if (problem := self.training) is None:
             raise InputError(
                 "That needs the training rows, which this model does not hold. Fit it again on its table."
             )
+        if registry.family(self.name).solved_by:
+            with serial_blas():
+                problem = searched(problem)
         dependent = problem.groups is not None or problem.times is not None
         sample = Held([problem.rows], problem.schema.layout)
         places = np.arange(self.rows) if problem.positions is None else problem.positions
-        return Analysis(self.fitted, sample, problem.groups, problem.times, dependent, places)
+        return Analysis(self.fitted, sample, problem.groups, problem.times, dependent, places, problem.found)
 
     @cached_property
     def record(self) -> Record:
@@ -341,7 +354,7 @@ class Model:
             "coefficients": gaps.records(**table),
             "statistics": summary.statistics,
             "withheld": summary.withheld or None,
-            "cautions": summary.cautions,
+            "cautions": [*self.cautions, *summary.cautions],
         }
 
     def __repr__(self) -> str:

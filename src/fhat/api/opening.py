@@ -14,14 +14,15 @@ from fhat.tables.reading import read
 from fhat.validation.curves import Progress
 from fhat.validation.dataset import Dataset, InMemory
 from fhat.validation.guards.codes import with_task
-from fhat.validation.guards.groups import with_groups
 
 
 def _in_memory(given: Mapping[str, Any], reading: ReadOptions, request: Request, watch: bool) -> Dataset:
     formula = None if "models" in given else given["formula"]  # a comparison's formulas pose no problem
     columns = request.columns if formula is None else formula.columns(request)
     table = read(given["table"], reading, columns=columns, spare=named_as_identifier if watch else None)
-    return InMemory.of(table, request.watching(table.columns) if watch else request, given["seed"], formula)
+    if watch and columns is not None:
+        request = request.watching(table.columns, columns)
+    return InMemory.of(table, request, given["seed"], formula)
 
 
 @contextmanager
@@ -31,10 +32,13 @@ def opened(
     request: Request,
     models: Iterable[str],
     progress: Progress,
-    find_groups: bool = False,
+    search: bool,
 ) -> Iterator[Dataset]:
-    """`given` holds the parameters of `compare` or `fit`, by name, and `models` those that the user named."""
-    watch = find_groups and request.passes_over
+    """`given` holds the parameters of `compare` or `fit`, by name, and `models` those that the user named.
+
+    With `search`, identifiers are read even if the features pass them over, since they may be the group.
+    """
+    watch = search and request.group is None and request.time is None
     every = "models" in given and given["models"] is None
     # A formula and components both fill the gaps and make 0/1 columns, whatever the model.
     if not (given.get("formula") or given["components"]) and registry.uncoded(None if every else models):
@@ -45,10 +49,12 @@ def opened(
         else:
             from fhat.distributed.dataset import connected
 
-            data = stack.enter_context(connected(given, reading, request, watch, progress))
+            data = stack.enter_context(
+                connected(given, reading, request, watch and request.passes_over, progress)
+            )
         # To ask for ridge, or to rank by MSE, is to say that the target is a number.
         if given["rank_by"] != "mse" and all(
             "classification" in registry.family(own).tasks for own in models
         ):
             data = with_task(data)
-        yield with_groups(data) if find_groups else data
+        yield data

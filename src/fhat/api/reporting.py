@@ -45,6 +45,7 @@ def call_of(study: "Study") -> Call:
     options |= {**setup.settings, **asdict(replace(setup.reading, skip=()))}
     options["formula"] = list(setup.formula) or None
     options |= setup.deciding
+    options["independent"] = setup.independent or None
     options["scheduler"] = setup.scheduler
     return Call.of(
         "compare", setup.path, options, missing="fill", folds=10, seed=0, effort="normal", use="best"

@@ -45,6 +45,7 @@ class Setup:
     formula: tuple[str, ...] = ()
     deciding: Mapping[str, Any] = field(default_factory=dict)
     """`costs`, `threshold` and `positive`, as they were given."""
+    independent: bool = False
 
 
 @dataclass(frozen=True, eq=False, repr=False)

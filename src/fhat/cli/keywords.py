@@ -35,6 +35,9 @@ FITTING = {
     "folds": optional(str, 'How many folds (10), or "loo" to leave one row out at a time.', "N"),
     "group": optional(str, "Keep rows with the same value of this column in one fold.", "COL"),
     "time": optional(str, "Train only on rows that are earlier by this column.", "COL"),
+    "independent": optional(
+        bool, "Do not look for groups of rows, or a drift in time.", None, "--independent"
+    ),
     "rank_by": optional(str, 'For classes: rank by "brier" (the default) or "error".', "SCORE"),
     **DECIDING,
     "seed": optional(int, "Another seed deals other folds (0).", "N"),

@@ -57,11 +57,9 @@ class Request:
         """Whether `features` may hide an identifier that should become the group."""
         return self.features is not None and self.group is None and self.time is None
 
-    def watching(self, names: Collection[str]) -> "Request":
-        """With the identifiers among a table's `names` watched."""
-        if not self.passes_over:
-            return self
-        named = set(match(self.columns or (), names).values())
+    def watching(self, names: Collection[str], used: Collection[str]) -> "Request":
+        """With the identifiers among a table's `names` watched, bar those that are `used`."""
+        named = set(match(used, names).values())
         return replace(self, watched=[n for n in names if n not in named and roles.named_as_identifier(n)])
 
     def guards(self, name: str) -> bool:
@@ -88,8 +86,17 @@ class Problem:
     habits: Habits
     few_values: bool = False
     """The target was taken as a number, but it holds so few whole numbers that they may stand for classes."""
+    found: str = ""
+    """If it was fhat that found the groups or the times, the note that says so."""
+    unsearched: bool = False
+    """Nobody has yet looked for groups or times, which is left until a test needs them."""
     lowest: float = np.nan
     """The target's smallest value, which a draw of the rows may lack."""
+
+    def values(self, name: str) -> np.ndarray:
+        """A feature's numbers or codes."""
+        names = [feature.name for feature in self.schema.numbers + self.schema.texts]
+        return np.asarray([*self.rows.numbers, *self.rows.codes][names.index(name)])
 
     def subset(self, which: np.ndarray) -> "Problem":
         return replace(

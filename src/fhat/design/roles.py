@@ -6,6 +6,7 @@ In a table sorted by its target, such a column gives the answer away. No test he
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -32,6 +33,11 @@ _COUNTS = {"row", "rownum", "rownumber", "rowno", "index", "idx", "obs", "observ
 _COUNTS |= {"no", "nr", "num", "number", "serial", "sno", "sample", "unnamed", "line", "#"}
 
 _CLASSES = {"class", "type", "category", "label", "kind", "species", "variety", "cluster", "segment"}
+_UNITS = {unit: unit for unit in ("year", "quarter", "month", "week", "day", "hour")}
+_UNITS |= {"yr": "year", "qtr": "quarter", "mnth": "month", "mo": "month", "hr": "hour"}
+_UNITS |= dict.fromkeys(("time", "timestamp", "t", "date", "period"), "step")
+NO_TIME = -1e300
+"""Stands for a gap in a time that fhat found by itself. Such rows come first, and so are only trained on."""
 SKETCHED = 4096
 """On a cluster, a column of whole numbers is judged on this many of its distinct values."""
 
@@ -42,7 +48,7 @@ def _words(name: str) -> list[str]:
 
 def named_as_identifier(name: str) -> bool:
     words = _words(name)
-    if words and words[0] in _SUBJECTS and set(words[1:]) <= {"no", "nr", "number", "code", "name"}:
+    if words and words[0] in _SUBJECTS and set(words[1:]) <= {"no", "nr", "number", "code", "name", "#"}:
         return True
     return bool(words) and (words[-1] in _IDENTIFIES or words[0] == "id")
 
@@ -58,6 +64,26 @@ def named_as_class(name: str) -> bool:
     if "of" in words:
         words = words[: words.index("of")]
     return bool(words) and words[-1] in _CLASSES
+
+
+def named_as_birth(name: str) -> bool:
+    """Such a date gives an age, and not the time of the row."""
+    return any(word.startswith("birth") or word in ("born", "dob") for word in _words(name))
+
+
+def unit_of_time(name: str) -> str | None:
+    """Such as "month" for "Mo_Sold", and none for "visits per month". A plain count of time is in "step"s."""
+    words = _words(name)
+    if "per" in words or named_as_birth(name):
+        return None
+    units = [_UNITS[word] for word in words if word in _UNITS]
+    calendar = [unit for unit in units if unit != "step"]
+    return calendar[0] if calendar else "step" if units and len(words) == 1 else None
+
+
+def moments(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """Numbers in the order of time, from one column, or from a date's parts with the largest first."""
+    return np.nan_to_num(reduce(lambda larger, part: 1000.0 * larger + part, parts), nan=NO_TIME)
 
 
 def text_verdict(name: str, levels: Sequence[str], rows: int, gaps: int) -> str | None:

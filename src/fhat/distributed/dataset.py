@@ -93,6 +93,13 @@ class OnCluster(Dataset):
     def grouped(self, name: str) -> "OnCluster":
         return replace(self, loader=self.loader.grouped(name), request=replace(self.request, group=name))
 
+    def timed(self, names: Sequence[str]) -> "OnCluster":
+        return replace(self, loader=self.loader.timed(names))
+
+    @property
+    def in_time(self) -> bool:
+        return bool(self.loader.time)
+
     def whole(self) -> Partitioned:
         return Store(self.passes, self.source, Splitter(self.loader)).whole()
 
@@ -112,7 +119,7 @@ class OnCluster(Dataset):
         keys, times = (
             np.concatenate(extras) if name else None for name in (self.loader.group, self.loader.time)
         )
-        groups = None if keys is None else numbered(keys)
+        groups = self.problem.groups if keys is None else numbered(keys)
         return replace(self.problem, rows=joined(pieces), groups=groups, times=times), keys
 
     @property
@@ -146,5 +153,6 @@ def connected(
     with clients.connected(given["scheduler"]):
         source = source_of(given["table"], options, request.columns)
         if watch:
-            request = request.watching(Passes().over(source.pieces[:1], partial(_identifiers, options)))
+            names = Passes().over(source.pieces[:1], partial(_identifiers, options))
+            request = request.watching(names, request.columns or ())
         yield OnCluster.of(source, options, request, given["seed"], Passes(progress))

@@ -126,6 +126,7 @@ class Single(Estimator):
             first.append(first[0].replace(name=family.dial.name, default=family.dial.default))
             defaults |= {
                 "folds": None,
+                "independent": False,
                 **({"rank_by": None} if issubclass(cls, Classifier) else {}),
                 "seed": 0,
             }
@@ -146,6 +147,7 @@ class Single(Estimator):
         answer = Target("y", "whole", tuple(map(str, range(count)))) if count else Target("y")
         settings = {name: getattr(self, name) for name in self._parameters}
         folds, rank_by, seed = (settings.pop(name, None) for name in ("folds", "rank_by", "seed"))
+        independent = settings.pop("independent", True)
         candidate = candidate_for(Schema((), answer), self._model, settings, None, seed or 0)
         if inputs.is_plain(table) and not needs_folds(candidate) and candidate.exposure is None:
             schema, habits = self._numeric(answer), Habits()
@@ -154,7 +156,7 @@ class Single(Estimator):
             problem = self._posed(table, target, answer, [self._model])
             schema, habits = problem.schema, problem.habits
             candidate = OnTerms.where_needed(candidate, None, schema, Held([problem.rows], schema.layout))
-            path, _ = fit_problem(problem, candidate, folds, rank_by, seed, silent)
+            path, _ = fit_problem(problem, candidate, folds, rank_by, seed, silent, independent)
         self._schema, self._habits, self._path = schema, habits, path
         if dial := registry.family(self._model).dial:
             setattr(self, f"{dial.name}_", dial.typed(path.values[0]))

@@ -23,12 +23,13 @@ class _Best(Estimator):
         folds: Any = 10,
         group: str | None = None,
         time: str | None = None,
+        independent: bool = False,
         rank_by: Any = None,
         components: int | None = None,
         seed: int = 0,
     ) -> None:
         self.models, self.features, self.folds, self.group, self.time = models, features, folds, group, time
-        self.rank_by, self.components, self.seed = rank_by, components, seed
+        self.rank_by, self.components, self.seed, self.independent = rank_by, components, seed, independent
         self.effort, self.use = effort, use
 
     def _learn(self, table: Any, target: np.ndarray) -> None:

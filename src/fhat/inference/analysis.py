@@ -47,6 +47,8 @@ class Analysis:
     """The rows are grouped or ordered in time, whether or not their labels are at hand."""
     places: np.ndarray | None = None
     """Where each row stands in its table."""
+    found: str = ""
+    """If it was fhat that found the groups or the times, the note that says so."""
 
     @cached_property
     def core(self) -> Core:
@@ -116,6 +118,8 @@ class Analysis:
         if errors not in (None, *kinds):
             raise cannot_be("errors", errors, f"Use one of {quoted(kinds)}, or leave it out.")
         if errors and self.dependent and not (errors == "bootstrap" and self.groups is not None):
+            if self.found:  # the user's own choice goes before what fhat found
+                return replace(self, groups=None, times=None, dependent=False, found="").coefficients(errors)
             raise InputError(
                 Keyword("errors", errors),
                 " takes the rows to be independent, and these are in groups or in time order. Leave it out.",
@@ -214,6 +218,7 @@ class Analysis:
             return replace(bare, withheld=str(reason))
         roots = basis.whiten @ root.reshape(*solution.points.shape, len(root))
         cautions += [
+            "" if self.found in self.fitted.notes else self.found,
             why,
             CHOSEN if self.fitted.chosen else "",
             FILLED if summary_of(self.sample).gappy else "",

@@ -6,15 +6,19 @@ from functools import partial
 
 import numpy as np
 
+from fhat.design.rows import Rows
 from fhat.design.schema import Schema
 from fhat.errors import InputError, Keyword, Remedy
 from fhat.models.protocol.candidate import Candidate
+from fhat.models.protocol.path import Path
 from fhat.validation.blending import blended
-from fhat.validation.curves import Curve, Progress
+from fhat.validation.curves import Curve, Progress, parts_of
 from fhat.validation.effort import race, too_costly
 from fhat.validation.findings import Findings
+from fhat.validation.intervals import Estimate, for_next_stretch, has_heavy_tail, median_miss
 from fhat.validation.losses import block_loss, reported
-from fhat.validation.selection import Standing, select
+from fhat.validation.search import MOST_KEPT
+from fhat.validation.selection import Selection, Standing, select
 from fhat.validation.splits.folds import Folds
 
 
@@ -36,6 +40,38 @@ def _steady_guess(folds: Folds, baseline: Curve) -> np.ndarray | None:
     for part in folds.each(lambda fold: folds.split(fold)[1].scan(loss), range(folds.count), parallel=False):
         sums[part.span] += part.sums["error"][0]
     return sums
+
+
+def _some_misses(path: Path, step: int, rows: Rows) -> list[np.ndarray]:
+    some = rows[::step]
+    return [path.predict(some).values[:, 0, 0] - some.target]
+
+
+def _misses(folds: Folds, curve: Curve, value: float) -> tuple[np.ndarray, np.ndarray | None]:
+    """Held-out misses of a number, and labels for those that may go together."""
+    if (held := curve.held_out) is not None:
+        return held.fair[:, 0] - held.truth, held.blocks if folds.grouped else None
+    train, test = folds.split(folds.count - 1)  # so many rows were scored that some of one fold's are plenty
+    job = partial(_some_misses, curve.fit(train, [value], folds.count - 1), 1 + test.size // MOST_KEPT)
+    return np.concatenate(test.scan(job)), None
+
+
+def _errors(
+    selection: Selection, curves: Sequence[Curve], folds: Folds, in_time: bool
+) -> tuple[Estimate, Estimate | None]:
+    """The error of the model in use, and its median miss."""
+    used, error, classes = selection.used, selection.error, folds.whole.layout.classes
+    curve = next(own for own in curves if own.candidate.key == used.key)
+    place = 0 if used.value is None else int(np.argmax(curve.values == used.value))
+    if in_time:
+        filled = folds.block_sizes > 0
+        sums, sizes = curve.sums[reported(classes)][place][filled], folds.block_sizes[filled]
+        error = for_next_stretch(error, sums, sizes, parts_of(sizes), bool(classes))
+    if classes:
+        return error, None
+    misses, together = _misses(folds, curve, curve.values[place])
+    exact = error.estimate < 1e-10 * curves[0].cv["mse"][0]
+    return replace(error, heavy_tail=not exact and has_heavy_tail(misses)), median_miss(misses, together)
 
 
 def _range_notes(curves: Sequence[Curve], standings: Sequence[Standing]) -> list[str]:
@@ -115,6 +151,7 @@ def contest(
             f"Scoring every row would take too long, so all models were scored on the same "
             f"{folds.scored.size:,} rows, drawn at random. Each was still fitted on all of its training rows."
         )
+    error, median = _errors(selection, curves, folds, in_time)
     return Findings(
         source=source,
         target=schema.target.name,
@@ -129,7 +166,8 @@ def contest(
         standings=selection.standings,
         used=selection.used,
         paths=tuple(curves),
-        error=selection.error,
+        error=error,
+        median_miss=median,
         test_rows=0,
         baseline=float(baseline),
         beats_baseline=selection.beats_baseline,

@@ -2,14 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 
 from fhat.design.problem import Problem, Request, numbered, pose
+from fhat.design.roles import moments
 from fhat.design.sample import Held, Sample
+from fhat.errors import Keyword, Remedy
 from fhat.models.protocol.candidate import Candidate
 from fhat.tables.table import Table
 from fhat.validation.effort import affordable
@@ -21,6 +23,20 @@ if TYPE_CHECKING:
     from fhat.design.formula.posing import Formula
     from fhat.design.formula.terms import Design
 
+UNRELATED = Remedy(" To treat the rows as unrelated, give ", Keyword("independent", True), ".")
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A second way to read the table, under which the error may be larger."""
+
+    usual: str
+    other: str
+    """What the headline's error and the second one are for. Each completes "For ..."."""
+    data: "Dataset"
+    """With folds that allow for it."""
+    remedy: str = ""
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset(ABC):
@@ -28,6 +44,10 @@ class Dataset(ABC):
     """The columns, their ranges and the notes. For its rows, use `whole`, `folds` or `drawn`."""
     request: Request
     seed: int
+    meant_for: str = field(default="", kw_only=True)
+    """What kind of new rows its folds stand for, if a guard chose them. It completes "For ..."."""
+    doubts: tuple[Doubt, ...] = field(default=(), kw_only=True)
+    cautions: tuple[str, ...] = field(default=(), kw_only=True)
 
     @property
     @abstractmethod
@@ -40,6 +60,24 @@ class Dataset(ABC):
     @abstractmethod
     def grouped(self, name: str) -> Self:
         """The same problem, with the rows that share a value of this column kept together."""
+
+    @abstractmethod
+    def timed(self, names: Sequence[str]) -> Self:
+        """The same problem, in the order of time. `names` are one column, or a date's parts with the largest first."""
+
+    def tied(self, labels: np.ndarray) -> Self | None:
+        """The same problem, with drawn rows of one label kept together. None unless every row is drawn."""
+        return (
+            replace(self, problem=replace(self.problem, groups=labels)) if len(labels) == self.size else None
+        )
+
+    @property
+    def in_time(self) -> bool:
+        return self.problem.times is not None
+
+    @property
+    def dependent(self) -> bool:
+        return self.in_time or self.request.group is not None or self.problem.groups is not None
 
     @abstractmethod
     def whole(self) -> Sample: ...
@@ -68,6 +106,16 @@ class Dataset(ABC):
     def noting(self, *notes: str) -> Self:
         return replace(self, problem=replace(self.problem, notes=(*self.problem.notes, *notes)))
 
+    def finding(self, note: str, meant_for: str) -> Self:
+        """Say what a guard did to the folds."""
+        return replace(self, problem=replace(self.noting(note).problem, found=note), meant_for=meant_for)
+
+    def doubting(self, doubt: Doubt) -> Self:
+        return replace(self, doubts=(*self.doubts, doubt))
+
+    def cautioning(self, caution: str) -> Self:
+        return replace(self, cautions=(*self.cautions, caution))
+
 
 @dataclass(frozen=True, eq=False)
 class InMemory(Dataset):
@@ -81,6 +129,12 @@ class InMemory(Dataset):
         problem, design = (pose(table, request), None) if formula is None else formula.pose(table, request)
         return InMemory(problem, request, seed, table, formula, design)
 
+    @staticmethod
+    def of_problem(problem: Problem, seed: int = 0) -> "InMemory":
+        """With no table behind it, so that only its features can be looked at."""
+        request = Request(problem.schema.target.name, list(problem.schema.kinds))
+        return InMemory(replace(problem, excluded={}), request, seed, Table({}, 0))
+
     @property
     def size(self) -> int:
         return len(self.problem.rows)
@@ -91,6 +145,9 @@ class InMemory(Dataset):
     def grouped(self, name: str) -> "InMemory":
         problem = replace(self.problem, groups=numbered(*self.labels([name])))
         return replace(self, problem=problem, request=replace(self.request, group=name))
+
+    def timed(self, names: Sequence[str]) -> "InMemory":
+        return replace(self, problem=replace(self.problem, times=moments(self.labels(names))))
 
     def whole(self) -> Sample:
         return Held([self.problem.rows], self.problem.schema.layout)
@@ -105,4 +162,8 @@ class InMemory(Dataset):
 
     def labels(self, names: Sequence[str]) -> list[np.ndarray]:
         used = slice(None) if self.problem.positions is None else self.problem.positions
-        return [self.table.column(name).values[used] for name in names]
+        inputs = self.problem.schema.kinds
+        return [
+            self.problem.values(own) if own in inputs else self.table.column(own).values[used]
+            for own in names
+        ]

@@ -25,7 +25,18 @@ class Cost(Estimate):
     """The class that is cheapest to pick every time, and what doing so costs."""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True)
+class OtherError:
+    """The error if the table is read another way."""
+
+    usual: str
+    other: str
+    """What the headline's error and this one are for. Each completes "For ..."."""
+    error: Estimate
+    remedy: str = ""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Findings:
     source: str
     target: str
@@ -57,7 +68,17 @@ class Findings:
     giveaways: tuple[str, ...]
     """Columns that all but give the answer away."""
     without: "Findings | None"
-    """The same comparison without those columns."""
+    """The comparison without those columns. It is this one over again, unless the user named them as features."""
+    with_giveaways: Estimate | None = None
+    """The error that the quick models reach with those columns, if they were left out."""
+    median_miss: Estimate | None = None
+    """For a number, the size that half of the misses on new rows stay under."""
+    worse_than_guessing: bool = False
+    """It did clearly worse than guessing on the test rows."""
+    meant_for: str = ""
+    """What kind of new rows `error` is for, if fhat found that the rows are not independent."""
+    other_errors: tuple[OtherError, ...] = ()
+    cautions: tuple[str, ...] = ()
     decision: Decision = field(default_factory=Decision, kw_only=True)
     """Any costs or threshold. `error` is then that of the classes which they pick."""
     cost: Cost | None = field(default=None, kw_only=True)
@@ -69,6 +90,10 @@ class Findings:
     @property
     def metric(self) -> str:
         return "error_rate" if self.classes else "mse"
+
+    @property
+    def uses_giveaways(self) -> bool:
+        return bool(self.giveaways) and self.with_giveaways is None
 
     @property
     def best(self) -> Standing:
@@ -157,6 +182,10 @@ class Findings:
             "threshold": self.decision.threshold,
             "positive": None if self.decision.positive is None else self.classes[self.decision.positive],
             "cost": self.cost and vars(self.cost) | {"guess": self.classes[self.cost.guess]},
+            "median_miss": self.median_miss and dict(vars(self.median_miss)),
+            "meant_for": self.meant_for or None,
+            "other_errors": {own.other: dict(vars(own.error)) for own in self.other_errors},
+            "cautions": list(self.cautions),
             "test_rows": self.test_rows,
             "baseline": self.baseline,
             "beats_baseline": self.beats_baseline,

@@ -1,11 +1,13 @@
 """95% intervals for an error rate and for a mean squared error."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 Z = 1.959963984540054
+HEAVY, TELLING = 7.0, 0.004
+"""Misses have a heavy tail if their kurtosis passes the first (normal ones have 3), and that share of their number."""
 
 
 @dataclass(frozen=True)
@@ -13,10 +15,14 @@ class Estimate:
     estimate: float
     low: float
     high: float
+    heavy_tail: bool = field(default=False, kw_only=True)
+    """A few huge misses make up much of this MSE, so rarer ones that the table lacks may put it above `high`."""
 
     def root(self) -> "Estimate":
         """RMSE from MSE."""
-        return Estimate(math.sqrt(self.estimate), math.sqrt(self.low), math.sqrt(self.high))
+        return Estimate(
+            math.sqrt(self.estimate), math.sqrt(self.low), math.sqrt(self.high), heavy_tail=self.heavy_tail
+        )
 
 
 def wilson(errors: float, rows: float) -> Estimate:
@@ -64,6 +70,38 @@ def mean_interval(mean: float, sums: np.ndarray, sizes: np.ndarray) -> Estimate:
     reach = relative * student(len(sizes) - 1)
     upper = 1 + reach + reach**2 + reach**3  # the series of 1 / (1 - reach), which stays finite
     return Estimate(mean, mean * math.exp(-reach), mean * upper)
+
+
+def has_heavy_tail(misses: np.ndarray) -> bool:
+    squares = (misses / max(np.abs(misses).max(), 1e-300)) ** 2
+    return bool(np.mean(squares**2) > max(HEAVY, TELLING * len(misses)) * np.mean(squares) ** 2)
+
+
+def median_miss(misses: np.ndarray, together: np.ndarray | None) -> Estimate:
+    """The size that half of the misses stay under. Its interval is that of the half, read off the sorted sizes."""
+    middle = float(np.median(sizes := np.abs(misses)))
+    half = rate_interval(0.5, *in_blocks((sizes <= middle) * 1.0, together), grouped=together is not None)
+    low, high = np.quantile(sizes, half.low, method="lower"), np.quantile(sizes, half.high, method="higher")
+    return Estimate(middle, float(low), float(high))
+
+
+def for_next_stretch(
+    error: Estimate, sums: np.ndarray, sizes: np.ndarray, stretches: np.ndarray, is_rate: bool
+) -> Estimate:
+    """Widened to hold the error in one more stretch of time, where stretches differ by more than chance.
+
+    `stretches` gives each block's. An MSE is taken on the log scale.
+    """
+    each = [stretches == place for place in np.unique(stretches)]
+    means = np.array([sums[own].sum() / sizes[own].sum() for own in each])
+    if len(each) < 3 or not (is_rate or means.min() > 0):
+        return error
+    noise = np.array([standard_error(sums[own], sizes[own]) for own in each]) / (1 if is_rate else means)
+    scaled = means if is_rate else np.log(means)
+    spread = math.sqrt(max(scaled.var(ddof=1) - np.mean(noise**2), 0) * (1 + 1 / len(each)))
+    ends = scaled.mean() + np.array([-1, 1]) * student(len(each) - 1) * spread
+    low, high = (np.clip(ends, 0, 1) if is_rate else np.exp(np.minimum(ends, 300))).tolist()
+    return Estimate(error.estimate, min(low, error.low), max(high, error.high))
 
 
 def in_blocks(losses: np.ndarray, together: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:

@@ -74,7 +74,7 @@ def command(
     else:
         write_csv(pieces(), sys.stdout.buffer)
     sys.stdout.flush()
-    told = [*list(notes)[:MOST_NOTES], *cautions.notes()]
+    told = [*list(notes)[:MOST_NOTES], *fitted.caveats, *cautions.notes()]
     if len(notes) > MOST_NOTES:
         told.insert(MOST_NOTES, f"There are {len(notes) - MOST_NOTES:,} more notes like these.")
     if out is not None or not rows:

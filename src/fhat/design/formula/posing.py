@@ -228,9 +228,8 @@ def _pose(table: Table, formula: Formula, request: Request) -> tuple[Problem, De
         _with_categories(table, expansion, dot),
         replace(request, features=tuple(dict.fromkeys([*inputs, *also])), drop=()),
     )
-    problem = replace(
-        problem, excluded={name: why for name, why in excluded.items() if name not in (*inputs, *also)}
-    )
+    excluded = {name: why for name, why in excluded.items() if name not in (*inputs, *also)}
+    problem = replace(problem, excluded=excluded | problem.excluded)
     if answer.name not in response.names():
         note = Note(f"The model predicts {answer.name}, so its predictions are on that scale.")
         if response.word in ("log", "log1p", "sqrt") and response.parts[0].kind == "name":

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fhat.design.facts import rows_with
+from fhat.design.roles import moments
 from fhat.design.rows import Rows
 from fhat.design.schema import Schema
 from fhat.distributed.posing import hashing
@@ -49,7 +50,8 @@ class Loader:
     """The columns that a row must have values in."""
     gappy: bool
     group: str | None
-    time: str | None
+    time: tuple[str, ...]
+    """One column, or a date's parts with the largest first. Empty if the rows are not in time."""
     starts: np.ndarray
     """Where each partition's rows begin, and where the last one's end."""
 
@@ -62,10 +64,14 @@ class Loader:
         """The largest share of the rows that the client may hold."""
         return min(1.0, MOST_HELD / max(self.schema.layout.width, 1) / self.size)
 
+    def _also(self, names: Sequence[str]) -> Reading:
+        return replace(self.reading, columns=tuple(dict.fromkeys((*(self.reading.columns or ()), *names))))
+
     def grouped(self, name: str) -> "Loader":
-        return replace(
-            self, reading=replace(self.reading, columns=(*(self.reading.columns or ()), name)), group=name
-        )
+        return replace(self, reading=self._also([name]), group=name)
+
+    def timed(self, names: Sequence[str]) -> "Loader":
+        return replace(self, reading=self._also(names), time=tuple(names))
 
     def __call__(self, piece: Piece) -> Part:
         reading, schema = self.reading, self.schema
@@ -90,5 +96,5 @@ class Loader:
             self.gappy,
             first,
             None if self.group is None else hashing.of_column(table.column(self.group), which),
-            None if self.time is None else table.column(self.time).values[which],
+            moments([table.column(name).values[which] for name in self.time]) if self.time else None,
         )

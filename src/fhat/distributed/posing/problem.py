@@ -76,5 +76,13 @@ def pose(passes: Passes, source: Source, options: ReadOptions, request: Request)
     facts = CensusFacts(passes, source, options, request)
     problem = outline(facts, replace(facts.request, features=request.features))
     group, time, starts = facts.request.group, facts.request.time, np.cumsum([0, *facts.census.sizes])
-    loader = Loader(facts.reading, problem.schema, facts.needed, problem.rows.gappy, group, time, starts)
+    loader = Loader(
+        facts.reading,
+        problem.schema,
+        facts.needed,
+        problem.rows.gappy,
+        group,
+        (time,) if time else (),
+        starts,
+    )
     return replace(problem, rows=problem.rows[:0]), loader

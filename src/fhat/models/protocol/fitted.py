@@ -89,6 +89,8 @@ class Fitted:
     """The model or its dial was picked on the rows that it was fitted on."""
     record: Record | None = None
     """Worked out when the rows are given up, as in saving."""
+    caveats: tuple[str, ...] = ()
+    """What whoever uses its predictions must know, whichever rows they are for."""
     decision: Decision = field(default_factory=Decision)
     misses: Misses | None = None
     """For prediction intervals, unless a formula gives them."""

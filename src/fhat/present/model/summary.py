@@ -55,6 +55,7 @@ def notes(fitted: Fitted) -> Bullets:
             *filter(None, [rule(fitted.decision, fitted.schema.target.levels)]),
             *left_out(dict(fitted.excluded)),
             *fitted.notes,
+            *fitted.caveats,
         ],
         "Notes",
     )

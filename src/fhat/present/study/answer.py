@@ -1,13 +1,13 @@
 """The opening of a comparison: the answer, in no stronger words than the intervals allow."""
 
-from collections.abc import Callable, Iterator, Sized
+from collections.abc import Iterator
 
 from fhat.document import Block, Caution, Fact, Facts
 from fhat.errors import Keyword, Remedy, counted, listing, quoted
 from fhat.explain.inspection import Inspection
 from fhat.plain import number, percent, setting, with_setting
+from fhat.present.study import cautions
 from fhat.validation.findings import Findings
-from fhat.validation.intervals import Estimate
 from fhat.validation.selection import Standing
 
 WORTHWHILE = 0.03
@@ -24,10 +24,6 @@ def nearly_exact(findings: Findings) -> bool:
     return not findings.classes and findings.error.high < 1e-10 * findings.baseline
 
 
-def them(names: Sized) -> str:
-    return "it" if len(names) == 1 else "them"
-
-
 def winner(findings: Findings, explained: bool = False) -> str:
     best, family = findings.used, findings.curve(findings.used).candidate.family
     if family.combines:
@@ -37,21 +33,18 @@ def winner(findings: Findings, explained: bool = False) -> str:
     return with_setting(best.title, best.dial, best.value) + meaning
 
 
-def _interval(error: Estimate, show: Callable[[float], str] = number) -> str:
-    return f"95% interval {show(error.low)} to {show(error.high)}"
-
-
 def _shown(findings: Findings) -> tuple[str, str, str]:
     """The error, its interval and guessing's error: as rates, or as RMSE."""
-    error, show = (findings.error, percent) if findings.classes else (findings.error.root(), number)
-    guess = findings.baseline if findings.classes else findings.baseline**0.5
-    return show(error.estimate), _interval(error, show), show(guess)
+    guess = percent(findings.baseline) if findings.classes else number(findings.baseline**0.5)
+    return *cautions.shown(findings, findings.error), guess
 
 
 def _against_guessing(findings: Findings) -> str:
     """Empty when the winner clearly beats guessing."""
     if findings.beats_baseline or len(findings.standings) == 1:
         return ""
+    if findings.worse_than_guessing:
+        return cautions.WORSE
     if findings.ranked_by == "brier" and findings.outranks_baseline:
         return (
             "Nothing clearly beats guessing at picking the class. The winner's probabilities are better than "
@@ -96,14 +89,6 @@ def _alternatives(findings: Findings) -> Iterator[tuple[str, str]]:
         yield "Readable", _beside_used(findings, readable) + ", which is clearly worse" + way
 
 
-def _giveaway(findings: Findings, consequence: str) -> str:
-    names = findings.giveaways
-    return (
-        f"{quoted(names)} all but {'gives' if len(names) == 1 else 'each give'} the answer away. If you will not "
-        f"know {them(names)} when you predict, {consequence}."
-    )
-
-
 def what_matters(looked: Inspection) -> str:
     """Inputs whose intervals overlap the first one's are named together, and not ranked."""
     clear = [each for each in looked.importances.inputs if each.clear]
@@ -135,13 +120,24 @@ def more_rows(looked: Inspection) -> tuple[str, str]:
 
 
 def _error(findings: Findings) -> str:
-    error, interval, _ = _shown(findings)
+    said = cautions.does(findings, findings.error).removeprefix("is ")
     if findings.classes:
-        return f"picks the wrong class {error} ({interval}) of the time"
+        return said
+    if findings.error.heavy_tail:
+        return f"{cautions.median(findings)}. {cautions.heavy_tail(findings)}"
     return (
-        f'typically off by {error} ({interval}), in the units of "{findings.target}". That is the RMSE; '
-        f"its square, the MSE, is {number(findings.error.estimate)} ({_interval(findings.error)})"
+        f'{said}, in the units of "{findings.target}". That is the RMSE; '
+        f"its square, the MSE, is {number(findings.error.estimate)} ({cautions.interval(findings.error)})"
     )
+
+
+def _without(findings: Findings) -> Iterator[Block]:
+    """For a terminal: the result without the giveaways that the model uses."""
+    if findings.uses_giveaways and (without := findings.without) is not None:
+        yield (
+            f"Without {quoted(findings.giveaways)}, the best model is {winner(without)}, "
+            f"which {cautions.does(without, without.error)}. {_against_guessing(without)}"
+        )
 
 
 def in_lines(findings: Findings) -> Iterator[Block]:
@@ -157,13 +153,12 @@ def in_lines(findings: Findings) -> Iterator[Block]:
     )
     best = Fact(_role(findings), f"{winner(findings, explained=True)}.")
     others = [Fact(label, said + ".") for label, said in _alternatives(findings)]
-    yield Facts([best, Fact("On new rows", f"{_error(findings)}."), Fact("Baseline", guessing), *others])
-    if (without := findings.without) is not None:
-        yield Caution(
-            f"{_giveaway(findings, 'the error above is far too good')} "
-            f"Without {them(findings.giveaways)}, the best model is {winner(without)}, "
-            f"which {'' if without.classes else 'is '}{_error(without)}. {_against_guessing(without)}"
-        )
+    readings = [Fact(label, said) for label, said in cautions.readings(findings)]
+    yield Facts(
+        [best, Fact("On new rows", f"{_error(findings)}."), *readings, Fact("Baseline", guessing), *others]
+    )
+    yield from map(Caution, cautions.warnings(findings))
+    yield from _without(findings)
     yield _against_guessing(findings)
 
 
@@ -177,6 +172,9 @@ def _result(findings: Findings) -> str:
         guessing = "predicting the average"
         guess = f"Always {guessing} is off by {guess}."
     doubt, named = _against_guessing(findings), winner(findings)
+    if findings.error.heavy_tail:
+        first = f"{doubt} First came" if doubt else f"The {_role(findings).lower()} is"
+        return f"{first} {named}. On new rows, {_error(findings)}. {guess}"
     if findings.used is findings.guessing:
         return f"{doubt} On new rows, always {guessing} {does} ({interval})."
     if doubt:
@@ -191,8 +189,8 @@ def in_prose(findings: Findings, looked: Inspection | None = None) -> Iterator[B
     what, best = "Error rate" if findings.classes else "Typical error (RMSE)", findings.used
     error, interval, guess = _shown(findings)
     always = "always the commonest class" if findings.classes else "always the average"
-    if findings.without is not None:
-        yield Caution(_giveaway(findings, f"go by the result without {them(findings.giveaways)}"))
+    yield from map(Caution, cautions.warnings(findings))
+    if findings.uses_giveaways and findings.without is not None:
         yield f"Without {quoted(findings.giveaways, 3)}: {_result(findings.without)}"
         yield f"With {quoted(findings.giveaways, 3)}: {_result(findings)}"
         names = quoted(findings.giveaways, 2)
@@ -209,4 +207,8 @@ def in_prose(findings: Findings, looked: Inspection | None = None) -> Iterator[B
             yield " ".join(rest).strip()
             yield from (f"{label}: " + said + "." for label, said in _alternatives(findings))
             first = Fact(_role(findings), best.key, setting(best.dial, best.value) or best.title)
-    yield Facts([first, Fact(f"{what} {where}", error, interval), Fact("Guessing", guess, always)])
+    yield from (f"{label}: " + said for label, said in cautions.readings(findings))
+    figures = [Fact(f"{what} {where}", error, interval), Fact("Guessing", guess, always)]
+    if findings.error.heavy_tail and (miss := findings.median_miss) is not None:
+        figures.insert(0, Fact(f"Median miss {where}", number(miss.estimate), cautions.interval(miss)))
+    yield Facts([first, *figures])

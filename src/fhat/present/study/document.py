@@ -7,7 +7,7 @@ from fhat.errors import Keyword, Note, Remedy, counted, listing, quoted
 from fhat.explain.inspection import Inspection
 from fhat.plain import left_out, number, percent, setting
 from fhat.present.model.summary import Summary
-from fhat.present.study import answer
+from fhat.present.study import answer, cautions
 from fhat.validation.findings import Findings
 from fhat.validation.selection import Standing
 
@@ -115,16 +115,20 @@ def _without(findings: Findings, inspect: Inspect) -> Iterator[Block]:
     """The comparison without the columns that give the answer away, if there are any."""
     from fhat.present.study.winner import inputs
 
-    if (without := findings.without) is None:
+    if (without := findings.without) is None or not findings.uses_giveaways:
         return
     blocks: list[Block] = [(_curves(without), _models(without))]
     if answer.found_something(without):
         looked = inspect(without)
         blocks = [answer.too_close(without), *blocks, *(inputs(looked) if looked else [])]
-    names, them = findings.giveaways, answer.them(findings.giveaways)
+    names, them = findings.giveaways, cautions.them(findings.giveaways)
     closing = Note(
         f"The rest of this report, and the model that fhat returns, use {quoted(names)}.",
-        Remedy(f" For a model and a whole report without {them}, name {them} in ", Keyword("drop"), "."),
+        Remedy(
+            f" For a model and a whole report without {them}, take {them} out of ",
+            Keyword("features", bare=True),
+            ".",
+        ),
     )
     yield Section(f"Without {quoted(names, 3)}", [*blocks, closing])
 
@@ -139,7 +143,7 @@ def document(
 
     def section(title: str, blocks: list[Block]) -> Section:
         names = quoted(findings.giveaways, 3)
-        return Section(title if findings.without is None else f"With {names}: {title.lower()}", blocks)
+        return Section(f"With {names}: {title.lower()}" if findings.uses_giveaways else title, blocks)
 
     def inside_winner() -> Iterator[Block]:
         from fhat.present.study.winner import sections

@@ -1,19 +1,98 @@
 """Rows that belong together, such as a patient's visits, where the user has not said so."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
 import numpy as np
 
 from fhat.design import roles
+from fhat.design.problem import numbered
 from fhat.errors import Keyword, Note, Remedy
-from fhat.validation.dataset import Dataset
+from fhat.validation.dataset import UNRELATED, Dataset, Doubt
+from fhat.validation.guards.clumps import clumps
+from fhat.validation.guards.probe import FEWEST_GROUPS, FEWEST_ROWS, Probe, explained, trimmed
+
+IDENTIFIED = 0.9
+"""The inputs identify a group if a row's nearest neighbour is this often in it. Ordinary tables reach about 0.7."""
+NOTICEABLE, STRONG = 0.1, 0.3
+"""Shares of the variance that are due to the groups."""
+UNTIED = Note(
+    "Rows come in tight clumps, as repeated measurements or near copies do. On a cluster fhat cannot keep those "
+    "together, so the error is too good for rows from a new clump. Name the column that they share in ",
+    Keyword("group"),
+    ".",
+)
 
 
-def with_groups(data: Dataset) -> Dataset:
-    """Take an identifier that several rows share as the group. Of several, take the one with the most values."""
-    names = [name for name, why in data.problem.excluded.items() if why == roles.IDENTIFIER]
-    if not names or data.request.group is not None or data.request.time is not None:
-        return data
-    found = {}
-    for name, labels in zip(names, data.labels(names), strict=True):
+@dataclass(frozen=True, eq=False)
+class _Column:
+    """One whose values are each shared by several rows."""
+
+    name: str
+    labels: np.ndarray
+    place: int | None = None
+    """Among the numeric inputs, if it is one. Its labels are then in the order of its values."""
+    counts_up: bool = True
+    """Whether its values look like names, or like numbers given out in turn."""
+
+    @property
+    def count(self) -> int:
+        return int(self.labels.max()) + 1
+
+    @property
+    def evenness(self) -> float:
+        """1 if all its groups are of one size."""
+        return len(self.labels) ** 2 / float((np.bincount(self.labels) ** 2).sum() * self.count)
+
+
+def spare_labels(data: Dataset) -> list[str]:
+    """The columns that were left out, and that may still say which rows belong together."""
+    return sorted(
+        name for name, why in data.problem.excluded.items() if why in (roles.IDENTIFIER, roles.OWN_VALUE)
+    )
+
+
+def _columns(data: Dataset) -> Iterator[_Column]:
+    rows, schema, names = data.drawn.rows, data.problem.schema, spare_labels(data)
+    for name, labels in zip(names, data.labels(names) if names else [], strict=True):
+        yield _Column(name, numbered(labels))
+    for feature, codes in zip(schema.texts, rows.codes, strict=True):
+        if len(feature.levels) >= FEWEST_GROUPS:
+            yield _Column(feature.name, numbered(codes))
+    head, spans = rows.numbers[:, :64], data.problem.high - data.problem.low + 1
+    for place in np.flatnonzero((head == np.rint(head)).all(axis=1) & (spans >= FEWEST_GROUPS)).tolist():
+        if schema.numbers[place].kind == "number":
+            labels = numbered(rows.numbers[place])
+            yield _Column(schema.numbers[place].name, labels, place, spans[place] <= 1.5 * (labels.max() + 1))
+
+
+def _shared(column: _Column) -> bool:
+    sizes = np.bincount(column.labels)
+    return (
+        len(sizes) >= FEWEST_GROUPS
+        and sizes.max() <= sizes.sum() / 5
+        and (sizes == 1).sum() <= sizes.sum() / 4
+    )
+
+
+def apart(data: Dataset, name: str) -> Dataset:
+    """With this column as the group, and so no longer an input unless the user named it as one."""
+    if data.request.features is not None or name not in data.problem.schema.kinds:
+        return data.grouped(name)
+    fewer, excluded = data.posed(replace(data.request, group=name)), {name: roles.IDENTIFIER}
+    problem = replace(fewer.problem, notes=data.problem.notes, excluded=data.problem.excluded | excluded)
+    return replace(fewer, problem=problem)
+
+
+def _by(data: Dataset, name: str) -> Dataset:
+    said = f'Several rows share each "{name}", so they were taken as a group, and errors are for new values of it.'
+    return data.finding(Note(said, UNRELATED), f'a new "{name}"')
+
+
+def by_identifier(data: Dataset) -> Dataset:
+    """Take a column that is named as an identifier as the group. Of several, take the one with the most values."""
+    names, found = [name for name, why in data.problem.excluded.items() if why == roles.IDENTIFIER], {}
+    for name, labels in zip(names, data.labels(names) if names else [], strict=True):
         sizes = np.unique(labels, return_counts=True)[1]
         # A draw may hold no two rows of any group, though the whole table does.
         if (sizes.max() > 1 or len(labels) < data.size) and sizes.max() <= len(labels) / 5:
@@ -21,9 +100,65 @@ def with_groups(data: Dataset) -> Dataset:
     if not found:
         return data
     name = max(sorted(found), key=found.__getitem__)
-    note = Note(
-        f'Several rows share each "{name}", so they were kept in one fold, and the error is for new values '
-        f'of "{name}".',
-        Remedy(" To treat the rows as unrelated, name it in ", Keyword("drop"), "."),
+    return _by(data.grouped(name), name)
+
+
+def _identified(probe: Probe, column: _Column, labels: np.ndarray) -> bool:
+    """One other input can be the same thing in other words, and two numbers can be a formula of the third."""
+    others = probe.layout.numbers + len(probe.layout.levels) - 1
+    return (
+        others >= 2
+        and probe.identified(labels)
+        >= IDENTIFIED  # the column itself can only help, and this search is shared
+        and (column.place is None or probe.identified(labels, column.place) >= IDENTIFIED)
+        and explained(labels, trimmed(probe.target), column.place is not None and others < 3) >= NOTICEABLE
     )
-    return data.grouped(name).noting(note)
+
+
+def by_likeness(data: Dataset, whole: Probe, may_drop: bool) -> Dataset:
+    """Keep rows together if the inputs identify their group, for then a model can learn each group by heart.
+
+    A group that matters and that the inputs do not identify leaves a doubt. Unless `may_drop`, every input stays.
+    """
+    probe, kept, places = whole.without_copies()
+    if len(kept) < FEWEST_ROWS:
+        return data
+    columns = sorted(filter(_shared, _columns(data)), key=lambda own: (-own.count, own.name))
+    distinct = {own: own.labels if probe is whole else numbered(own.labels[kept]) for own in columns}
+    found = clumps(probe)
+    if found is not None and explained(found, trimmed(probe.target)) < NOTICEABLE:
+        found = None
+    tight = found is not None and probe.identified(found) >= IDENTIFIED
+    # A column that is much coarser than the clumps, such as an age, only describes them.
+    finest = 0.9 * (found.max() + 1) if found is not None and tight else 0
+    for column in columns:
+        if column.count >= finest and _identified(probe, column, distinct[column]):
+            names_them = (
+                may_drop and column.counts_up and (column.place is None or tight or column.evenness > 0.85)
+            )
+            return _by(apart(data, column.name) if names_them else data.grouped(column.name), column.name)
+    if found is not None and (tied := data.tied(found[places])) is not None:
+        if tight:
+            said = (
+                f"The rows fall into {found.max() + 1:,} tight clumps, as repeated measurements or near copies do. "
+                "Each was taken as a group, and errors are for rows from new ones."
+            )
+            return tied.finding(Note(said, UNRELATED), "rows from a new clump")
+        data = data.doubting(Doubt("rows like the table's", "rows from a new clump of alike rows", tied))
+    elif tight:
+        return data.cautioning(UNTIED)
+    shares = {
+        own: explained(distinct[own], probe.misses, own.place is not None)
+        for own in columns
+        if own.place is None or own.evenness >= 0.5
+    }
+    if not shares or shares[column := max(shares, key=shares.__getitem__)] < NOTICEABLE:
+        return data
+    name = column.name
+    # A model learns a text input's levels. Any other group's effect stays in its misses, and in its tests.
+    learned = column.place is None and name in data.problem.schema.kinds
+    if not learned and shares[column] >= STRONG and not (may_drop and column.place is not None):
+        return _by(data.grouped(name), name)
+    remedy = Remedy(" To choose the model for that, give ", Keyword("group", name), ".")
+    usual, other = f'more rows with a "{name}" that the table has', f'a new "{name}"'
+    return data.doubting(Doubt(usual, other, data.grouped(name), remedy))

@@ -14,7 +14,14 @@ from fhat.tables.columns.levels import GAP, as_text, recode
 from fhat.tables.columns.refusals import check_percentages
 from fhat.tables.table import Table
 from fhat.validation.findings import Findings
-from fhat.validation.intervals import estimate, in_blocks, standard_error, student
+from fhat.validation.intervals import (
+    estimate,
+    has_heavy_tail,
+    in_blocks,
+    median_miss,
+    standard_error,
+    student,
+)
 from fhat.validation.splits.duplicates import copies
 from fhat.validation.splits.keys import keys_of
 from fhat.validation.splits.order import Shuffled
@@ -123,18 +130,22 @@ def tested(findings: Findings, trial: Trial, winner: Path, baseline: Path) -> Fi
     """The findings, with the error measured on the trial's test rows."""
     schema, target = trial.train.schema, trial.test.target
 
-    def losses(path: Path) -> np.ndarray:
+    def misses(path: Path) -> np.ndarray:
         values, choice = predict(path, trial.test, schema)
-        return (choice != target) * 1.0 if schema.layout.classes else (values[:, 0] - target) ** 2
+        return (choice != target) * 1.0 if schema.layout.classes else values[:, 0] - target
 
-    won, guessed = losses(winner), losses(baseline)
-    sums, sizes = in_blocks(guessed - won, trial.together)
-    clear = len(sizes) > 1 and (guessed - won).mean() > student(len(sizes) - 1) * standard_error(sums, sizes)
+    missed, guessed, is_rate = misses(winner), misses(baseline) ** 2, bool(schema.layout.classes)
+    gains, error = guessed - missed**2, estimate(missed**2, is_rate, trial.together)
+    sums, sizes = in_blocks(gains, trial.together)
+    margin = student(len(sizes) - 1) * standard_error(sums, sizes) if len(sizes) > 1 else np.inf
+    heavy = not is_rate and error.estimate > 1e-10 * guessed.mean() and has_heavy_tail(missed)
     return replace(
         findings,
-        error=estimate(won, bool(schema.layout.classes), trial.together),
+        error=replace(error, heavy_tail=bool(heavy)),
+        median_miss=None if is_rate else median_miss(missed, trial.together),
+        worse_than_guessing=bool(gains.mean() < -margin),
         test_rows=len(target),
         baseline=float(guessed.mean()),
-        beats_baseline=bool(clear),
+        beats_baseline=bool(gains.mean() > margin),
         notes=(*trial.notes, *findings.notes),
     )

@@ -1,0 +1,71 @@
+"""Tight clumps of rows, as near copies and repeated measurements make, where no column names them.
+
+Among independent rows in D dimensions, k D log(d[k + 1] / d[k]) is a standard exponential, where d[k] is the
+distance to a row's k-th neighbour. A clump of k + 1 rows makes it far larger. Columns with few values make such
+gaps by themselves, so they have no say.
+"""
+
+import numpy as np
+
+from fhat.validation.guards.probe import FEWEST_GROUPS, Probe
+
+MANY_VALUES, FEWEST_COLUMNS = 20, 3
+LARGEST = 200
+UNLIKELY, CLEAR = 4.0, 0.25
+"""By chance, 3% of rows have a gap that scores above the first. The mean excess over it must pass the second."""
+LINKS = 6
+MOST_EXACT = 50_000
+"""Among more rows, the search for each one's neighbours cuts corners."""
+
+
+def _many_valued(probe: Probe) -> tuple[np.ndarray, float]:
+    """The columns to judge by, with the target if they are too few, and the distance that rounding can add."""
+    lines, steps = list[np.ndarray](), []
+    for place, line in enumerate((*probe.points[: probe.layout.numbers], *probe.target)):
+        if place >= probe.layout.numbers and len(lines) >= FEWEST_COLUMNS:
+            break
+        ordered = np.sort(line)
+        rises = np.diff(ordered)
+        rises, half = rises[rises > 0], len(line) // 2
+        if len(rises) + 1 >= MANY_VALUES and (ordered[half:] > ordered[: len(line) - half]).all():
+            lines.append(line)
+            steps.append(np.partition(rises, len(rises) // 2)[len(rises) // 2])
+    return np.array(lines), float(np.linalg.norm(steps)) / 2
+
+
+def _radius(probe: Probe, points: np.ndarray, blur: float) -> float | None:
+    """A distance that spans a clump and seldom reaches another. None if the gaps are those of chance."""
+    count = min(LARGEST, points.shape[1] // 6)
+    nearest = np.vstack([np.partition(part, count)[:, : count + 1] for part in probe.distances(points)])
+    distances, ranks = np.sqrt(np.maximum(np.sort(nearest), 0)), np.arange(1, count + 1)
+    usual = np.median(ranks * np.diff(np.log(distances + blur)), axis=1, keepdims=True)
+    dimensions = np.clip(np.log(2) / np.maximum(usual, 1e-9), 1, len(points))
+    gaps = np.log(np.maximum((distances[:, 1:] - blur) / (distances[:, :-1] + blur), 1))
+    scores = ranks * dimensions * gaps - 2 * np.log(ranks) - UNLIKELY
+    if np.clip(scores.max(axis=1), 0, 8).mean() < CLEAR:
+        return None
+    rows = np.flatnonzero(scores.max(axis=1) > 0)
+    last = np.argmax(scores[rows] > scores[rows].max(axis=1, keepdims=True) / 4, axis=1)
+    inside, outside = np.quantile(distances[rows, last], 0.9), np.median(distances[rows, last + 1])
+    return float(max(inside + 1e-6, min(2 * inside + blur, outside / 2)))
+
+
+def clumps(probe: Probe) -> np.ndarray | None:
+    """Each row's clump, numbered from 0, or None if the rows form none."""
+    points, blur = _many_valued(probe)
+    if len(points) < FEWEST_COLUMNS or (radius := _radius(probe, points, blur)) is None:
+        return None
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+    from scipy.spatial import KDTree
+
+    places, labels = np.unique(points.T, axis=0, return_inverse=True)
+    slack = 0 if len(places) <= MOST_EXACT else 4
+    distances, others = KDTree(places).query(places, LINKS, eps=slack, distance_upper_bound=radius)
+    for reach in radius * 0.7 ** np.arange(4):  # shorter links, while they chain the clumps into one
+        own, link = np.nonzero(distances <= reach)
+        graph = coo_array((np.ones(len(own)), (own, others[own, link])), shape=(len(places),) * 2)
+        found = connected_components(graph, directed=False)[1][labels.ravel()]
+        if (sizes := np.bincount(found)).max() <= len(found) / 5:
+            return found if np.count_nonzero(sizes > 1) >= FEWEST_GROUPS else None
+    return None

@@ -1,0 +1,92 @@
+"""Rows that run in time, where the user has not said so.
+
+If rows near in time miss a straight-line fit in the same way, a model can fill in a held-out row from the days
+around it, which it cannot do for the days to come.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fhat.design import roles
+from fhat.design.problem import Problem, numbered
+from fhat.errors import Keyword, Note, Remedy, quoted
+from fhat.validation.dataset import UNRELATED, Dataset, Doubt
+from fhat.validation.guards.probe import FEWEST_GROUPS, FEWEST_ROWS, Probe, explained, trimmed
+
+NOTICEABLE, STRONG = 0.05, 0.2
+"""Shares of the misses' variance that rows near in time have in common, and so of the error that would be hidden."""
+RUN = 5
+FEWEST_TIMES = 20
+MOST_DATES = 3
+_LARGEST = {"year": 2100, "month": 12, "quarter": 4, "week": 53, "day": 366, "hour": 24}
+
+
+def spare_dates(problem: Problem) -> list[str]:
+    return [name for name, why in problem.excluded.items() if why == roles.OWN_DATE]
+
+
+def _clocks(problem: Problem) -> Iterator[tuple[str, ...]]:
+    """Each way to tell a row's time: a date, a count of even steps, or a date's parts from the largest down."""
+    numbers, parts = problem.schema.numbers, dict[str, str]()
+    dates = [*spare_dates(problem), *(feature.name for feature in numbers if feature.kind == "date")]
+    yield from [(name,) for name in sorted(dates) if not roles.named_as_birth(name)][:MOST_DATES]
+    for place in sorted(range(len(numbers)), key=lambda own: (len(numbers[own].name), numbers[own].name)):
+        name, line = numbers[place].name, problem.rows.numbers[place]
+        if numbers[place].kind == "date" or (unit := roles.unit_of_time(name)) is None:
+            continue
+        steps = np.diff(np.sort(line))
+        if (
+            steps.min() > 0
+            and np.quantile(steps, 0.6) < 1.01 * steps.min()
+            and len(problem.schema.features) > 1
+        ):
+            yield (name,)
+        elif (
+            0 <= problem.low[place] <= problem.high[place] <= _LARGEST.get(unit, 0)
+            and not (line % 1 > 0).any()
+        ):
+            parts.setdefault(unit, name)
+    middle = next((unit for unit in ("month", "week", "quarter") if unit in parts), "")
+    if len(calendar := [unit for unit in ("year", middle, "day") if unit in parts]) >= 2:
+        yield tuple(parts[unit] for unit in (*calendar, "hour") if unit in parts)
+
+
+def _drift(probe: Probe, times: np.ndarray, clock: list[int]) -> float:
+    """How much the level of the misses, or the slope of a leading input, moves with time."""
+    ordered = np.sort(times)
+    if np.count_nonzero(np.diff(ordered)) < FEWEST_TIMES or np.mean(times == roles.NO_TIME) > 0.1:
+        return 0.0
+    misses, runs = probe.fitted_without(clock), numbered(np.searchsorted(ordered, times) // RUN)
+    for codes, count in zip(probe.rows.codes, probe.layout.levels, strict=True):
+        if FEWEST_GROUPS <= count <= len(times) / RUN:  # the fit leaves these out
+            sizes = np.maximum(np.bincount(codes), 1)
+            misses = misses - np.array([np.bincount(codes, line) / sizes for line in misses])[:, codes]
+    slopes = (trimmed(misses * line) for line in probe.telling(3, clock))
+    return max(explained(runs, values) for values in (misses, *slopes))
+
+
+def by_time(data: Dataset, probe: Probe, grouped: Dataset) -> Dataset | None:
+    """Score forward in time if the rows drift. A mild drift, or any in rows that are `grouped`, leaves a doubt.
+
+    None if there is no drift.
+    """
+    if len(probe.rows) < FEWEST_ROWS:
+        return None
+    inputs, found = data.problem.schema.number_names, []
+    for names in _clocks(data.drawn):
+        timed, places = data.timed(names), [inputs.index(name) for name in names if name in inputs]
+        assert timed.drawn.times is not None
+        found.append((_drift(probe, timed.drawn.times, places), names, timed))
+    share, names, timed = max(found, key=lambda own: own[0], default=(0.0, (), data))
+    if share < NOTICEABLE:
+        return None
+    if share >= STRONG and not grouped.dependent:
+        said = (
+            f"Rows near in time by {quoted(names)} are alike in a way that the other inputs do not explain, so they "
+            "were taken to run in time, and errors are for later rows."
+        )
+        column = Remedy(" If another column gives the time, name it in ", Keyword("time"), ".")
+        return timed.finding(Note(said, column, UNRELATED), "later rows")
+    remedy = Remedy(" To choose the model for that, name the date in ", Keyword("time"), ".")
+    return grouped.doubting(Doubt("rows from the table's own period", "later rows", timed, remedy))

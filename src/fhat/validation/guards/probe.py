@@ -1,0 +1,155 @@
+"""Cheap looks at a table that the guards share: a straight-line fit, nearest rows, and what labels explain."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fhat.design.rows import Layout, Rows
+from fhat.numerics.moments import membership
+
+FEWEST_ROWS = 30
+FEWEST_GROUPS = 10
+"""A column with fewer values is an ordinary category."""
+QUERIES = 100
+"""Neighbours are found for this many rows, among all of the rows."""
+MOST_FITTED = 100
+CHANCE = 1e-4
+"""An effect counts only if chance would give it less often than this."""
+
+
+def standardised(lines: np.ndarray) -> np.ndarray:
+    """Each line with mean 0 and variance 1, and its gaps at 0."""
+    present = lines == lines
+    scores = np.where(present, lines, 0.0)
+    scores -= scores.sum(axis=1, keepdims=True) / np.maximum(present.sum(axis=1, keepdims=True), 1)
+    scores *= present
+    scores /= np.maximum(np.sqrt(np.vecdot(scores, scores) / lines.shape[1]), 1e-150)[:, None]
+    return scores
+
+
+def trimmed(lines: np.ndarray) -> np.ndarray:
+    """With the outermost values pulled in, so that a few rows decide nothing."""
+    ends = [lines.shape[1] // 50, -1 - lines.shape[1] // 50]
+    return np.clip(lines, *np.partition(lines, ends)[:, ends].T[:, :, None])
+
+
+def explained(labels: np.ndarray, values: np.ndarray, rough: bool = False) -> float:
+    """The share of the variance of (lines, rows) values that is due to the labels. 0 if it may be chance.
+
+    Labels run from 0 with none unused. With `rough` they are in order, and only the part counts that the labels
+    on either side do not predict: an amount has a smooth effect, and a subject's number has not.
+    """
+    from scipy.special import fdtrc
+
+    sizes = np.bincount(labels)
+    means = np.array([np.bincount(labels, line) for line in values]) / sizes
+    spare, total = len(labels) - len(sizes), float(values.var(axis=1).sum())
+    if len(sizes) < 4 or spare < 3 or total < 1e-12:
+        return 0.0
+    within = max(float(((values - means[:, labels]) ** 2).sum()) / spare, 1e-12 * total)
+    if rough:  # neighbouring gaps overlap, so they are worth about half as many independent ones
+        gaps, noise = np.diff(means, 2) / 2, np.convolve(1 / sizes, [0.25, 1, 0.25], "valid")
+        gain, freedom = 1.5, len(noise) / 2
+    else:
+        gaps, noise = means - values.mean(axis=1, keepdims=True), 1 / sizes
+        gain, freedom = 1.0, len(noise) - 1.0
+    ratio = float((gaps**2 / noise).sum()) / (len(noise) * within)
+    if fdtrc(freedom, spare, ratio) > CHANCE:
+        return 0.0
+    return (ratio - 1) * within / (gain * float(np.mean(1 / noise)) * total)
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    rows: Rows
+    layout: Layout
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        """(columns, rows): the numbers standardised, and then 0/1 columns for text with few levels."""
+        few = [
+            membership(codes, count)
+            for codes, count in zip(self.rows.codes, self.layout.levels, strict=True)
+            if count < FEWEST_GROUPS
+        ]
+        numbers = standardised(self.rows.numbers)
+        return (
+            np.vstack([numbers, *(own - own.mean(axis=1, keepdims=True) for own in few)]) if few else numbers
+        )
+
+    @cached_property
+    def target(self) -> np.ndarray:
+        """(lines, rows), centred: the number, or a 0/1 line for each class that is not rare."""
+        if not self.layout.classes:
+            return standardised(self.rows.target[None])
+        common = np.flatnonzero(
+            np.bincount(self.rows.target) >= len(self.rows) / max(20, self.layout.classes)
+        )
+        lines = 1.0 * (self.rows.target == common[:, None])
+        return lines - lines.mean(axis=1, keepdims=True)
+
+    def telling(self, most: int, without: Collection[int] = ()) -> np.ndarray:
+        """The columns of `points` that go most with the target."""
+        strength = ((self.points @ self.target.T) ** 2).sum(axis=1)
+        return self.points[[place for place in np.argsort(-strength) if place not in without][:most]]
+
+    def fitted_without(self, places: Collection[int]) -> np.ndarray:
+        """(lines, rows): what least squares misses, on all but these numeric columns."""
+        columns = self.telling(min(MOST_FITTED, max(len(self.rows) // 20, 3)), places)
+        slopes = np.linalg.solve(columns @ columns.T + 1e-6 * np.eye(len(columns)), columns @ self.target.T)
+        return trimmed(self.target - slopes.T @ columns)
+
+    @cached_property
+    def misses(self) -> np.ndarray:
+        return self.fitted_without(())
+
+    @cached_property
+    def queries(self) -> np.ndarray:
+        """A few rows, spread from the middle of the table to its edge, whatever the order of its rows."""
+        reach = np.einsum("ij,ij->j", self.points, self.points) + np.abs(self.target).sum(axis=0)
+        count = min(QUERIES, len(reach))
+        return np.argsort(reach)[(2 * np.arange(count) + 1) * len(reach) // (2 * count)]
+
+    def distances(self, points: np.ndarray) -> Iterator[np.ndarray]:
+        """Squared, from a few queries at a time to every row. A row is no neighbour of its own."""
+        lengths = np.einsum("ij,ij->j", points, points)
+        for some in np.array_split(self.queries, min(1 + len(self.queries) * len(lengths) // 2**23, QUERIES)):
+            squares = (-2 * points[:, some].T) @ points
+            squares += lengths
+            squares += lengths[some, None]
+            squares[np.arange(len(some)), some] = np.inf
+            yield squares
+
+    def nearest(self, without: int | None = None) -> list[np.ndarray]:
+        """For each query, the rows that tie for nearest, by all but this numeric column."""
+        points = self.points if without is None else np.delete(self.points, without, axis=0)
+        return [np.flatnonzero(own <= own.min() + 1e-10) for part in self.distances(points) for own in part]
+
+    @cached_property
+    def neighbours(self) -> list[np.ndarray]:
+        return self.nearest()
+
+    def identified(self, labels: np.ndarray, without: int | None = None) -> float:
+        """Among rows that share their label, how often the nearest row has it too."""
+        shared = np.bincount(labels)[labels[self.queries]] > 1
+        pairs = zip(
+            self.queries, self.neighbours if without is None else self.nearest(without), shared, strict=True
+        )
+        found = [
+            np.count_nonzero(labels[near] == labels[row]) / len(near) for row, near, counts in pairs if counts
+        ]
+        return float(np.mean(found)) if found else 0.0
+
+    def without_copies(self) -> tuple["Probe", np.ndarray, np.ndarray]:
+        """The probe of one row for each record, those rows, and each row's place among them."""
+        weights = np.random.default_rng(0).normal(size=len(self.points) + len(self.rows.codes) + 1)
+        target = self.rows.target if self.layout.classes else self.target[0]
+        record = np.zeros(len(self.rows))
+        for weight, line in zip(weights, (*self.points, *self.rows.codes, target), strict=True):
+            record += weight * line
+        if np.diff(np.sort(record)).all():
+            return self, np.arange(len(record)), np.arange(len(record))
+        _, kept, places = np.unique(record, return_index=True, return_inverse=True)
+        return Probe(self.rows[kept], self.layout), kept, places

@@ -1,0 +1,151 @@
+"""Groups, near copies and drift that nobody has pointed out, and misses with a heavy tail."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import fhat
+from benchmarks.coverage import HARD, unrelated_rows
+from fhat.design.problem import Request
+from fhat.estimators import BestClassifier, KNNClassifier
+from fhat.tables.reading import read
+from fhat.validation.dataset import InMemory
+from fhat.validation.guards.dependence import with_dependence
+from fhat.validation.guards.probe import explained
+
+MODELS = ["linear", "knn"]
+
+
+def subjects(seed=0):
+    """60 people with 5 rows each and a coin-flip class, and who each row is."""
+    random, who = np.random.default_rng(seed), np.repeat(np.arange(60), 5)
+    table = pd.DataFrame(random.normal(size=(60, 5))[who] + random.normal(0, 0.05, (300, 5))).add_prefix("x")
+    return table.assign(y=random.choice(["a", "b"], 60)[who]), who
+
+
+def walks(days=400):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(days, 3)).cumsum(axis=0), columns=list("aby"))
+    return table, pd.date_range("2020-01-01", periods=days)
+
+
+def guarded(table):
+    return with_dependence(InMemory.of(read(table), Request("y"), 0), may_drop=True)
+
+
+def words(result):
+    return " ".join(str(result).split())
+
+
+@pytest.mark.parametrize("column", ["text", "number", "sorted", "age", None])
+def test_hidden_subjects_score_as_new_ones_would(column):
+    table, who = subjects()
+    by_class = table.groupby(who).y.first().rank(method="first").to_numpy()[who]
+    values = {
+        "text": [f"P{own}" for own in who],
+        "number": who + 100,
+        "sorted": by_class,
+        "age": 20 + who % 30,
+    }
+    study = fhat.compare(table.assign(q=values[column]) if column else table, "y", models=MODELS)
+    assert study.error.low < 0.5 < study.error.high
+    assert "each of 60 groups" in study.method
+    assert ("q" in study.features) == (column == "age")
+
+
+def test_independent_turns_the_search_off_in_every_door():
+    table, _ = subjects()
+    inputs = table.drop(columns="y")
+    assert fhat.compare(table, "y", models=["knn"], independent=True).error.estimate < 0.05
+    assert fhat.fit(table, "y", "knn", independent=True).value < 6 < fhat.fit(table, "y", "knn").value
+    assert (
+        KNNClassifier(independent=True).fit(inputs, table.y).k_ < 6 < KNNClassifier().fit(inputs, table.y).k_
+    )
+    assert BestClassifier(["knn"], independent=True).fit(inputs, table.y).study_.error.estimate < 0.05
+
+
+@pytest.mark.parametrize(("decimals", "every"), [(6, 1), (1, 1), (3, 8)])
+def test_rounded_copies_share_a_group(decimals, every):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(160, 5)), columns=list("abcdy"))
+    groups = guarded(pd.concat([table, table[::every].round(decimals)])).problem.groups
+    assert np.mean(groups[:160:every] == groups[160:]) > 0.98
+    assert groups.max() > 140
+
+
+def test_the_groups_do_not_depend_on_order_or_units():
+    table, _ = subjects(1)
+    order = np.random.default_rng(0).permutation(300)
+    moved = guarded(table.assign(x0=1e6 * table.x0 + 7).iloc[order, ::-1]).problem.groups
+    groups = guarded(table).problem.groups[order]
+    assert np.array_equal(groups == groups[:, None], moved == moved[:, None])
+
+
+def test_independent_rows_raise_no_alarm():
+    assert not any(guarded(unrelated_rows(seed)).dependent for seed in range(40))
+
+
+def test_the_share_that_labels_explain_is_the_intraclass_correlation():
+    random, labels = np.random.default_rng(0), np.repeat(np.arange(2000), 4)
+    noise = random.normal(size=(1, 8000))
+    for rough in (False, True):
+        assert explained(labels, noise + random.normal(size=2000)[labels], rough) == pytest.approx(
+            0.5, abs=0.04
+        )
+        assert explained(labels, noise, rough) == 0
+    assert explained(labels, noise + np.sin(labels / 50), rough=True) == 0
+
+
+@pytest.mark.parametrize("parts", [False, True])
+def test_a_drift_is_scored_forward_in_time(parts):
+    table, dates = walks()
+    dated = (
+        table.assign(Month=dates.month, yr=dates.year, day=dates.day) if parts else table.assign(when=dates)
+    )
+    study = fhat.compare(dated.sample(frac=1, random_state=0), "y", models=MODELS)
+    named = fhat.compare(dated.assign(clock=dates), "y", models=MODELS, time="clock")
+    assert study.error.estimate == pytest.approx(named.error.estimate)
+    assert "for later rows" in words(study)
+    assert study.error.estimate > 2 * fhat.compare(dated, "y", models=MODELS, independent=True).error.estimate
+
+
+def test_a_date_of_birth_or_a_date_with_no_drift_changes_nothing():
+    table, dates = walks()
+    assert not guarded(table.assign(date_of_birth=dates)).dependent
+    assert not guarded(table.diff().fillna(0).assign(when=dates)).dependent
+
+
+@pytest.mark.parametrize(
+    "how",
+    [{"target": "Reaction"}, {"formula": "Reaction ~ Days"}, {"target": "Reaction", "features": "Days"}],
+)
+def test_sleepstudy_gets_errors_by_subject(dataset, how):
+    table = dataset("lme4", "sleepstudy")
+    errors = [fhat.fit(table, **how, independent=own).coefficients()["std_error"][1] for own in (False, True)]
+    assert errors == pytest.approx([1.55, 1.24], abs=0.005)
+
+
+def test_chickweight_gives_both_errors(dataset, tmp_path):
+    table = dataset("datasets", "ChickWeight")
+    study = fhat.compare(table, "weight", effort="quick")
+    (new,) = study.other_errors
+    assert study.error.root().estimate < 31 < 35 < new.error.root().estimate < 41
+    assert 'for a new "Chick", it is typically off by' in words(study)
+    study.model.save(tmp_path / "m.fhat")
+    with pytest.warns(fhat.PredictionWarning, match='For a new "Chick"'):
+        fhat.load(tmp_path / "m.fhat").predict(table)
+    found, named = (fhat.fit(table, formula="weight ~ Time + Chick", group=own) for own in (None, "Chick"))
+    assert list(found.coefficients()["std_error"]) == pytest.approx(list(named.coefficients()["std_error"]))
+    assert 'Several rows share each "Chick"' in words(found.summary())
+
+
+def test_a_heavy_tail_leads_with_the_median_miss():
+    table, _ = HARD["lognormal target, n = 200"](np.random.default_rng(0))
+    study = fhat.compare(table, "y", models=["linear"])
+    held = study.predictions()
+    sizes = np.abs(np.array(held["prediction"] - held["truth"]))
+    assert study.error.heavy_tail
+    assert study.median_miss.estimate == pytest.approx(np.median(sizes))
+    exact = stats.quantile_test(sizes).confidence_interval()
+    assert (study.median_miss.low, study.median_miss.high) == pytest.approx(tuple(exact), rel=0.05)
+    assert "On new rows: half of the misses are under" in words(study)
+    assert not fhat.compare(table.assign(y=np.log(table.y)), "y", models=["linear"]).error.heavy_tail
