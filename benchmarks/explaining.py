@@ -39,10 +39,10 @@ def simulated(rows, columns, classes=0):
 
 
 def our_importance(study, repeats):
-    looked = inspection(study, study.best.model)  # afresh, because a study keeps its answers
-    found = importances(looked.replay, looked.features, repeats)
+    looked = inspection(study, study.best)  # afresh, because a study keeps its answers
+    found = importances(looked.replay, looked.groups, repeats)
     assert found.rows == study.rows, "both sides must score every row"
-    rises = {each.feature: each.rise for each in found.inputs}
+    rises = {each.features[0]: each.rise for each in found.inputs}
     return np.array([rises[name] for name in looked.features])
 
 

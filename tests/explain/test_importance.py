@@ -47,7 +47,7 @@ def test_each_rise_is_what_predicting_the_shuffled_table_gives(model):
         "brier" if classes else "mse",
         rows,
         rows[order],
-        np.arange(4),
+        np.arange(4)[:, None],
     )
     np.testing.assert_allclose(found, expected, atol=1e-9)
 
@@ -66,3 +66,46 @@ def test_the_order_of_rows_and_columns_changes_nothing():
         fhat.compare(each, "y", models=["ridge"]).importance() for each in (table, table.iloc[::-1, ::-1])
     )
     pd.testing.assert_frame_equal(first, second)
+
+
+def pairing(size=600):
+    random = np.random.default_rng(0)
+    a, b, c, noise = random.normal(size=(4, size))
+    g = random.choice(["p", "q"], size)
+    return pd.DataFrame({"a": a, "b": b, "c": c, "g": g, "y": a + 2 * c + 2 * b * (g == "q") + 0.3 * noise})
+
+
+@pytest.mark.parametrize("model", ["linear", "knn"])
+def test_nearly_collinear_inputs_matter_as_one(model):
+    table = pairing()
+    table["twin"] = 3 * table.c + 0.001 * np.random.default_rng(1).normal(size=len(table))
+    study = fhat.compare(table, "y", models=[model])
+    found = study.importance().set_index("feature")
+    assert found.group["twin"] == found.group["c"] == "c and twin" and found.group["a"] == "a"
+    assert found.importance["twin"] == found.importance["c"] == pytest.approx(8, rel=0.25)  # 2 x var(2c)
+    assert study.importance(["twin"]).feature.tolist() == ["twin"]
+
+
+def test_a_sum_goes_with_its_parts():
+    table = pairing().eval("total = a + b")
+    assert ("a", "b", "total") in fhat.compare(table, "y", models=["linear"]).inspect().groups
+
+
+def test_interactions_find_the_pair_and_its_size():
+    study = fhat.compare(pairing(), "y", models=["linear"], formula=["y ~ a + c + b * g"])
+    first, *rest = study.interactions().itertuples()
+    assert (
+        {first.first, first.second} == {"b", "g"} and len(rest) == 5 and not any(own.strength for own in rest)
+    )
+    assert first.strength == pytest.approx(1, rel=0.1)  # 2 x sd(b) x sd(g is "q")
+    assert first.share == pytest.approx(1 / 7, rel=0.2)
+    assert not study.interactions(model="linear").strength.any() and len(study.interactions(["a", "g"])) == 1
+    lines = pd.DataFrame(study.plot("interactions").datasets["effect"]).groupby("class")
+    slopes = {name: np.polyfit(own["at"], own["value"], 1)[0] for name, own in lines}
+    assert slopes == pytest.approx({"g = p": 0, "g = q": 2}, abs=0.1)
+    assert {own["at"] for own in study.plot("interactions", by="b").datasets["effect"]} == {"p", "q"}
+
+
+def test_logistic_regression_has_no_interactions():
+    table = pairing().eval("y = y > 0")
+    assert not fhat.compare(table, "y", models=["logistic"]).interactions().strength.any()

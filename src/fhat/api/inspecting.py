@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fhat.api.keywords import names
-from fhat.errors import InputError, check_count
+from fhat.errors import InputError, check_count, listing
 from fhat.explain.effects import effect
 from fhat.explain.importance import importances
 from fhat.explain.inspection import Inspection
+from fhat.explain.interactions import interactions
 from fhat.explain.replay import Replay
 from fhat.validation.selection import Standing
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from fhat.api.study import Study
 
 Columns = dict[str, Any]
-MOST_REPEATS = 1000
+MOST_REPEATS, MOST_NAMED = 1000, 50
 
 
 def inspection(study: "Study", standing: Standing) -> Inspection:
@@ -55,11 +56,29 @@ def predictions(looked: Inspection) -> Columns:
 def importance(looked: Inspection, features: Iterable[str] | None, repeats: int | None) -> Columns:
     if repeats is not None:
         check_count("repeats", repeats, 1, MOST_REPEATS)
-    asked = list(dict.fromkeys(map(looked.feature, names(features)))) or looked.features
-    usual = not asked or (asked == looked.features and repeats is None)
-    found = (looked.importances if usual else importances(looked.replay, asked, repeats)).inputs
-    fields = {"feature": "feature", "importance": "rise", "low": "low", "high": "high", "clear": "clear"}
-    return {column: [getattr(each, field) for each in found] for column, field in fields.items()}
+    asked = {looked.feature(name) for name in names(features)} or set(looked.features)
+    groups = [group for group in looked.groups if asked.intersection(group)]
+    usual = groups == looked.groups and repeats is None
+    found = (looked.importances if usual else importances(looked.replay, groups, repeats)).inputs
+    lines = [(name, each) for each in found for name in each.features if name in asked]
+    fields = {"importance": "rise", "low": "low", "high": "high", "clear": "clear"}
+    return {
+        "feature": [name for name, _ in lines],
+        **{column: [getattr(each, field) for _, each in lines] for column, field in fields.items()},
+        "group": [listing(each.features) for _, each in lines],
+    }
+
+
+def pairs(looked: Inspection, features: Iterable[str] | None) -> Columns:
+    if len(groups := looked.groups_of(names(features))) > MOST_NAMED:
+        raise InputError(f"Interactions are measured among at most {MOST_NAMED} inputs. Name fewer.")
+    found = interactions(looked.replay, groups) if groups else looked.interactions
+    return {
+        "first": [listing(each.first) for each in found],
+        "second": [listing(each.second) for each in found],
+        "strength": np.array([each.strength for each in found]),
+        "share": np.array([each.share for each in found]),
+    }
 
 
 def effects(looked: Inspection, feature: str) -> Columns:

@@ -96,8 +96,18 @@ class Study(Presented, Findings):
     def importance(
         self, features: Iterable[str] | None = None, *, repeats: int | None = None, model: str | None = None
     ) -> Any:
-        """The rise in held-out loss with each input shuffled: feature, importance, low, high, clear."""
+        """The rise in held-out loss with each input shuffled: feature, importance, low, high, clear, group.
+
+        Nearly collinear inputs are shuffled together, so each has the importance of its `group`.
+        """
         return self._frame(inspecting.importance(self.inspect(model), features, repeats))
+
+    def interactions(self, features: Iterable[str] | None = None, *, model: str | None = None) -> Any:
+        """How much each input's effect depends on another: first, second, strength, share. The strongest is first.
+
+        The pairs are among `features`, or else among the eight inputs that matter most.
+        """
+        return self._frame(inspecting.pairs(self.inspect(model), features))
 
     def effects(self, feature: str, *, model: str | None = None) -> Any:
         """The average prediction as one input moves: value, then prediction or p_CLASS."""
@@ -134,8 +144,8 @@ class Study(Presented, Findings):
         """An Altair chart, which shows in Jupyter, and which `.save` writes as SVG, PNG or PDF.
 
         `figure` is "curves", "models", "residuals", "confusion", "roc", "calibration", "importance",
-        "effects", "learning", "fit", "dial", or one of the model's own, such as a tree's "diagram".
-        `options` are `threshold`, `positive`, `feature` or `score`.
+        "effects", "interactions", "learning", "fit", "dial", or one of the model's own, such as a tree's "diagram".
+        `options` are `threshold`, `positive`, `feature`, `by` or `score`.
         """
         return reporting.plot(self, figure, model, options)
 

@@ -1,4 +1,4 @@
-"""Permutation importance: how much worse held-out rows are predicted with one input shuffled among them."""
+"""Permutation importance: how much worse held-out rows are predicted with an input shuffled among them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -21,13 +21,16 @@ FEWEST_ROWS, MOST_ROWS, MOST_REPEATS = 300, 50_000, 10
 ENOUGH_DRAWS = 20_000
 """Beyond this many shuffled rows for an input, more repeats hardly narrow its interval."""
 
-Shuffler = Callable[[np.ndarray], Prediction]
-"""From some inputs' positions to the predictions with each of them shuffled in turn, one after another."""
+Groups = Sequence[np.ndarray]
+"""Each holds the places of inputs that are shuffled together, counting the numeric ones first."""
+Shuffler = Callable[[Groups], Prediction]
+"""Gives the predictions with each group shuffled in turn, one after another."""
 
 
 @dataclass(frozen=True)
 class Importance:
-    feature: str
+    features: tuple[str, ...]
+    """One input, or several nearly collinear ones."""
     rise: float
     """In the loss that the comparison ranked by."""
     low: float
@@ -45,14 +48,12 @@ class Importances:
 
 
 def _by_predicting(path: Path, rows: Rows, donors: Rows) -> Shuffler:
-    def shuffled(inputs: np.ndarray) -> Prediction:
+    def shuffled(inputs: Groups) -> Prediction:
         numbers, codes = np.tile(rows.numbers, len(inputs)), np.tile(rows.codes, len(inputs))
-        for turn, place in enumerate(inputs):
+        for turn, group in enumerate(inputs):
             span = slice(turn * len(rows), (turn + 1) * len(rows))
-            if place < len(numbers):
-                numbers[place, span] = donors.numbers[place]
-            else:
-                codes[place - len(numbers), span] = donors.codes[place - len(numbers)]
+            own, texts = group[group < len(numbers)], group[group >= len(numbers)] - len(numbers)
+            numbers[own, span], codes[texts, span] = donors.numbers[own], donors.codes[texts]
         return path.predict(Rows(numbers, codes, np.zeros(numbers.shape[1]), rows.gappy))
 
     return shuffled
@@ -69,19 +70,19 @@ def _by_adding(whole: Path, path: Affine, rows: Rows, donors: Rows) -> Shuffler:
     if isinstance(whole, Bounded):
         link = replace(whole, inner=link)
 
-    def shuffled(inputs: np.ndarray) -> Prediction:
-        if inputs.max() < layout.numbers:
-            moved = slopes[:, inputs, None] * change[inputs]
+    def shuffled(inputs: Groups) -> Prediction:
+        if len(places := np.concatenate(inputs)) == len(inputs) and places.max() < layout.numbers:
+            moved = slopes[:, places, None] * change[places]
         else:
-            spans = map(slice, edges[inputs], edges[inputs + 1])
-            moved = np.stack([slopes[:, span] @ change[span] for span in spans], axis=1)
+            terms = (np.concatenate([*map(np.arange, edges[own], edges[own + 1])]) for own in inputs)
+            moved = np.stack([slopes[:, own] @ change[own] for own in terms], axis=1)
         moved += scores[:, None]
         return link.predict(Rows.of(moved.reshape(len(slopes), -1)))
 
     return shuffled
 
 
-def rises(path: Path, layout: Layout, loss: str, rows: Rows, donors: Rows, inputs: np.ndarray) -> np.ndarray:
+def rises(path: Path, layout: Layout, loss: str, rows: Rows, donors: Rows, inputs: Groups) -> np.ndarray:
     """(inputs, rows): the rise in each row's loss when that input takes the value in the donor's row."""
     before = losses(path.predict(rows), rows.target, layout.classes)[loss][0]
     if isinstance(inner := unbounded(path), Affine):
@@ -109,7 +110,7 @@ def affordable_rows(replay: Replay, inputs: int) -> int:
     return int(BUDGET / (inputs * cost))
 
 
-def importances(replay: Replay, features: Sequence[str], repeats: int | None = None) -> Importances:
+def importances(replay: Replay, groups: Sequence[tuple[str, ...]], repeats: int | None = None) -> Importances:
     """Each fold's own fit predicts its held-out rows. A text column is shuffled whole, not by level."""
     from scipy.special import stdtrit
 
@@ -117,7 +118,7 @@ def importances(replay: Replay, features: Sequence[str], repeats: int | None = N
     places = {
         feature.name: place for place, feature in enumerate(replay.schema.numbers + replay.schema.texts)
     }
-    inputs = np.array([places[name] for name in features])
+    inputs = [np.array([places[name] for name in group]) for group in groups]
     draws = int(np.clip(affordable_rows(replay, len(inputs)), FEWEST_ROWS, MOST_ROWS))
     tests = replay.held_out(draws)
     pool = joined(list(tests.values()))
@@ -144,11 +145,11 @@ def importances(replay: Replay, features: Sequence[str], repeats: int | None = N
     sizes = np.bincount(blocks)
     reach, strict = student(len(sizes) - 1), stdtrit(max(len(sizes) - 1, 1), 1 - 0.025 / len(inputs))
     found = []
-    for name, line in zip(features, sums, strict=True):
+    for name, line in zip(groups, sums, strict=True):
         rise, error = float(line.sum() / len(pool)), standard_error(line, sizes)
         found.append(
             Importance(
                 name, rise, rise - reach * error, rise + reach * error, bool(rise > strict * error > 0)
             )
         )
-    return Importances(tuple(sorted(found, key=lambda each: (-each.rise, each.feature))), len(pool), repeats)
+    return Importances(tuple(sorted(found, key=lambda each: (-each.rise, each.features))), len(pool), repeats)

@@ -1,5 +1,6 @@
 """What can be asked about one compared model. Each answer is worked out once, when first wanted."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,12 +10,16 @@ import numpy as np
 from fhat.design.decision import Decision, class_place
 from fhat.errors import InputError, suggest
 from fhat.explain import importance
+from fhat.explain.collinear import collinear_groups
+from fhat.explain.interactions import Interaction, interactions
 from fhat.explain.learning import Learning, learning_curve
 from fhat.explain.replay import OutOfFold, Replay
 from fhat.tables.table import find
 from fhat.validation import confusion as classes
 from fhat.validation.intervals import wilson
 from fhat.validation.losses import TITLES
+
+MOST_PAIRED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +42,24 @@ class Inspection:
         return found
 
     @cached_property
+    def groups(self) -> list[tuple[str, ...]]:
+        """The inputs, with nearly collinear ones together."""
+        return collinear_groups(self.replay.schema, self.replay.some_rows(2000))
+
+    def groups_of(self, names: Iterable[str]) -> list[tuple[str, ...]]:
+        by_name = {name: group for group in self.groups for name in group}
+        return list(dict.fromkeys(by_name[self.feature(name)] for name in names))
+
+    @cached_property
+    def interactions(self) -> list[Interaction]:
+        """Among the inputs that matter most."""
+        return interactions(self.replay, [each.features for each in self.importances.inputs[:MOST_PAIRED]])
+
+    @cached_property
     def importances(self) -> importance.Importances:
         if not self.features:
             raise InputError("This comparison has no inputs to judge. Name some in features.")
-        return importance.importances(self.replay, self.features)
+        return importance.importances(self.replay, self.groups)
 
     @property
     def importances_are_quick(self) -> bool:
@@ -48,7 +67,7 @@ class Inspection:
         if not self.features:
             return False
         rows = len(self.replay.plan.order)
-        affordable = importance.affordable_rows(self.replay, len(self.features)) * max(4, rows / 5000)
+        affordable = importance.affordable_rows(self.replay, len(self.groups)) * max(4, rows / 5000)
         return affordable >= min(rows, importance.FEWEST_ROWS)
 
     @cached_property

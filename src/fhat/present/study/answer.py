@@ -95,8 +95,8 @@ def what_matters(looked: Inspection) -> str:
     if not clear:
         return "No single input clearly matters by itself."
     if len(clear) == 1:
-        return f'The only input that the winner clearly relies on is "{clear[0].feature}".'
-    leading = [each.feature for each in clear if each.high >= clear[0].low]
+        return f"The only input that the winner clearly relies on is {quoted(clear[0].features)}."
+    leading = [name for each in clear if each.high >= clear[0].low for name in each.features]
     return f"The winner relies most on {quoted(leading, 4)}."
 
 

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from fhat.design.schema import Feature
-from fhat.errors import InputError
-from fhat.explain.effects import Effect, effect
-from fhat.explain.inspection import Inspection
+from fhat.errors import InputError, listing
+from fhat.explain.effects import Effect, effect, effects_by
+from fhat.explain.inspection import MOST_PAIRED, Inspection
+from fhat.explain.interactions import interactions as pairs
 from fhat.present.figures import effects as effect_figures
 from fhat.present.figures import flexibility, marks, outcomes, theme
 from fhat.present.figures.theme import Chart
@@ -98,7 +99,7 @@ def calibration(looked: Inspection, positive: Any = None) -> Chart:
 def importance(looked: Inspection) -> Chart:
     shown = looked.importances.inputs[:MOST_INPUTS]
     return marks.intervals(
-        [each.feature for each in shown],
+        [listing(each.features, 4) for each in shown],
         [each.rise for each in shown],
         [each.low for each in shown],
         [each.high for each in shown],
@@ -136,17 +137,52 @@ def _draw(
 
 def effects(looked: Inspection, feature: str | None = None, positive: Any = None) -> Chart:
     """The default is the input that matters most."""
-    found = effect(looked.replay, looked.feature(feature or looked.importances.inputs[0].feature))
+    found = effect(looked.replay, looked.feature(feature or looked.importances.inputs[0].features[0]))
     return _draw(found.feature, _shown(looked, found, positive), bool(looked.replay.schema.layout.classes))
 
 
-def effect_panels(looked: Inspection, features: list[str], positive: Any = None) -> list[Chart]:
+def effect_panels(looked: Inspection, groups: list[tuple[str, ...]], positive: Any = None) -> list[Chart]:
     """On one scale, so that a flat line looks flat."""
-    found = [effect(looked.replay, name) for name in features]
+    found = [effect(looked.replay, *names) for names in groups]
     shown = [_shown(looked, each, positive) for each in found]
     span = (min(float(each[1].min()) for each in shown), max(float(each[1].max()) for each in shown))
     share = bool(looked.replay.schema.layout.classes)
     return [_draw(each.feature, drawn, share, span) for each, drawn in zip(found, shown, strict=True)]
+
+
+def interactions(
+    looked: Inspection, feature: str | None = None, by: str | None = None, positive: Any = None
+) -> Chart:
+    """The effect of `feature`, with a line for each of a few values of `by`. The default is the strongest pair."""
+    named = [looked.feature(name) for name in (feature, by) if name is not None]
+    pair, schema = looked.groups_of(named), looked.replay.schema
+    if len(pair) < len(named) or len(looked.groups) < 2:
+        raise InputError("An interaction takes two inputs that are not nearly collinear.")
+    if len(pair) < 2:
+        leaders = [each.features for each in looked.importances.inputs[:MOST_PAIRED]]
+        found = pairs(looked.replay, list(dict.fromkeys(pair + leaders))) if pair else looked.interactions
+        best = next(
+            (own.first, own.second) for own in found if not pair or pair[0] in (own.first, own.second)
+        )
+        # A number runs along the axis, unless the user said otherwise.
+        pair = sorted(best, key=lambda group: schema.kinds[group[0]] in ("text", "boolean"))
+        pair = (
+            sorted(pair, key=lambda group: (group in looked.groups_of(named)) == (feature is None))
+            if named
+            else pair
+        )
+    along, across = (sorted(group, key=lambda name: name not in named) for group in pair)
+    if schema.layout.classes:
+        positive = schema.target.levels[looked.positive(positive)]
+    lines = {
+        name: _shown(looked, own, positive) for name, own in effects_by(looked.replay, along, across).items()
+    }
+    grid, _, _, title = next(iter(lines.values()))
+    values, series = (
+        np.hstack([own[1] for own in lines.values()]),
+        [f"{across[0]} = {name}" for name in lines],
+    )
+    return effect_figures.effect(along[0], grid, values, series, title, bool(schema.layout.classes))
 
 
 def learning(looked: Inspection) -> Chart:
@@ -176,6 +212,7 @@ OF_ONE: dict[str, Callable[..., Chart]] = {
     "calibration": calibration,
     "importance": importance,
     "effects": effects,
+    "interactions": interactions,
     "learning": learning,
     "fit": fit,
     "dial": dial,

@@ -55,13 +55,13 @@ def inputs(looked: Inspection) -> Iterator[Block]:
             "one against the other. To see what one adds, compare again without it."
         )
         yield _importance(looked)
-        features = [each.feature for each in looked.importances.inputs if each.clear][:MOST_EFFECTS]
+        features = [each.features[0] for each in looked.importances.inputs if each.clear][:MOST_EFFECTS]
     levels = [len(each.levels) + each.gap_level for each in replay.schema.texts if each.name in features]
     cut = max(levels, default=0) > figures.MOST_LEVELS or replay.schema.layout.classes > figures.MOST_CLASSES
     many = " Of many levels or classes, only the commonest are shown." if cut else ""
     if features:
         yield Panels(
-            figures.effect_panels(looked, features, _focus(looked)),
+            figures.effect_panels(looked, looked.groups_of(features), _focus(looked)),
             "The average prediction when one input is set to each value and the others stay as they are. "
             "Where inputs go together, this includes combinations that no real row has." + many,
         )
