@@ -45,8 +45,9 @@ def _ladder(shape: Shape) -> Ladder:
     every = [float(f"{size}e{power}") for power in range(10, -4, -1) for size in sizes]
     noise = math.sqrt(rows)
     rungs = tuple(rung for rung in every if noise / 300 <= rung <= 2.5 * rows)
-    first, last = (sum(rung > times * noise for rung in rungs) for times in (4, 0.1))
-    return Ladder(rungs, slice(first, last), reach=2)
+    ends = (3.5, 0.25) if shape.effort == "quick" else (5, 0.1)
+    first, last = (sum(rung > times * noise for rung in rungs) for times in ends)
+    return Ladder(rungs, slice(first, last), reach=2, worthwhile=0.01)
 
 
 def _unit(sample: Sample, options: Mapping[str, Setting]) -> float:

@@ -79,8 +79,8 @@ def fit(train: Sample, values: np.ndarray, exposure: str | None) -> Affine:
 
 def _ladder(shape: Shape) -> Ladder:
     """In units of the mean count. A penalty equal to the rows then halves a slope."""
-    rungs = (*(shape.rows * 10 ** (step / 2) for step in range(6, -7, -1)), 0.0)
-    return Ladder((*rungs[:10], *rungs[10::3]), slice(6, None), reach=3)
+    times = (100, 10, 3, 1, 0.3, 0.1, 0.01, 0)
+    return Ladder(tuple(shape.rows * own for own in times), slice(5, None), reach=5)
 
 
 def _counts(target: np.ndarray) -> bool:
