@@ -189,6 +189,7 @@ FAMILY = Family(
     settings=lambda shape: ({"quick": {"pairs": 0}, "normal": {}, "thorough": {"pairs": 30}}[shape.effort],),
     objection=_objection,
     cost=_cost,
+    logs=True,
     colour="#117733",
     iterates=True,
     summary=spline_working.summary,

@@ -258,6 +258,7 @@ FAMILY = Family(
     costly=True,
     objection=_objection,
     cost=_cost,
+    logs=True,
     colour="#332288",
     iterates=True,
     summary=working.summary,

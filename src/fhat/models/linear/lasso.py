@@ -14,7 +14,7 @@ from fhat.design.sample import Sample
 from fhat.design.summary import target_deviation
 from fhat.models.linear import logistic
 from fhat.models.linear.affine import Affine
-from fhat.models.linear.lasso_solvers import solved
+from fhat.models.linear.lasso_solvers import picked, solved
 from fhat.models.linear.least_squares import shrunk
 from fhat.models.linear.ridge import PENALTY
 from fhat.models.linear.slopes import coefficient_path, inputs_kept
@@ -27,11 +27,13 @@ MOST_WORK = {"quick": 3e7, "normal": 2e9, "thorough": 2e10}
 def fit(train: Sample, values: np.ndarray, mix: float) -> Affine:
     if mix == 0 or not values.any():
         return logistic.fit(train, values) if train.layout.classes else shrunk(train, values)
-    order = np.argsort(-values, kind="stable")
-    path, back = solved(train, values[order], mix), np.argsort(order)
-    return replace(
-        path, values=values, df=path.degrees[back], slopes=path.slopes[:, back], offsets=path.offsets[:, back]
-    )
+    # The fit to all rows is kept, since the model that is chosen is one point of it.
+    path = train.known.get(key := (solved, mix))
+    if path is None or not np.isin(values, path.values).all():
+        path = solved(train, np.unique(values)[::-1], mix)
+        if train.has_folds:
+            train.known[key] = path
+    return picked(path, np.searchsorted(-path.values, -values))
 
 
 def _ladder(shape: Shape) -> Ladder:

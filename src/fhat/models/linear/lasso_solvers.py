@@ -14,15 +14,16 @@ from fhat.design.recipe import Recipe, recipe_of
 from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
+from fhat.errors import InputError
 from fhat.models.linear.affine import Affine
 from fhat.models.linear.logistic import scan_of
 from fhat.numerics.active_set import FLOOR, minima
-from fhat.numerics.multinomial import Multinomial
+from fhat.numerics.multinomial import MOST_HESSIAN_CELLS, Multinomial
 from fhat.numerics.proximal import EveryClass, minimise
 
 NARROW = 150
 """Up to this many columns, all are used at once."""
-STRETCH = 0.45
+STRETCH = 0.35
 """One choice of columns serves the penalties down to this share of the last."""
 
 
@@ -94,6 +95,11 @@ def _ready(recipe: Recipe, columns: np.ndarray, renumbered: np.ndarray, rows: Ro
 def _for_classes(train: Sample, columns: np.ndarray, values: np.ndarray, mix: float, start: Affine) -> Affine:
     recipe, counts, size = start.recipe, start.counts, len(columns) + 1
     seen, weight = np.flatnonzero(counts), recipe.weight[columns]
+    if len(values) * (size * (len(seen) if len(seen) > 2 else 1)) ** 2 > MOST_HESSIAN_CELLS:
+        raise InputError(
+            f"The lasso would need too much memory for {size - 1:,} columns of {len(seen)} classes. Use fewer of "
+            "either, or a larger penalty, or logistic regression with a penalty."
+        )
     renumbered = (np.cumsum(counts > 0) - 1).astype(np.int32)
     ready = train.map(partial(_ready, recipe, columns, renumbered), Layout(size, (), len(seen)))
     likelihood = EveryClass(Multinomial(scan_of(ready), counts[seen], np.zeros((len(values), size))))
@@ -169,14 +175,10 @@ def _pulls(path: Affine, columns: np.ndarray, rows: Rows) -> np.ndarray:
     return pulls.reshape(*residuals.shape[:2], -1)
 
 
-def _first(path: Affine, count: int) -> Affine:
-    return replace(
-        path,
-        values=path.values[:count],
-        df=path.degrees[:count],
-        slopes=path.slopes[:, :count],
-        offsets=path.offsets[:, :count],
-    )
+def picked(path: Affine, places: np.ndarray) -> Affine:
+    """At only these places of the dial."""
+    slopes, offsets = path.slopes.take(places, axis=1), path.offsets.take(places, axis=1)
+    return replace(path, values=path.values[places], df=path.degrees[places], slopes=slopes, offsets=offsets)
 
 
 def solved(train: Sample, values: np.ndarray, mix: float) -> Affine:
@@ -198,7 +200,7 @@ def solved(train: Sample, values: np.ndarray, mix: float) -> Affine:
         missed = ((found > path.values[:, None] * mix / 2) & ~kept).any(axis=1)
         good, pulls = int(np.argmax(np.append(missed, True))), found[-1]
         if good:
-            pieces.append(last := _first(path, good))
+            pieces.append(last := picked(path, np.arange(good)))
             values, kept = values[good:], np.zeros_like(kept)
         if missed.any():
             pulls = (found[good:] / np.maximum(path.values[good:, None], 1e-100)).max(axis=0)

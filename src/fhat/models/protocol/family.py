@@ -164,7 +164,7 @@ class Family:
     costly: bool = False
     """A quick comparison leaves it out, and a normal one stops it early if it is clearly behind."""
     logs: bool = False
-    """A comparison also tries it on the log of a target that is positive and skewed."""
+    """A comparison also tries it on the log of a target that is positive and skewed: if costly, only a thorough one."""
     combines: bool = False
     """It is made from other contenders' held-out predictions, and cannot be fitted alone."""
     guesses: bool = False

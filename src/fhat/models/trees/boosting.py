@@ -261,6 +261,7 @@ FAMILY = Family(
     settings=_contenders,
     cost=_cost,
     costly=True,
+    logs=True,
     colour="#882255",
     iterates=True,
     uncoded=True,
