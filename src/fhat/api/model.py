@@ -113,7 +113,7 @@ class Model:
 
     @property
     def features(self) -> list[str]:
-        return [feature.name for feature in self.fitted.schema.features]
+        return list(self.fitted.schema.kinds)
 
     @property
     def classes(self) -> np.ndarray | None:

@@ -142,5 +142,7 @@ class Uses:
         found, first = self.reasons(rows, place), "base"
         while first in schema.kinds:
             first += "_"
-        by_name = {feature.name: own for feature, own in zip(found.inputs, found.parts, strict=True)}
-        return {first: found.base} | {name: by_name[name] for name in schema.kinds}
+        by_name = dict.fromkeys(schema.kinds, 0.0)
+        for feature, own in zip(found.inputs, found.parts, strict=True):
+            by_name[feature.gaps_of or feature.name] += own
+        return {first: found.base} | by_name

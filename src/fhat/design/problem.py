@@ -16,6 +16,8 @@ from fhat.tables.table import Backend, Column, Table, match
 
 MOST_CELLS = 2e9
 """Rows times columns, once text columns are coded as 0/1 columns."""
+FEWEST_MARKED = 10
+"""Fewer gaps than this cannot show how their rows differ."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Request:
     group: str | None = None
     time: str | None = None
     keep_constants: bool = False
+    marks_gaps: bool = True
+    """Whether a numeric column with filled gaps brings a 0/1 column that marks them."""
     watched: Sequence[str] = ()
     """Identifiers that `features` passes over. They are looked at only to see whether rows share them."""
     uncoded: bool = False
@@ -225,6 +229,18 @@ def _feature(column: Column, facts: Facts, most_levels: int) -> Feature:
     return Feature(column.name, column.kind, tuple(levels), facts.gaps(column.name) > 0)
 
 
+def _gap_marks(holed: Mapping[str, int], facts: Facts) -> tuple[Feature, ...]:
+    """A missing value often says something, as a missing income does, and the mean in its place hides that."""
+    columns = facts.table.columns
+    return tuple(
+        Feature(f"{name} is missing", "boolean", ("False", "True"), gaps_of=name)
+        for name, count in holed.items()
+        if FEWEST_MARKED <= count < facts.rows
+        and not columns[name].coded
+        and f"{name} is missing" not in columns
+    )
+
+
 def outline(facts: Facts, request: Request) -> Problem:
     """Decide which columns and rows to use, wherever they are. The problem's rows hold only `facts.target()`."""
     table, notes = facts.table, [*facts.table.notes, *_lacking_notes(facts)]
@@ -239,10 +255,14 @@ def outline(facts: Facts, request: Request) -> Problem:
     if request.group is not None and (lacking := facts.gaps(request.group)):
         notes.append(_groupless_note(request.group, lacking, facts.rows))
     target, values = learn_target(table, facts.target(), request.task)
-    schema = Schema(
-        tuple(_feature(table.columns[name], facts, _most_levels(facts, request)) for name in facts.features),
-        target,
+    features = tuple(
+        _feature(table.columns[name], facts, _most_levels(facts, request)) for name in facts.features
     )
+    if marks := _gap_marks(holed, facts) if request.missing == "fill" and request.marks_gaps else ():
+        notes.append(
+            f"Added {quoted((own.name for own in marks), 3)}, since a gap may say something by itself."
+        )
+    schema = Schema(features + marks, target)
     if uncoded := [
         own.name for own, width in zip(schema.texts, schema.layout.widths, strict=True) if not width
     ]:

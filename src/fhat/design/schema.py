@@ -25,6 +25,8 @@ class Feature:
     levels: tuple[str, ...] = ()
     gap_level: bool = False
     """Training had gaps in this text column. They are one more level, after the others."""
+    gaps_of: str = ""
+    """If this is no column of the table, the numeric column whose gaps it marks."""
 
     @property
     def coded(self) -> bool:
@@ -77,7 +79,8 @@ class Schema:
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:
-        return {feature.name: feature.kind for feature in self.features}
+        """Of the table's own columns."""
+        return {feature.name: feature.kind for feature in self.features if not feature.gaps_of}
 
     @cached_property
     def layout(self) -> Layout:
@@ -97,7 +100,8 @@ class Schema:
         """(text columns, rows): GAP for a gap that is not a level, and NEW for a new level."""
         codes = np.empty((len(self.texts), table.rows), np.int32)
         for line, feature in zip(codes, self.texts, strict=True):
-            line[:] = recode(table.column(feature.name), feature.levels)
+            column = table.column(feature.gaps_of or feature.name)
+            line[:] = column.gaps() if feature.gaps_of else recode(column, feature.levels)
             if feature.gap_level:
                 line[line == GAP] = len(feature.levels)
         return codes

@@ -54,7 +54,7 @@ class Estimator(BaseEstimator):
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
         table, schema = inputs.checked(self, given, reset=False), self._schema
-        if len(schema.numbers) == self.n_features_in_ and inputs.is_plain(table):
+        if len(schema.numbers) == self.n_features_in_ and not schema.texts and inputs.is_plain(table):
             return Rows.of(table.T)
         typed = inputs.table_of(self, table, schema.kinds, self._habits)
         rows = schema.rows(typed)

@@ -69,11 +69,14 @@ def _averages(replay: Replay, settings: dict[int, np.ndarray]) -> np.ndarray:
     schema, steps = replay.schema, len(next(iter(settings.values())))
     rows = replay.some_rows(int(np.clip(BUDGET / (replay.cost * max(steps, 1)), FEWEST_ROWS, MOST_ROWS)))
     values = np.empty((steps, max(schema.layout.classes, 1)))
+    given = [own.name for place, own in enumerate(schema.numbers) if place in settings]
+    no_longer_gaps = [place for place, own in enumerate(schema.texts) if own.gaps_of in given]
     for span in threads.spans(steps, 2**21 // (len(rows) * max(schema.layout.width, 1))):
         moved = rows[np.tile(np.arange(len(rows)), count := span.stop - span.start)]
         columns = (*moved.numbers, *moved.codes)
         for place, own in settings.items():
             columns[place][:] = np.repeat(own[span], len(rows))
+        moved.codes[no_longer_gaps] = 0
         values[span] = predict(replay.path, moved, schema)[0].reshape(count, len(rows), -1).mean(axis=1)
     return values
 

@@ -33,7 +33,12 @@ def check(fitted: Fitted) -> None:
 
 
 def _schema(schema: Schema) -> None:
-    require(len(schema.kinds) == len(schema.features), "column names")
+    require(len({feature.name for feature in schema.features}) == len(schema.features), "column names")
+    marks = [feature for feature in schema.features if feature.gaps_of]
+    require(
+        all(own.coded and len(own.labels) == 2 and own.gaps_of in schema.number_names for own in marks),
+        "gap marks",
+    )
     require(all(feature.levels or feature.gap_level for feature in schema.texts), "levels")
     try:
         classes = schema.target.classes

@@ -157,7 +157,7 @@ def contest(
         target=schema.target.name,
         classes=schema.target.levels,
         rows=folds.whole.size,
-        features=tuple(feature.name for feature in schema.features),
+        features=tuple(schema.kinds),
         excluded={},
         skipped=skipped | stopped,
         notes=tuple(notes),

@@ -77,7 +77,7 @@ class Formula:
                 )
             return found
 
-        expansion = expand(_spelled(self.tree, spelling), names)
+        expansion = expand(_spelled(self.tree, spelling), list(schema.kinds))
         return _design(expansion, schema), _UNDONE[response.word] if response.kind == "call" else None
 
 
@@ -202,7 +202,7 @@ def _pose(table: Table, formula: Formula, request: Request) -> tuple[Problem, De
     )
     also = [table.column(name).name for name in formula.also]
     answer = _response(response, table)
-    table, request = _with(table, answer), replace(request, target=answer.name)
+    table, request = _with(table, answer), replace(request, target=answer.name, marks_gaps=False)
     if not _has_dot(tree) and (request.features is not None or request.drop):
         raise InputError(
             Note(

@@ -56,7 +56,7 @@ def giveaways(problem: Problem, shuffled: Shuffled) -> tuple[str, ...]:
     if shuffled.unit is not None:  # one row of each unit, or a row's neighbour would be its own copy
         picked = picked[np.sort(np.unique(shuffled.unit[picked], return_index=True)[1])]
     rows = problem.rows[picked[: max(200, min(2000, 10**6 // max(len(schema.features), 1)))]]
-    if len(rows) < 20 or len(schema.features) < 2:
+    if len(rows) < 20 or len(schema.kinds) < 2:
         return ()
     found = _alone(rows, layout.classes)
     if not layout.classes:
@@ -66,9 +66,11 @@ def giveaways(problem: Problem, shuffled: Shuffled) -> tuple[str, ...]:
             rest = np.flatnonzero(~found[: layout.numbers] & (rows.numbers.min(axis=1) > 0))
             found[rest] = _summed(np.log(rows.numbers[rest]), np.log(rows.target))
     names = {
-        feature.name for feature, leaks in zip(schema.numbers + schema.texts, found, strict=True) if leaks
+        own.gaps_of or own.name
+        for own, leaks in zip(schema.numbers + schema.texts, found, strict=True)
+        if leaks
     }
-    return tuple(feature.name for feature in schema.features if feature.name in names)
+    return tuple(name for name in schema.kinds if name in names)
 
 
 def _smallest(keys: np.ndarray, count: int) -> np.ndarray:
