@@ -146,6 +146,8 @@ def test_a_row_is_placed_by_its_line():
         ("Sales, 2024\nx,y\n1,2\n3,4\n", {}, ["x", "y"], 2),
         ("Saved,2024-01-01\n\nx,y\n1,2\n3,4\n", {}, ["x", "y"], 2),
         ("# made, once\n" * 30 + "x,y,z\n" + "1,2,3\n" * 40, {}, ["x", "y", "z"], 40),
+        ("Sales, 2024\nx,2019,2020\n" + "7,1,2\n" * 9, {}, ["x", "2019", "2020"], 9),
+        ("# made, once\n# version, 2\nkind,x\n" + "a,1\n" * 9, {}, ["kind", "x"], 9),
         ("#,x\n1,2\n", {}, ["#", "x"], 1),
         ("body weight,body height\nkg,cm\n1,2\n3,4\n", {}, ["body weight", "body height"], 2),
         ("Q1,Q2\nHow old?,How tall?\n1,2\n3,4\n", {}, ["Q1", "Q2"], 2),

@@ -114,6 +114,11 @@ def test_levels_in_another_case_are_one_level():
     assert column_of("a", "A", "b", as_text=["x"])[0] == ["a", "A", "b"]
 
 
+def test_one_note_names_all_the_levels_that_were_joined():
+    notes = column_of("Oak", "Oak", "oak", "Elm", "Elm", "ELM")[1]
+    assert notes == 'In "x", read "ELM" and "oak" as "Elm" and "Oak".'
+
+
 def test_na_is_a_region_beside_regions_and_a_gap_where_r_wrote_it():
     table = of_text("region,kind,sold,x\nNA,oak,yes,1\nEU,NA,NA,NA\nAPAC,elm,no,3\n")
     assert contents(table) == {

@@ -20,10 +20,8 @@ def frame(columns: Mapping[str, Any], backend: Backend = "polars") -> Any:
     claim_polars()
     import polars as pl
 
-    lists = {
-        name: values.tolist() for name, values in columns.items() if getattr(values, "dtype", None) == "O"
-    }
-    return pl.DataFrame({**columns, **lists}, strict=False)
+    objects = [name for name, values in columns.items() if getattr(values, "dtype", None) == "O"]
+    return pl.DataFrame({**columns, **{name: columns[name].tolist() for name in objects}}, strict=False)
 
 
 def gappy_frame(columns: Mapping[str, Any], backend: Backend) -> Any:

@@ -106,8 +106,11 @@ def _guess(sample: _Sample) -> tuple[int, bool]:
         if row > before + 1 and wordy[row] and sample.names(row) == width:
             rows = rows[above:] if above <= 2 or not wordy[rows[0]] else rows
             break
-    full = [row for row in rows if 2 * max(sample.names(row), filled[row]) > width]
-    of_values = (filled >= min(3, width)) & (numerals > 0) & (words == 0)
+    # A row with a number in it is a title unless it has a cell for every column.
+    enough = np.where(sample.numerals.any(axis=1) & ~wordy, width, width // 2 + 1)
+    full = [row for row in rows if max(sample.names(row), filled[row]) >= enough[row]]
+    comment = np.array([first.startswith("# ") for first in sample.cells[:, 0]])
+    of_values = (filled >= min(3, width)) & (numerals > 0) & (words == 0) & ~comment
     values = next((row for row in rows if of_values[row]), None)
     if values is None:
         return (full or rows)[0], True
@@ -116,10 +119,10 @@ def _guess(sample: _Sample) -> tuple[int, bool]:
     narrow = 1 < width <= 3 and not any(map(_UNIT.fullmatch, sample.cells[full[-1]]))
 
     def rank(row: int) -> tuple[int, ...]:
-        """The fullest row; of equals, the first after the comments and the last empty row. Over a narrow table, a
-        title with a comma in it is as full as the header, but has more words."""
-        text = " ".join(sample.cells[row])
-        return sample.names(row), text[0] != "#", row - rows.index(row), -len(text.split()) * narrow, -row
+        """The fullest row that is no comment; of equals, the first after the last empty row. Over a narrow table,
+        a title with a comma in it is as full as the header, but has more words."""
+        length = len(" ".join(sample.cells[row]).split())
+        return not comment[row], sample.names(row), row - rows.index(row), -length * narrow, -row
 
     return max((row for row in full if wordy[row]), key=rank, default=full[0]), True
 

@@ -113,7 +113,7 @@ def _numeric(name: str, floats: np.ndarray, kind: str, exact: Iterable[Any]) -> 
     """`kind` is NumPy's letter for the `exact` values. Long integers that a float would confuse become text."""
     if kind == "b":
         return coded(name, ("False", "True"), np.nan_to_num(floats, nan=-1).astype(np.int32), "boolean")
-    if kind != "f" and np.fmax.reduce(np.abs(floats), initial=0) >= EXACT_INTEGERS:
+    if kind != "f" and ((floats >= EXACT_INTEGERS).any() or (floats <= -EXACT_INTEGERS).any()):
         written = gathered([None if is_gap(value) else str(value) for value in exact])
         if len(written.words) > len(np.unique(floats[written.codes >= 0])):
             return coded(name, written.words, written.codes)

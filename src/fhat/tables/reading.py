@@ -12,7 +12,6 @@ from fhat.tables.limits import claim_polars
 from fhat.tables.native import cells_of
 from fhat.tables.options import DEFAULTS, FRESH, Habits, ReadOptions
 from fhat.tables.table import Kind, Table, match
-from fhat.tables.totals import without_totals
 from fhat.tables.wording import named
 
 BLOCK_BYTES = 1 << 24
@@ -101,7 +100,11 @@ def table_of(cells: Cells, needs: Needs, habits: Habits | None) -> Table:
     notes, missed = (*cells.notes, *interpreter.notes()), frozenset([*interpreter.missed, *["NA"] * cells.na])
     habits, places = interpreter.learned(), cells.places
     table = Table(typed, cells.rows, cells.source, cells.backend, notes, labels, habits, places, missed)
-    return table if cells.typed or needs.every_row else without_totals(table, cells)
+    if cells.typed or needs.every_row:
+        return table
+    from fhat.tables.totals import without_totals  # it imports Polars, which a frame may not need
+
+    return without_totals(table, cells)
 
 
 def _found(wanted: Collection[str], names: Collection[str], cells: Cells) -> dict[str, str]:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
+import polars as pl
 
 from fhat.errors import listing
 from fhat.tables.columns.categories import Identifiers
@@ -61,8 +62,8 @@ def _suspects(table: Table, cells: Cells, numbers: list[np.ndarray]) -> dict[str
             for code in islice(codes, _MOST_ROWS):
                 found.setdefault(raw.words[code], []).extend(np.flatnonzero(raw.codes == code).tolist())
         elif not isinstance(raw, Column):
-            frame = raw.rename("label").to_frame().with_row_index()
-            for row, label in frame.filter(raw.str.contains(_SUMMARY)).head(_MOST_ROWS).rows():
+            frame = pl.LazyFrame({"label": raw}).with_row_index()
+            for row, label in frame.filter(pl.nth(1).str.contains(_SUMMARY)).collect()[:_MOST_ROWS].rows():
                 found.setdefault(label, []).append(row)
 
     def large(row: int) -> bool:

@@ -56,9 +56,8 @@ def categories(
             level |= dict.fromkeys(group, commonest)
             respelt += [word for word in group if word != commonest]
     if respelt:
-        notes.append(
-            f"In {{}}, read {named(respelt)} as {named(dict.fromkeys(map(level.__getitem__, respelt)))}."
-        )
+        chosen = dict.fromkeys(level[word] for word in respelt)
+        notes.append(f"In {{}}, read {named(respelt)} as {named(chosen)}.")
     return coded(name, [level[word] for word in words], written.codes), missed, notes
 
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 
 from fhat.tables.columns.dates import DAY, milliseconds
-from fhat.tables.columns.levels import spelled
 from fhat.tables.columns.spellings import shows_mark
 from fhat.tables.options import DEFAULTS, ReadOptions
 from fhat.tables.table import Backend, Column, Kind, Places, match
@@ -32,15 +31,6 @@ class Written:
     """What `known` holds."""
     mark: str | None = None
     """The decimal mark that `known` was written with, if it showed one."""
-
-    def spelled_out(self) -> "Written":
-        if self.known is None:
-            return self
-        there = ~np.isnan(self.known)
-        distinct, positions = np.unique(self.known[there], return_inverse=True)
-        codes = self.codes.copy()
-        codes[there] = len(self.words) + positions
-        return Written(self.words + [spelled(value) for value in distinct.tolist()], codes)
 
 
 Raw: TypeAlias = "Column | Written | pl.Series"

@@ -271,7 +271,12 @@ class Interpreter:
 
 def _words(raw: Any) -> Written:
     """With every cell as a word, even those that are known to be numbers."""
-    return raw.spelled_out() if isinstance(raw, Written) else encoded(raw)
+    written = raw if isinstance(raw, Written) else encoded(raw)
+    if written.known is None:
+        return written
+    known = as_text(Column("", "number", written.known))
+    codes = np.where(known.gaps(), written.codes, len(written.words) + known.values)
+    return Written([*written.words, *known.levels], codes)
 
 
 def _as_boolean(column: Column) -> Column:

@@ -140,10 +140,9 @@ def refuse_codes(cells: Cells, columns: Sequence[Column], real: Sequence[str]) -
                 codes = [spelled(code) for code in np.unique(column.values[rows]).tolist()]
                 where = f"{counted(len(rows), 'row')}, from {cells.places.name(rows[0])} of {cells.source}"
                 found = f"Column {cited(column.name)} has {listing(codes)} in {where}, and far from its other values."
-                gap = Note(
-                    " If that marks a missing value, say so with ", Keyword("missing_words", codes), "."
-                )
-                raise ColumnError(found, gap, " If it is real, use ", Keyword("not_missing", codes), ".")
+                found += " If that marks a missing value, say so with "
+                vouch = Note(" If it is real, use ", Keyword("not_missing", codes), ".")
+                raise ColumnError(found, Keyword("missing_words", codes), ".", vouch)
 
 
 def _is_code(values: np.ndarray, end: float) -> bool:

@@ -168,12 +168,8 @@ class _Reader:
         uneven[:-5] |= short[:-5] & (self.separator == " ")  # nothing shows which of its values is lacking
         for row in np.flatnonzero(uneven).tolist():
             # Many programs end each line with a separator, which adds only empty cells.
-            cells = (
-                records.text(start + row)
-                .replace('""', "")
-                .rsplit(records.separator, widths[row] - frame.width)
-            )
-            if short[row] or "".join(cells[1:]).strip():
+            text = records.text(start + row).replace('""', "")
+            if short[row] or "".join(text.rsplit(records.separator, widths[row] - frame.width)[1:]).strip():
                 raise self._uneven(places[row], widths[row])
         if frame.width > 1 and (blank := empty & (widths == 1)).any():  # in a lone column it is a gap
             return Body(frame.filter(~blank), places[~blank], empty[~blank], short[~blank])
@@ -189,8 +185,9 @@ class _Reader:
 def _writes_na(records: Records, body: Body, line: int) -> bool:
     """Whether a column of numbers has NA for its first gap: that line has more of them than its text cells do."""
     gappy = [series for series in body.frame if series.dtype != pl.String and series.has_nulls()]
+    filled = pl.Series(~body.empty)
     for series in gappy[:20]:
-        row = int((series.is_null().to_numpy() & ~body.empty).argmax())
+        row = (series.is_null() & filled).arg_max() or 0
         text = records.text(int(records.lines.searchsorted(body.places[row] - line)))
         if text.count("NA") > sum(str(cell).count("NA") for cell in body.frame.row(row)):
             return True

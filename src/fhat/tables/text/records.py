@@ -7,6 +7,7 @@ bytes first finds each record's line and width, and stray quotes are escaped.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -72,8 +73,11 @@ class Records:
 
 def records_of(data: bytes | Mapped, separator: str) -> Records:
     text = np.frombuffer(data, np.uint8)
-    stops, marks, leading_zero = _scan(data, ord(separator))
-    kinds = np.append(text[stops[:-1]], np.uint8(_LINE_FEED))
+    # With no whole number near the top, a leading zero does no harm, and assuming one spares the search.
+    assumed = data[:1] == b"0" or not re.search(rb"(?<![\w.-])-?\d+[^\w.]", data[:20_000])
+    pieces = threads.run(partial(_scan, data, ord(separator), assumed), range(0, len(text) + 1, _PIECE))
+    stops, kinds, marks, zeros = map(np.concatenate, zip(*pieces, strict=True))
+    kinds[-1] = _LINE_FEED
     if (text.take(stops[kinds == _RETURN] + 1, mode="clip") != _LINE_FEED).any():
         return records_of(re.sub(rb"\r(?!\n)", b"\n", data), separator)
     ends = np.flatnonzero(kinds == _LINE_FEED)
@@ -88,47 +92,32 @@ def records_of(data: bytes | Mapped, separator: str) -> Records:
     if data[-1:] in (b"\n", b""):  # then no record follows the last line's end
         ends, lines = ends[:-1], lines[:-1]
     widths = np.diff(marks.cumsum()[ends], prepend=0) + 1
-    return Records(data, separator, np.append(0, stops[ends] + 1), np.append(0, lines), widths, leading_zero)
+    return Records(data, separator, np.append(0, stops[ends] + 1), np.append(0, lines), widths, any(zeros))
 
 
-def _scan(data: bytes | Mapped, mark: int) -> tuple[np.ndarray, np.ndarray, bool]:
-    """The place of each quote and line end and of the text's end, and how many `mark`s lead up to each.
-
-    Also whether a cell starts with 0 and another digit. It works on pieces that fit the cache, at a bit for a byte.
+def _scan(data: bytes | Mapped, mark: int, zero: bool, start: int) -> tuple[np.ndarray, ...]:
+    """For a piece that fits the cache: the place of each quote and line end and of its own end, which byte each is,
+    and how many `mark`s lead up to each. Also whether a cell starts with 0 and another digit, unless `zero` says so.
     """
-    text = np.frombuffer(data, np.uint8)
-    others = [byte for byte in (_RETURN, _QUOTE) if data.find(bytes([byte])) >= 0]
-
-    # With no whole number near the top, a leading zero does no harm, and assuming one spares the search.
-    assumed = data[:1] == b"0" or not re.search(rb"(?<![\w.-])-?\d+[^\w.]", data[:20_000])
-    marks = np.zeros(len(text) // 64 + 1, "<u8")
-
-    def within(starts: range) -> tuple[np.ndarray, bool]:
-        stops, zero, scratch = [], assumed, np.empty((3, _PIECE), bool)
-        for start in starts:
-            part = text[start : start + _PIECE]
-            is_stop, is_mark, spare = scratch[:, : len(part)]
-            np.equal(part, _LINE_FEED, out=is_stop)
-            for byte in others:
-                is_stop |= np.equal(part, byte, out=spare)
-            stops.append(np.flatnonzero(is_stop) + start)
-            bits = np.packbits(np.equal(part, mark, out=is_mark), bitorder="little")
-            marks.view(np.uint8)[start // 8 :][: len(bits)] = bits
-            if zero:
-                continue
-            first, second = text[start + 1 :][: len(part)], text[start + 2 :][: len(part)]
-            found, spare = np.logical_or(is_mark, is_stop, out=is_mark)[: len(second)], spare[: len(second)]
-            found &= np.equal(first[: len(second)], _ZERO, out=spare)
-            found &= np.greater_equal(second, _ZERO, out=spare)
-            zero = bool(found.any() and (second[found] <= _ZERO + 9).any())
-        return np.concatenate(stops), zero
-
-    starts = range(0, len(text), _PIECE)
-    pieces = threads.run(within, [starts[span] for span in threads.spans(len(starts), 8)])
-    stops = np.concatenate([*(places for places, _ in pieces), [len(text)]])
+    text = np.frombuffer(data, np.uint8)[start : start + _PIECE + 2]
+    part = text[:_PIECE]
+    is_stop, is_mark = part == _LINE_FEED, part == mark
+    for byte in (_RETURN, _QUOTE):
+        if data.find(bytes([byte]), start, start + _PIECE) >= 0:
+            is_stop |= part == byte
+    stops = np.append(np.flatnonzero(is_stop), len(part))
+    # Counting is far quicker at a bit for a byte.
+    packed = np.packbits(is_mark, bitorder="little")
+    bits = np.append(packed, np.zeros(8 - len(packed) % 8, np.uint8)).view("<u8")
     word, bit = stops >> 6, (stops & 63).view(np.uint64)
-    before = np.bitwise_count(marks).cumsum(dtype=np.int64)[word] - np.bitwise_count(marks[word] >> bit)
-    return stops, np.diff(before, prepend=0), any(zero for _, zero in pieces)
+    before = np.bitwise_count(bits).cumsum(dtype=np.int64)[word] - np.bitwise_count(bits[word] >> bit)
+    if not zero:
+        found = np.logical_or(is_mark, is_stop, out=is_mark)[: len(text[2:])]
+        found &= np.equal(text[1:-1], _ZERO, out=is_stop[: len(found)])
+        found &= np.greater_equal(text[2:], _ZERO, out=is_stop[: len(found)])
+        zero = bool(found.any() and (text[2:][found] <= _ZERO + 9).any())
+    kinds = np.append(part[stops[:-1]], np.uint8(0))
+    return stops + start, kinds, np.diff(before, prepend=0), np.array([zero])
 
 
 def _well_quoted(data: bytes, separator: str) -> bytes:
