@@ -101,24 +101,6 @@ def test_the_search_goes_further_where_there_is_more_to_learn():
     assert noisy < boosting.FIRST_REACH < clean
 
 
-@pytest.mark.parametrize("classes", [0, 2, 3])
-def test_trees_correct_the_scores_that_they_start_from(classes):
-    random = np.random.default_rng(0)
-    x = random.normal(size=(2, 4000))
-    given, missed = (np.array([2 * own, -own, 0 * own])[: classes or 1] for own in (x[0], np.sign(x[1]) / 2))
-    noisy = given + missed + (random.gumbel if classes else random.normal)(size=given.shape)
-    rows = Rows.of(x, noisy.argmax(axis=0).astype(np.int32) if classes else 10 * noisy[0] + 50)
-    start = given if classes else 10 * given + 50
-    path = boosting.fit(Held([rows], Layout(2, (), classes)), np.array([65.0]), start=start)
-    scores, order = path.scores(rows)[0], path.encoding.classes
-    if classes:
-        scores = np.vstack([scores, np.zeros(4000)])[np.argsort(order)]
-        found, wanted = scores[0] - scores[1], missed[0] - missed[1]
-    else:
-        found, wanted = scores[0] * path.encoding.scale / 10, missed[0]
-    assert np.mean((found - wanted) ** 2) < 0.1 * wanted.var()
-
-
 @pytest.mark.parametrize("classes", [0, 3])
 def test_order_units_and_names_change_nothing_with_batches_and_many_levels(classes, monkeypatch):
     monkeypatch.setattr(booster, "SMALLEST_BATCH", 600)

@@ -29,12 +29,7 @@ class Member:
     title: str
     """With its setting."""
     weight: float
-    paths: tuple[Path, ...]
-    """Fits of one model, on all rows or on most of them, which are averaged."""
-
-    def values(self, rows: Rows) -> np.ndarray:
-        """(rows, 1, outputs)."""
-        return np.asarray(sum(path.predict(rows).values for path in self.paths)) / len(self.paths)
+    path: Path
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,26 +38,20 @@ class Blend(Path):
     counts: np.ndarray
 
     def predict(self, rows: Rows) -> Prediction:
-        return Prediction(np.asarray(sum(own.weight * own.values(rows) for own in self.members)), self.counts)
+        values = sum(member.weight * member.path.predict(rows).values for member in self.members)
+        return Prediction(np.asarray(values), self.counts)
 
     def parts(self) -> list[tuple[float, Path]]:
-        return [
-            (member.weight / len(member.paths) * weight, part)
-            for member in self.members
-            for path in member.paths
-            for weight, part in path.parts()
-        ]
+        return [(own.weight * weight, part) for own in self.members for weight, part in own.path.parts()]
 
     def check(self, layout: Layout) -> None:
         weights = [member.weight for member in self.members]
         require(abs(sum(weights) - 1) < 1e-9 and min(weights) >= 0, "weights")
         for member in self.members:
-            require(member.paths, "members")
-            for path in member.paths:
-                check_path(path, layout)
+            check_path(member.path, layout)
 
     def cost(self, layout: Layout) -> float:
-        return sum(path.cost(layout) for member in self.members for path in member.paths)
+        return sum(member.path.cost(layout) for member in self.members)
 
 
 @dataclass(frozen=True)
@@ -73,10 +62,10 @@ class Share:
     value: float
     weight: float
 
-    def member(self, *paths: Path) -> Member:
+    def member(self, path: Path) -> Member:
         dial = self.candidate.family.dial
         title = with_setting(self.candidate.title, dial.name if dial else None, self.value)
-        return Member(self.candidate.key, title, self.weight, paths)
+        return Member(self.candidate.key, title, self.weight, path)
 
 
 def blend_of(members: Iterable[Member], train: Sample) -> Blend:
@@ -111,7 +100,7 @@ def _summary(core: Core[Blend], record: Record) -> list[Block]:
 
 def _working(core: Core[Blend], record: Record, row: Rows, values: np.ndarray) -> Work:
     members, levels = core.path.members, core.schema.target.levels
-    each = np.array([member.values(row)[0, 0] for member in members])
+    each = np.array([member.path.predict(row).values[0, 0] for member in members])
     heads = [f'chance of "{level}"' for level in levels] or ["prediction"]
     lines = [
         figures(own.title, [own.weight, *own_values]) for own, own_values in zip(members, each, strict=True)

@@ -23,6 +23,8 @@ from fhat.validation.splits.folds import Folds
 
 STEPS = 20
 """Weights are multiples of 1 / STEPS, which keeps out a member that would add next to nothing."""
+PRIOR_ROWS = 60
+"""Weights are noisy, so they lean toward equal shares of the versatile models, with the pull of this many rows."""
 
 
 def may_join(family: Family) -> bool:
@@ -53,18 +55,22 @@ def weights_of(products: np.ndarray) -> np.ndarray:
     return shares / STEPS
 
 
+def leaning(products: np.ndarray, versatile: np.ndarray, rows: int) -> np.ndarray:
+    """What to add to the cross-products of so many rows, so that w'Cw also charges for |w - equal shares|^2."""
+    if versatile.sum() < 2:
+        return np.zeros_like(products)
+    away = np.eye(len(products)) - (versatile / versatile.sum())[:, None]
+    return PRIOR_ROWS * products.diagonal().min() / rows * away.T @ away
+
+
 @dataclass(frozen=True, eq=False)
 class BlendCurve(Curve):
     members: tuple[Curve, ...] = field(kw_only=True)
 
     def fit(self, train: Sample, values: Sequence[float], fold: int = -1) -> Path:
-        """On all rows, a member whose folds' fits were kept is their average, which steadies it at no cost."""
         assert isinstance(self.candidate, Blended)
-        members = []
-        for share, curve in zip(self.candidate.shares, self.members, strict=True):
-            fits = range(len(curve.fits)) if fold == -1 and len(curve.fits) > 2 else [fold]
-            members.append(share.member(*(curve.fit(train, [share.value], own) for own in fits)))
-        return blend_of(members, train)
+        each = zip(self.candidate.shares, self.members, strict=True)
+        return blend_of((share.member(curve.fit(train, [share.value], fold)) for share, curve in each), train)
 
 
 def blended(candidate: Candidate, curves: Sequence[Curve], folds: Folds) -> BlendCurve | str:
@@ -75,9 +81,9 @@ def blended(candidate: Candidate, curves: Sequence[Curve], folds: Folds) -> Blen
         return "the held-out predictions are too many to keep"
     parts, classes = parts_of(folds.block_sizes), folds.whole.layout.classes
     products = cross_products(held, parts)
-    final, *by_part = weights_of(
-        np.concatenate([[products.sum(axis=0)], others_sums(products, np.arange(PARTS))])
-    )
+    total, versatile = products.sum(axis=0), np.array([own.candidate.family.versatile for own in curves])
+    sets = np.concatenate([[total], others_sums(products, np.arange(PARTS))])
+    final, *by_part = weights_of(sets + leaning(total, versatile, len(held[0].truth)))
     used = [place for place in np.argsort(-final, kind="stable") if final[place]]
     if sum(not curves[place].candidate.family.guesses for place in used) < 2:
         return "no average of models did better than one of them alone"

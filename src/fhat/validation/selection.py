@@ -13,12 +13,13 @@ import numpy as np
 
 from fhat.errors import InputError, suggest
 from fhat.models.protocol.family import Setting
-from fhat.validation.curves import Curve, first_best
+from fhat.validation.curves import Curve, first_best, others_sums, parts_of
 from fhat.validation.intervals import Estimate, mean_interval, rate_interval
 from fhat.validation.losses import reported as reported_loss
 
 DRAWS = 1000
 SURE = 0.975
+MOST_LUCK = 0.05
 NEAR = 1.01
 """A more readable model wins if its loss is within this factor of the lowest."""
 OUT_OF_REACH = 2.0
@@ -42,7 +43,7 @@ class Standing:
     cv: Estimate
     """The plain cross-validated error, with no allowance for the choice of setting."""
     score: float
-    """What the ranking went by."""
+    """What the ranking went by. For a blend, it has the luck of the best single model taken off."""
     wins: float
     """The share of bootstrap samples in which this model came first."""
     close: bool
@@ -158,6 +159,18 @@ def _standing(field: _Field, number: int, curve: Curve, drawn: np.ndarray, chose
     )
 
 
+def _luck(sums: np.ndarray, sizes: np.ndarray) -> float:
+    """By how much, for each row, the lowest of these (settings, blocks) losses is flattered by having come first.
+
+    A blend's loss is not flattered, since its choices were made on other rows. So it is ranked with this taken
+    off, or else one of many lucky rivals would often come ahead of a blend that is truly better.
+    """
+    parts, sums = parts_of(sizes), np.nan_to_num(sums, nan=1e300, posinf=1e300)
+    fair = sums[first_best(others_sums(sums.T, parts))[parts], np.arange(len(parts))].sum()
+    lowest = sums.sum(axis=1).min()
+    return float(np.clip(fair - lowest, 0, MOST_LUCK * lowest) / sizes.sum())
+
+
 def simplest_of(standings: Sequence[Standing]) -> Standing:
     """The most readable model that is not clearly worse than the first."""
     return min((standings[0], *(own for own in standings if own.close)), key=lambda own: own.readability)
@@ -194,11 +207,14 @@ def select(
         name: np.concatenate([curve.sums[name] for curve in curves])[order].compress(filled, axis=1)
         for name in curves[0].sums
     }
+    ranking = sums[ranked_by]
+    if (blends := np.array([curve.candidate.family.combines for curve in curves])[owner[order]]).any():
+        ranking = ranking - _luck(ranking[~blends], sizes[filled]) * np.outer(blends, sizes[filled])
     field = _Field(
         owner[order],
         place[order],
         sums[reported_loss(classes)],
-        sums[ranked_by],
+        ranking,
         sizes[filled] * 1.0,
         np.array([curve.candidate.readability for curve in curves])[owner[order]],
         bool(classes),

@@ -191,6 +191,7 @@ FAMILY = Family(
     cost=_cost,
     logs=True,
     colour="#117733",
+    versatile=True,
     iterates=True,
     summary=spline_working.summary,
     working=spline_working.working,

@@ -260,6 +260,7 @@ FAMILY = Family(
     cost=_cost,
     logs=True,
     colour="#332288",
+    versatile=True,
     iterates=True,
     summary=working.summary,
     working=working.working,

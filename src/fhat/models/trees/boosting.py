@@ -190,15 +190,13 @@ def fit(
     rate: float | None = None,
     loss: str = "auto",
     seed: int = 0,
-    start: np.ndarray | None = None,
 ) -> Boosted:
-    """With `start`, as `prepare` takes it, the scores are what to add to another model's."""
     rows, layout = train.rows(), train.layout
     counts = np.bincount(rows.target, minlength=layout.classes) if layout.classes else np.array([len(rows)])
     settings = settings_for(
         Shape(len(rows), layout), depth, rate, _loss(loss, rows.target, counts, layout.classes), seed
     )
-    encoding, booster = prepare(rows.numbers, rows.codes, layout.levels, rows.target, settings, start)
+    encoding, booster = prepare(rows.numbers, rows.codes, layout.levels, rows.target, settings)
     low, high = (0.0, 1.0) if layout.classes else (float(rows.target.min()), float(rows.target.max()))
     trees = booster.grown(int(values.max()))
     return Boosted(
@@ -263,6 +261,7 @@ FAMILY = Family(
     costly=True,
     logs=True,
     colour="#882255",
+    versatile=True,
     iterates=True,
     uncoded=True,
     summary=boosting_working.summary,

@@ -60,13 +60,8 @@ def prepare(
     sizes: tuple[int, ...],
     target: np.ndarray,
     settings: Settings,
-    start: np.ndarray | None = None,
 ) -> tuple[Encoding, Booster]:
-    """`numbers` and `codes` are (columns, rows), and `sizes` is how many codes each text column can have.
-
-    `start` is another model's fit of these rows, for the trees to correct: (1, rows) of numbers, or of their
-    logs with Poisson deviance, or (classes, rows) of log chances. `Encoding.base` is then 0.
-    """
+    """`numbers` and `codes` are (columns, rows), and `sizes` is how many codes each text column can have."""
     by_class = settings.loss in (LOGISTIC, SOFTMAX)
     marks, low, step = (
         (np.zeros(len(target), np.int32), 0.0, 1.0) if by_class else _rounded(target, settings.loss)
@@ -102,10 +97,7 @@ def prepare(
     sources = np.append(number_part.sources, len(numbers) + level_part.sources)
     column_keys = _told_apart(np.append(keys.numbers, keys.texts[:texts]), sources)
 
-    if start is None:
-        scores = np.broadcast_to(base[:, None], (len(base), len(order)))
-    else:
-        scores, base = _scores(start[:, order], settings.loss, classes, centre, scale), np.zeros_like(base)
+    scores = np.broadcast_to(base[:, None], (len(base), len(order)))
     encoding = Encoding(number_part, level_part, base.astype(np.float32), classes, centre, scale)
     return encoding, Booster.of(settings, bins, np.resize(column_keys, len(bins)), goal, scores)
 
@@ -116,11 +108,3 @@ def _told_apart(keys: np.ndarray, sources: np.ndarray) -> np.ndarray:
     places = np.empty(len(sources), np.uint64)
     places[order] = np.arange(len(order)) - np.searchsorted(sources[order], sources[order])
     return mix(keys[sources] + places)
-
-
-def _scores(start: np.ndarray, loss: int, classes: np.ndarray, centre: float, scale: float) -> np.ndarray:
-    if loss == SQUARED:
-        return (start - centre) / (scale or 1)
-    if loss == POISSON:
-        return start - np.log(scale or 1)
-    return start[classes] if loss == SOFTMAX else start[classes[:1]] - start[classes[1]]
