@@ -1,6 +1,6 @@
 """One small model of every kind. Run once for each format version, to make the files that must always open:
 
-python -m tests.store.examples tests/store/format1
+python -m tests.store.examples tests/store/format3
 """
 
 import json
@@ -26,6 +26,18 @@ MODELS = {
     "naive-bayes": {"target": "kind", "model": "naive-bayes"},
     "components": {"target": "y", "model": "ridge", "penalty": 1, "components": 2},
     "formula": {"formula": FORMULA},
+    "lasso": {"target": "y", "model": "lasso", "penalty": 3, "mix": 0.5},
+    "subset": {"target": "y", "model": "subset", "size": 2},
+    "poisson": {"target": "sold", "model": "poisson", "task": "regression"},
+    "spline": {"target": "y", "model": "spline"},
+    "spline-classes": {"target": "kind", "model": "spline"},
+    "kernel": {"target": "sold", "model": "kernel", "costs": {1: 3}},
+    "tree": {"target": "kind", "model": "tree", "leaves": 4},
+    "forest": {"target": "y", "model": "forest", "trees": 3},
+    "boosting": {"target": "kind", "model": "boosting", "trees": 5, "depth": 2},
+    "logged": {"target": "y", "model": "boosting", "trees": 5, "depth": 2, "transform": "log"},
+    "splines-formula": {"formula": "y ~ ns(a, 3) + bs(b, 4)"},
+    "blend": {"target": "y", "use": "blend", "models": {"linear": None, "step": 3, "blend": None}},
 }
 FEATURES = ["a", "b", "g", "flag"]
 NEW_ROWS = {
@@ -53,7 +65,10 @@ def training():
 
 
 def fitted(name):
-    return fhat.fit(training(), **MODELS[name], **({} if name == "formula" else {"features": FEATURES}))
+    keywords = MODELS[name] | ({} if "formula" in MODELS[name] else {"features": FEATURES})
+    return (
+        fhat.compare(training(), **keywords).model if "use" in keywords else fhat.fit(training(), **keywords)
+    )
 
 
 def answers(model):

@@ -21,12 +21,14 @@ from fhat.models.protocol.path import Prediction
 from fhat.store import archive
 from tests.store import examples
 
-FORMAT_1 = Path(__file__).parent / "format1"
+FORMAT_1, FORMAT_2 = (Path(__file__).parent / name for name in ("format1", "format2"))
 fitted = cache(examples.fitted)
 
 
 def unpacked(name):
-    with zipfile.ZipFile(FORMAT_1 / f"{name}.fhat") as source:
+    """The oldest file of this example."""
+    oldest = FORMAT_1 if (FORMAT_1 / f"{name}.fhat").exists() else FORMAT_2
+    with zipfile.ZipFile(oldest / f"{name}.fhat") as source:
         members = {member: source.read(member) for member in source.namelist()}
     return json.loads(members.pop("model.json")), members
 
@@ -39,7 +41,9 @@ def packed(path, document, members):
 
 
 def test_the_examples_cover_every_model():
-    assert {options.get("model", "linear") for options in examples.MODELS.values()} == set(registry.names())
+    assert {
+        options.get("model", options.get("use", "linear")) for options in examples.MODELS.values()
+    } == set(registry.names())
 
 
 @pytest.mark.parametrize("name", examples.MODELS)
@@ -55,9 +59,13 @@ def test_a_model_is_the_same_after_saving_and_loading(name, tmp_path):
     assert (tmp_path / "second.fhat").read_bytes() == (tmp_path / "first.fhat").read_bytes()
 
 
-@pytest.mark.parametrize(("name", "expected"), json.loads((FORMAT_1 / "answers.json").read_text()).items())
-def test_format_1_still_gives_the_answers_that_it_gave_when_saved(name, expected):
-    model = fhat.load(FORMAT_1 / f"{name}.fhat")
+@pytest.mark.parametrize(
+    "path",
+    sorted([*FORMAT_1.glob("*.fhat"), *FORMAT_2.glob("*.fhat")]),
+    ids=lambda path: f"{path.parent.name}-{path.stem}",
+)
+def test_each_format_still_gives_the_answers_that_it_gave_when_saved(path):
+    model, expected = fhat.load(path), json.loads(path.with_name("answers.json").read_text())[path.stem]
     found = examples.answers(model)
     if expected["probabilities"] is None:
         assert found["predictions"] == pytest.approx(expected["predictions"], rel=1e-9)
@@ -81,9 +89,10 @@ def test_a_formula_of_format_1_keeps_its_coefficients_and_intervals():
 
 
 @pytest.mark.parametrize("name", examples.MODELS)
-def test_only_knn_holds_anything_as_long_as_the_table(name):
+def test_only_knn_and_kernel_hold_anything_as_long_as_the_table(name):
     document, _ = unpacked(name)
-    assert ('"shape": [60' in json.dumps(document)) == name.startswith("knn")
+    shapes = [node[key] for node, key in slots(document) if key == "shape"]
+    assert any(60 in shape for shape in shapes) == name.startswith(("knn", "kernel"))
 
 
 def test_a_foreign_file_is_refused(tmp_path):
