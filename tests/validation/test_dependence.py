@@ -145,7 +145,7 @@ def test_a_heavy_tail_leads_with_the_median_miss():
     sizes = np.abs(np.array(held["prediction"] - held["truth"]))
     assert study.error.heavy_tail
     assert study.median_miss.estimate == pytest.approx(np.median(sizes))
-    exact = stats.quantile_test(sizes).confidence_interval()
+    exact = stats.quantile_test(sizes).confidence_interval(2 * stats.norm.cdf(1.96 * 2**0.5) - 1)
     assert (study.median_miss.low, study.median_miss.high) == pytest.approx(tuple(exact), rel=0.05)
     assert "On new rows: half of the misses are under" in words(study)
     assert not fhat.compare(table.assign(y=np.log(table.y)), "y", models=["linear"]).error.heavy_tail

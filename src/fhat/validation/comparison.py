@@ -15,7 +15,8 @@ from fhat.validation.blending import blended
 from fhat.validation.curves import Curve, Progress, parts_of
 from fhat.validation.effort import race, too_costly
 from fhat.validation.findings import Findings
-from fhat.validation.intervals import Estimate, for_next_stretch, has_heavy_tail, median_miss
+from fhat.validation.guards.outliers import LONE, without_lone_say
+from fhat.validation.intervals import WOBBLE, Estimate, for_next_stretch, has_heavy_tail, median_miss
 from fhat.validation.losses import block_loss, reported
 from fhat.validation.search import MOST_KEPT
 from fhat.validation.selection import Selection, Standing, select
@@ -71,7 +72,7 @@ def _errors(
         return error, None
     misses, together = _misses(folds, curve, curve.values[place])
     exact = error.estimate < 1e-10 * curves[0].cv["mse"][0]
-    return replace(error, heavy_tail=not exact and has_heavy_tail(misses)), median_miss(misses, together)
+    return replace(error, heavy_tail=not exact and has_heavy_tail(misses)), median_miss(misses, together, WOBBLE)
 
 
 def _range_notes(curves: Sequence[Curve], standings: Sequence[Standing]) -> list[str]:
@@ -134,6 +135,9 @@ def contest(
                 skipped[candidate.key] = blend
             else:
                 curves.append(blend)
+    if not (classes or named) and (levelled := without_lone_say(curves, folds.block_sizes)):
+        curves = levelled
+        notes.append(LONE)
     if use in skipped:
         raise InputError(f'The model "{use}" cannot be used here: ', skipped[use], ". Use another.")
     steady = None if in_time else _steady_guess(folds, curves[0])

@@ -8,6 +8,8 @@ import numpy as np
 Z = 1.959963984540054
 HEAVY, TELLING = 7.0, 0.004
 """Misses have a heavy tail if their kurtosis passes the first (normal ones have 3), and that share of their number."""
+WOBBLE = 2.0
+"""The folds' models differ from the returned one, so their misses count as this many times fewer for its median."""
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,16 @@ def standard_error(sums: np.ndarray, sizes: np.ndarray) -> float:
     return math.sqrt(gaps @ gaps * blocks / max(blocks - 1, 1)) / rows
 
 
+def _worth(sums: np.ndarray, sizes: np.ndarray) -> float:
+    """How many independent rows these blocks of 0/1 losses are worth."""
+    rows = float(sizes.sum())
+    seen, spread = float(sums.sum()) / rows, standard_error(sums, sizes) * student(len(sizes) - 1) / Z
+    return min(rows, seen * (1 - seen) / spread**2) if spread > 0 else len(sizes)
+
+
 def rate_interval(rate: float, sums: np.ndarray, sizes: np.ndarray, grouped: bool) -> Estimate:
     """Wilson's interval. Rows that err together in groups count as the independent rows that they are worth."""
-    rows = float(sizes.sum())
-    if grouped:
-        seen = float(sums.sum()) / rows
-        spread = standard_error(sums, sizes) * student(len(sizes) - 1) / Z
-        rows = min(rows, seen * (1 - seen) / spread**2) if spread > 0 else len(sizes)
+    rows = _worth(sums, sizes) if grouped else float(sizes.sum())
     interval = wilson(rate * rows, rows)
     return Estimate(rate, interval.low, interval.high)
 
@@ -77,10 +82,13 @@ def has_heavy_tail(misses: np.ndarray) -> bool:
     return bool(np.mean(squares**2) > max(HEAVY, TELLING * len(misses)) * np.mean(squares) ** 2)
 
 
-def median_miss(misses: np.ndarray, together: np.ndarray | None) -> Estimate:
+def median_miss(misses: np.ndarray, together: np.ndarray | None, wobble: float = 1.0) -> Estimate:
     """The size that half of the misses stay under. Its interval is that of the half, read off the sorted sizes."""
     middle = float(np.median(sizes := np.abs(misses)))
-    half = rate_interval(0.5, *in_blocks((sizes <= middle) * 1.0, together), grouped=together is not None)
+    rows = float(len(sizes))
+    if together is not None:
+        rows = _worth(*in_blocks((sizes <= middle) * 1.0, together))
+    half = wilson(rows / wobble / 2, rows / wobble)
     low, high = np.quantile(sizes, half.low, method="lower"), np.quantile(sizes, half.high, method="higher")
     return Estimate(middle, float(low), float(high))
 
