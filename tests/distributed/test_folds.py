@@ -141,7 +141,7 @@ def test_a_shared_identifier_is_the_group_unasked(parted, monkeypatch, patients,
 
 def test_an_identifier_may_repeat_only_among_its_last_values(parted):
     frame = numbers(8000).assign(patient_id=[f"P{min(row, 6000 + row % 200):04}" for row in range(8000)])
-    assert fhat.compare(parted(frame), "y", models=["linear"]).setup.request.group == "patient_id"
+    assert fhat.compare(parted(frame), "y", models=["linear"]).meant_for == 'a new "patient_id"'
 
 
 def test_time_trains_only_on_the_past(parted):

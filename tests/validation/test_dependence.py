@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import fhat
-from benchmarks.coverage import HARD, unrelated_rows
+from benchmarks.coverage import HARD, SETTINGS, unrelated_rows
 from fhat.design.problem import Request
 from fhat.estimators import BestClassifier, KNNClassifier
 from fhat.tables.reading import read
@@ -70,6 +70,14 @@ def test_rounded_copies_share_a_group(decimals, every):
     groups = guarded(pd.concat([table, table[::every].round(decimals)])).problem.groups
     assert np.mean(groups[:160:every] == groups[160:]) > 0.98
     assert groups.max() > 140
+
+
+def test_subjects_are_found_in_a_wide_table_with_gaps():
+    random, who = np.random.default_rng(0), np.repeat(np.arange(40), 3)
+    numbers = random.normal(size=(40, 300))[who] + random.normal(0, 0.2, (120, 300))
+    table = pd.DataFrame(np.where(random.random(numbers.shape) < 0.01, np.nan, numbers)).add_prefix("x")
+    groups = guarded(table.assign(y=random.normal(size=40)[who])).problem.groups
+    assert np.array_equal(groups == groups[:, None], who == who[:, None])
 
 
 def test_the_groups_do_not_depend_on_order_or_units():
@@ -136,6 +144,14 @@ def test_chickweight_gives_both_errors(dataset, tmp_path):
     found, named = (fhat.fit(table, formula="weight ~ Time + Chick", group=own) for own in (None, "Chick"))
     assert list(found.coefficients()["std_error"]) == pytest.approx(list(named.coefficients()["std_error"]))
     assert 'Several rows share each "Chick"' in words(found.summary())
+
+
+def test_one_huge_target_does_not_choose_a_curve_that_bends_to_it():
+    name = "lognormal target, n = 200"
+    table, fresh = HARD[name](np.random.default_rng([24, list(SETTINGS).index(name)]))
+    study = fhat.compare(table, "y", effort="quick")
+    with pytest.warns(fhat.PredictionWarning):
+        assert np.mean((study.model.predict(fresh) - fresh.y) ** 2) < 1.5 * fresh.y.var()
 
 
 def test_a_heavy_tail_leads_with_the_median_miss():

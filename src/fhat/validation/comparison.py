@@ -72,7 +72,9 @@ def _errors(
         return error, None
     misses, together = _misses(folds, curve, curve.values[place])
     exact = error.estimate < 1e-10 * curves[0].cv["mse"][0]
-    return replace(error, heavy_tail=not exact and has_heavy_tail(misses)), median_miss(misses, together, WOBBLE)
+    return replace(error, heavy_tail=not exact and has_heavy_tail(misses)), median_miss(
+        misses, together, WOBBLE
+    )
 
 
 def _range_notes(curves: Sequence[Curve], standings: Sequence[Standing]) -> list[str]:

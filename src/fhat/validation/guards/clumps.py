@@ -7,10 +7,11 @@ gaps by themselves, so they have no say.
 
 import numpy as np
 
-from fhat.validation.guards.probe import FEWEST_GROUPS, Probe
+from fhat.validation.guards.probe import FEWEST_GROUPS, FEWEST_ROWS, Probe
 
 MANY_VALUES, FEWEST_COLUMNS = 20, 3
 LARGEST = 200
+FIRST_COLUMNS = 10
 UNLIKELY, CLEAR = 4.0, 0.25
 """By chance, 3% of rows have a gap that scores above the first. The mean excess over it must pass the second."""
 LINKS = 6
@@ -48,6 +49,17 @@ def _radius(probe: Probe, points: np.ndarray, blur: float) -> float | None:
     last = np.argmax(scores[rows] > scores[rows].max(axis=1, keepdims=True) / 4, axis=1)
     inside, outside = np.quantile(distances[rows, last], 0.9), np.median(distances[rows, last + 1])
     return float(max(inside + 1e-6, min(2 * inside + blur, outside / 2)))
+
+
+def may_clump(probe: Probe) -> bool:
+    """A first look, at a few columns of a wide table. Clumps that are tight in all columns are tight in those."""
+    if probe.layout.numbers <= FIRST_COLUMNS:
+        return True
+    few = probe.narrowed(FIRST_COLUMNS, MANY_VALUES).without_copies()[0]
+    if len(few.rows) < FEWEST_ROWS:
+        return False
+    points, blur = _many_valued(few)
+    return len(points) >= FEWEST_COLUMNS and _radius(few, points, blur) is not None
 
 
 def clumps(probe: Probe) -> np.ndarray | None:

@@ -9,7 +9,7 @@ from fhat.design import roles
 from fhat.design.problem import numbered
 from fhat.errors import Keyword, Note, Remedy
 from fhat.validation.dataset import UNRELATED, Dataset, Doubt
-from fhat.validation.guards.clumps import clumps
+from fhat.validation.guards.clumps import clumps, may_clump
 from fhat.validation.guards.probe import FEWEST_GROUPS, FEWEST_ROWS, Probe, explained, trimmed
 
 IDENTIFIED = 0.9
@@ -120,12 +120,14 @@ def by_likeness(data: Dataset, whole: Probe, may_drop: bool) -> Dataset:
 
     A group that matters and that the inputs do not identify leaves a doubt. Unless `may_drop`, every input stays.
     """
+    columns = sorted(filter(_shared, _columns(data)), key=lambda own: (-own.count, own.name))
+    if not (clumpy := may_clump(whole)) and not columns:
+        return data
     probe, kept, places = whole.without_copies()
     if len(kept) < FEWEST_ROWS:
         return data
-    columns = sorted(filter(_shared, _columns(data)), key=lambda own: (-own.count, own.name))
     distinct = {own: own.labels if probe is whole else numbered(own.labels[kept]) for own in columns}
-    found = clumps(probe)
+    found = clumps(probe) if clumpy else None
     if found is not None and explained(found, trimmed(probe.target)) < NOTICEABLE:
         found = None
     tight = found is not None and probe.identified(found) >= IDENTIFIED

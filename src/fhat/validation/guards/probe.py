@@ -14,6 +14,7 @@ FEWEST_GROUPS = 10
 """A column with fewer values is an ordinary category."""
 QUERIES = 100
 """Neighbours are found for this many rows, among all of the rows."""
+LONG, QUERIES_IF_LONG = 20_000, 40
 MOST_FITTED = 100
 CHANCE = 1e-4
 """An effect counts only if chance would give it less often than this."""
@@ -21,10 +22,13 @@ CHANCE = 1e-4
 
 def standardised(lines: np.ndarray) -> np.ndarray:
     """Each line with mean 0 and variance 1, and its gaps at 0."""
-    present = lines == lines
-    scores = np.where(present, lines, 0.0)
-    scores -= scores.sum(axis=1, keepdims=True) / np.maximum(present.sum(axis=1, keepdims=True), 1)
-    scores *= present
+    if not np.isnan(means := lines.mean(axis=1, keepdims=True)).any():
+        scores = lines - means
+    else:
+        present = lines == lines
+        scores = np.where(present, lines, 0.0)
+        scores -= scores.sum(axis=1, keepdims=True) / np.maximum(present.sum(axis=1, keepdims=True), 1)
+        scores *= present
     scores /= np.maximum(np.sqrt(np.vecdot(scores, scores) / lines.shape[1]), 1e-150)[:, None]
     return scores
 
@@ -95,6 +99,16 @@ class Probe:
         strength = ((self.points @ self.target.T) ** 2).sum(axis=1)
         return self.points[[place for place in np.argsort(-strength) if place not in without][:most]]
 
+    def narrowed(self, most: int, many: int) -> "Probe":
+        """With only the numeric columns that go most with the target, among those with `many` values."""
+        numbers = standardised(self.rows.numbers) if self.rows.gappy else self.rows.numbers
+        spread = np.vecdot(numbers, numbers) - numbers.sum(axis=1) ** 2 / len(self.rows)
+        strength = ((numbers @ self.target.T) ** 2).sum(axis=1) / np.where(spread > 0, spread, np.inf)
+        places = np.argsort(-strength)[: 10 * most]
+        some = np.sort(numbers[places, :: 1 + len(self.rows) // 2000])
+        places = places[np.count_nonzero(np.diff(some), axis=1) + 1 >= many][:most]
+        return Probe(Rows.of(numbers[places], self.rows.target), Layout(len(places), (), self.layout.classes))
+
     def fitted_without(self, places: Collection[int]) -> np.ndarray:
         """(lines, rows): what least squares misses, on all but these numeric columns."""
         columns = self.telling(min(MOST_FITTED, max(len(self.rows) // 20, 3)), places)
@@ -109,13 +123,15 @@ class Probe:
     def queries(self) -> np.ndarray:
         """A few rows, spread from the middle of the table to its edge, whatever the order of its rows."""
         reach = np.einsum("ij,ij->j", self.points, self.points) + np.abs(self.target).sum(axis=0)
-        count = min(QUERIES, len(reach))
+        count = min(QUERIES if len(reach) <= LONG else QUERIES_IF_LONG, len(reach))
         return np.argsort(reach)[(2 * np.arange(count) + 1) * len(reach) // (2 * count)]
 
     def distances(self, points: np.ndarray) -> Iterator[np.ndarray]:
         """Squared, from a few queries at a time to every row. A row is no neighbour of its own."""
         lengths = np.einsum("ij,ij->j", points, points)
-        for some in np.array_split(self.queries, min(1 + len(self.queries) * len(lengths) // 2**23, QUERIES)):
+        for some in np.array_split(
+            self.queries, min(1 + len(self.queries) * len(lengths) // 2**20, len(self.queries) // 5)
+        ):
             squares = (-2 * points[:, some].T) @ points
             squares += lengths
             squares += lengths[some, None]
