@@ -74,11 +74,11 @@ def named_as_birth(name: str) -> bool:
 def unit_of_time(name: str) -> str | None:
     """Such as "month" for "Mo_Sold", and none for "visits per month". A plain count of time is in "step"s."""
     words = _words(name)
-    if "per" in words or named_as_birth(name):
-        return None
     units = [_UNITS[word] for word in words if word in _UNITS]
+    if not units or "per" in words or named_as_birth(name):
+        return None
     calendar = [unit for unit in units if unit != "step"]
-    return calendar[0] if calendar else "step" if units and len(words) == 1 else None
+    return calendar[0] if calendar else "step" if len(words) == 1 else None
 
 
 def moments(parts: Sequence[np.ndarray]) -> np.ndarray:

@@ -33,62 +33,72 @@ class EveryClass:
             else points[:, columns:] - np.tile(points[:, :columns], self.equations - 1)
         )
 
-    def _with_first(self, array: np.ndarray) -> np.ndarray:
-        """Along the last axis. The derivatives of all classes add up to 0."""
+    def _with_first(self, array: np.ndarray, axis: int) -> np.ndarray:
+        """The derivatives of all classes add up to 0."""
         if self.equations == 1:
             return array
-        others = array.reshape(*array.shape[:-1], *self.problem.shape).sum(axis=-2)
-        return np.concatenate([-others, array], axis=-1)
+        return np.concatenate([-sum(np.split(array, self.equations - 1, axis)), array], axis)
+
+    def hessian_price(self, penalties: int) -> float:
+        """What a Hessian costs, in steps. A stale one is never kept for more than a few."""
+        rows, unknowns = self.problem.counts.sum(), self.equations * self.problem.shape[1]
+        step = 1e7 / penalties + rows * (4 * unknowns + 200 * self.equations) + 100 * unknowns**2
+        return min(rows * unknowns * (unknowns + 50) / step, 8)
 
     def slope(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         value, gradient = self.problem.slope(self._against_first(points), np.arange(len(points)))
-        return value, self._with_first(gradient)
+        return value, self._with_first(gradient, 1)
 
     def hessian(self, points: np.ndarray) -> np.ndarray:
         hessian = self.problem.hessian(self._against_first(points), np.arange(len(points)))
-        return self._with_first(self._with_first(hessian).transpose(0, 2, 1))
+        return self._with_first(self._with_first(hessian, 1), 2)
 
 
 def minimise(
-    likelihood: EveryClass, l1: np.ndarray, l2: np.ndarray, start: np.ndarray, hessians: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The minima (penalties, unknowns), and the last Hessians. `hessians`, if known, are from nearby."""
-    points, which, rounding = start.copy(), np.arange(len(start)), likelihood.problem.rounding
-    values, gradients = likelihood.slope(points)
-    hessians = likelihood.hessian(points) if hessians is None else hessians.copy()
-    spent = 0
+    likelihood: EveryClass, l1: np.ndarray, l2: np.ndarray, start: np.ndarray, hessian: np.ndarray | None
+) -> np.ndarray:
+    """The minima, (penalties, unknowns). `hessian`, if known, is each one's from nearby, and is overwritten."""
+    points, here, which = start.copy(), start, np.arange(len(start))
+    rows, rounding = likelihood.problem.counts.sum(), likelihood.problem.rounding
+    value, gradient = likelihood.slope(here)
+    hessian = likelihood.hessian(here) if hessian is None else hessian
+    spent, price = 0, likelihood.hessian_price(len(start))
 
     def penalty(at: np.ndarray) -> np.ndarray:
         return np.vecdot(l1[which], np.abs(at)) + np.vecdot(l2[which], at * at) / 2
 
     for _ in range(MOST_STEPS):
-        here, gradient, hessian = points[which], gradients[which], hessians[which]
-        there = minima(hessian, np.vecdot(hessian, here[:, None]) - gradient, l1[which], l2[which], here)
-        step, before = there - here, values[which] + penalty(here)
+        points[which] = minima(
+            hessian, np.vecdot(hessian, here[:, None]) - gradient, l1[which], l2[which], here
+        )
+        step, before = points[which] - here, value + penalty(here)
         # The step's effect on the scores, which is blind to directions in which the likelihood is flat.
-        curved = np.vecdot(hessian, step[:, None])
-        going = np.vecdot(step, curved) > TOLERANCE**2 * likelihood.problem.counts.sum()
-        points[which] = there
+        going = np.vecdot(step, np.vecdot(hessian, step[:, None])) > TOLERANCE**2 * rows
         if not going.any():
             break
-        which, here, step, gradient, hessian, before = (
-            own[going] for own in (which, here, step, gradient, hessian, before)
-        )
+        if not going.all():
+            which, here, step, gradient, hessian, before = (
+                own[going] for own in (which, here, step, gradient, hessian, before)
+            )
         value, new = likelihood.slope(here + step)
         for _ in range(30):
             if not (long := ~(value + penalty(here + step) <= before + rounding)).any():
                 break
             step[long] *= 0.3
             value[long], new[long] = likelihood.slope(here[long] + step[long])
-        points[which], values[which], gradients[which] = here + step, value, new
-        if (spent := spent + 1) >= min(likelihood.problem.hessian_price, 8):
-            hessians[which], spent = likelihood.hessian(here + step), 0
-            continue
-        change, curved = new - gradient, np.vecdot(hessian, step[:, None])
-        met, expected = np.vecdot(change, step), np.vecdot(curved, step)
-        usable = (met > 1e-3 * expected) & (expected > 0)
-        change *= np.sqrt(usable / np.maximum(met, 1e-300))[:, None]
-        curved *= np.sqrt(usable / np.maximum(expected, 1e-300))[:, None]
-        hessian += np.stack([change, curved], axis=2) @ np.stack([change, -curved], axis=1)
-        hessians[which] = hessian
-    return points, hessians
+        here, change, gradient = here + step, new - gradient, new
+        if (spent := spent + 1) >= price:
+            hessian, spent = likelihood.hessian(here), 0
+        else:
+            _update(hessian, step, change)
+    return points
+
+
+def _update(hessian: np.ndarray, step: np.ndarray, change: np.ndarray) -> None:
+    """BFGS: the least change that makes each Hessian agree with how the gradient changed over the step."""
+    curved = np.vecdot(hessian, step[:, None])
+    met, expected = np.vecdot(change, step), np.vecdot(curved, step)
+    usable = (met > 1e-3 * expected) & (expected > 0)
+    change = change * np.sqrt(usable / np.maximum(met, 1e-300))[:, None]
+    curved *= np.sqrt(usable / np.maximum(expected, 1e-300))[:, None]
+    hessian += np.stack([change, curved], axis=2) @ np.stack([change, -curved], axis=1)

@@ -43,7 +43,9 @@ def _ladder(shape: Shape) -> Ladder:
         steps = 10 if wide else 6
         rungs = tuple(2 * rows * 10 ** (-step / steps) for step in range((3 if wide else 7) * steps + 1))
         return Ladder(rungs, slice((2 if wide else 4) * steps + 1), reach=steps, worthwhile=1e-3)
-    sizes = (5, 2, 1) if shape.effort == "quick" or not wide else (7, 5, 3, 2, 1.4, 1)
+    sizes = (
+        (5, 2, 1) if shape.effort == "quick" or shape.layout.classes > 2 or not wide else (7, 5, 3, 2, 1.4, 1)
+    )
     every = [float(f"{size}e{power}") for power in range(10, -4, -1) for size in sizes]
     noise = math.sqrt(rows)
     rungs = tuple(rung for rung in every if noise / 300 <= rung <= 2.5 * rows)

@@ -23,6 +23,8 @@ from fhat.numerics.proximal import EveryClass, minimise
 
 NARROW = 150
 """Up to this many columns, all are used at once."""
+FRESH = 200
+"""About how many columns are tried beside those that have slopes. Classes, whose fits cost more, get fewer."""
 STRETCH = 0.35
 """One choice of columns serves the penalties down to this share of the last."""
 
@@ -118,9 +120,9 @@ def _for_classes(train: Sample, columns: np.ndarray, values: np.ndarray, mix: fl
     else:
         first = np.c_[start.offsets[fitted, -1], start.slopes[fitted, -1][:, columns] / weight].reshape(1, -1)
         first, hessians = (np.repeat(own, len(values), axis=0) for own in (first, likelihood.hessian(first)))
-    points, hessians = minimise(likelihood, l1, l2, first, hessians)
+    points = minimise(likelihood, l1, l2, first, hessians)
     if train.has_folds and _all_at_once(train):
-        train.known[key] = points, hessians
+        train.known[key] = points, likelihood.hessian(points)
     found = points.reshape(len(values), len(fitted), size).transpose(1, 0, 2)
     slopes = np.zeros((len(counts), len(values), train.layout.width))
     offsets = np.repeat(start.offsets[:, -1:], len(values), axis=1)
@@ -171,7 +173,9 @@ def _pulls(path: Affine, columns: np.ndarray, rows: Rows) -> np.ndarray:
     else:
         residuals = rows.target - scores
     flat = residuals.reshape(-1, len(rows))
-    pulls = (flat @ matrix.T - np.outer(flat.sum(axis=1), recipe.mean)) * recipe.weight
+    pulls = flat @ matrix.T
+    pulls -= flat.sum(axis=1, keepdims=True) * recipe.mean
+    pulls *= recipe.weight
     return pulls.reshape(*residuals.shape[:2], -1)
 
 
@@ -193,7 +197,8 @@ def solved(train: Sample, values: np.ndarray, mix: float) -> Affine:
     pieces, kept = list[Affine](), np.zeros(len(varies), bool)
     while len(values):
         kept |= (last.slopes[:, -1] != 0).any(axis=0)
-        kept[np.argsort(np.where(kept, np.inf, -pulls))[: 60 + kept.sum()]] = True
+        more = min(FRESH // max(2 * train.layout.classes, 1) + kept.sum() // 2 + 1, len(kept) - 1)
+        kept[np.argpartition(np.where(kept, np.inf, -pulls), more)[: more + 1]] = True
         columns = np.flatnonzero(kept & varies)
         path = solve(train, columns, values[values >= STRETCH * values[0]], mix, last)
         found = np.abs(train.scan(partial(_pulls, path, columns))).max(axis=0)
