@@ -92,6 +92,7 @@ def visits(rows=400, seed=0):
     return table.assign(y=random.poisson(table.days * np.exp(0.8 * table.x)))
 
 
+@pytest.mark.filterwarnings("ignore:This model was chosen")
 def test_poisson_joins_a_comparison_of_counts():
     table = visits()
     study = fhat.compare(table, "y", effort="quick", exposure="days")

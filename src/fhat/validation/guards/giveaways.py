@@ -22,7 +22,10 @@ def _ranks(values: np.ndarray) -> np.ndarray:
 
 def _alone(rows: Rows, classes: int) -> np.ndarray:
     """Sort the rows by each column in turn, and see how well each row's neighbour predicts it."""
-    orders = np.argsort(np.vstack([rows.numbers, rows.codes]), axis=1, kind="stable")
+    lines = np.vstack([rows.numbers, rows.codes])
+    tied, orders = ~(np.diff(np.sort(lines)) > 0).all(axis=1), np.empty(lines.shape, np.intp)
+    # A stable sort is several times slower, and only ties need it.
+    orders[tied], orders[~tied] = np.argsort(lines[tied], kind="stable"), np.argsort(lines[~tied])
     if classes:
         shares = np.bincount(rows.target) / len(rows)
         by_chance = len(rows) * (1 - shares @ shares)
