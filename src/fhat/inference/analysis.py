@@ -99,7 +99,7 @@ class Analysis:
                 return least_squares.solve(self.design, self.sample)
             from fhat.inference import counts, likelihood
 
-            if self.family.solved_by == "poisson":
+            if self.family.solved_by == "counts":
                 return counts.solve(self.design, self.sample, partial(log_means, self.core))
             return likelihood.solve(self.design, self.sample, partial(log_odds, self.core))
 
@@ -114,7 +114,7 @@ class Analysis:
 
     def coefficients(self, errors: str | None = None) -> Coefficients:
         """`errors` is "classical", "hc3", "bootstrap" or, for counts, "quasi". None chooses what suits the rows."""
-        kinds = ["classical", "hc3", "bootstrap", *(["quasi"] if self.family.solved_by == "poisson" else [])]
+        kinds = ["classical", "hc3", "bootstrap", *(["quasi"] if self.family.solved_by == "counts" else [])]
         if errors not in (None, *kinds):
             raise cannot_be("errors", errors, f"Use one of {quoted(kinds)}, or leave it out.")
         if errors and self.dependent and not (errors == "bootstrap" and self.groups is not None):

@@ -113,6 +113,6 @@ FAMILY = Family(
     cost=lambda shape: 30 * linear_cost(shape),
     colour="#661100",
     iterates=True,
-    solved_by="poisson",
+    solved_by="counts",
     untested=shrinks,
 )

@@ -185,7 +185,7 @@ class Family:
     """A `fit` for rows that stay on a cluster, if the model needs its rows and can search them there."""
 
     # How it accounts for itself. Whatever it leaves out, fhat says that it does not have.
-    solved_by: Literal["least squares", "likelihood", "poisson"] | None = None
+    solved_by: Literal["least squares", "likelihood", "counts"] | None = None
     """The classical fit that this model equals, from which its coefficients' tests come."""
     untested: Callable[[float, int], str] = lambda value, classes: ""
     """Why those tests do not hold at this value of the dial, with this many classes. Empty if they do."""
