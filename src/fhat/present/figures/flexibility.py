@@ -13,38 +13,54 @@ from fhat.present.gaps import Records, records
 
 Row = Mapping[str, Any]
 TRAINING, HELD_OUT = "training", "cross-validation"
+MOST_CURVES = 6
 
 
-def _datasets(rows: Sequence[Row], best: Row) -> dict[str, Records]:
-    counted = [row for row in rows if row["df"] is not None]
+def _leading(rows: Sequence[Row], best: Row) -> list[Row]:
+    """One contender of each model: the best few curves, and the lowest point of each model that has no df."""
+    lowest: dict[str, Row] = {}
+    for row in (best, *sorted(rows, key=lambda row: np.nan_to_num(row["cv"], nan=np.inf))):
+        lowest.setdefault(row["model"], row)
+    curves = [row["key"] for row in lowest.values() if row["df"] is not None][:MOST_CURVES]
+    return [
+        row for row in rows if row["key"] in curves or (row["df"] is None and row is lowest[row["model"]])
+    ]
+
+
+def _datasets(rows: Sequence[Row], best: Row, most: float) -> dict[str, Records]:
+    counted, apart = (
+        [row for row in rows if row["df"] is not None],
+        [row for row in rows if row["df"] is None],
+    )
     models, df = [row["key"] for row in counted], [max(row["df"], 1.0) for row in counted]
     train, held_out = (
         records(model=models, df=df, error=[row[field] for row in counted], rows=[name] * len(counted))
         for field, name in (("train", TRAINING), ("cv", HELD_OUT))
     )
-    levels: dict[str, float] = {}
-    for row in rows:
-        if row["df"] is None:
-            levels[row["key"]] = min(row["cv"], levels.get(row["key"], float("inf")))
+    step = max(most, 10) ** 0.07  # to the right of the curves, evenly on the log scale
+    places = {row["key"]: most * step ** (turn + 2) for turn, row in enumerate(apart)}
     return {
         "curves": train + held_out,
         "singles": [point for point in held_out if models.count(point["model"]) == 1],
-        "levels": records(model=list(levels), error=list(levels.values())),
-        "best": [{"df": max(best["df"] or max(df, default=1.0), 1.0), "error": best["cv"]}],
+        "apart": records(model=list(places), df=list(places.values()), error=[row["cv"] for row in apart]),
+        "edge": [{"df": most * step, "words": "no df"}] if apart else [],
+        "best": [{"df": places.get(best["key"]) or max(best["df"], 1.0), "error": best["cv"]}],
     }
 
 
 def error_curves(rows: Sequence[Row], best: Row, error: str, span: tuple[float, float], share: bool) -> Chart:
-    """One line a model, with `best` ringed. A model with no df is a level line at its lowest error.
+    """One line a model, with `best` ringed. A model with no df is a diamond at its lowest error, set apart.
 
     Each row has key, model, df, train and cv. `span` fixes the error axis.
     """
-    models = {row["key"]: row["model"] for row in rows}
+    rows = _leading(rows, best)
+    models, most = {row["key"]: row["model"] for row in rows}, max(1.0, *(row["df"] or 1.0 for row in rows))
+    ticks = [step * 10**power for power in range(8) for step in (1, 3)]
     x = alt.X(
         "df:Q",
-        title="flexibility (degrees of freedom)",
+        title="flexibility (degrees of freedom, df)",
         scale=alt.Scale(type="log", nice=False, padding=12),
-        axis=alt.Axis(values=[step * 10**power for power in range(8) for step in (1, 3)], format=",.0f"),
+        axis=alt.Axis(values=[tick for tick in ticks if tick <= most], format=",.0f"),
     )
     y = measure(alt.Y, "error", error, share, domain=list(span), nice=False)
     colour = alt.Color(
@@ -66,10 +82,16 @@ def error_curves(rows: Sequence[Row], best: Row, error: str, span: tuple[float, 
             strokeWidth=alt.when(alt.datum.rows == TRAINING).then(alt.value(1.1)).otherwise(alt.value(2.2)),
         ),
         source("singles").mark_circle(size=70, opacity=1, clip=True).encode(x=x, y=y, color=colour),
-        source("levels").mark_rule(strokeWidth=2.2, clip=True).encode(y=y, color=colour),
+        source("edge").mark_rule(color=theme.GREY).encode(x=x),
+        source("edge")
+        .mark_text(align="left", baseline="top", dx=4, color=theme.GREY)
+        .encode(x=x, y=alt.value(2), text="words:N"),
+        source("apart")
+        .mark_point(shape="diamond", filled=True, size=130, opacity=1, clip=True)
+        .encode(x=x, y=y, color=colour),
         theme.ring("best").encode(x=x, y=y),
     ]
-    return theme.finish(layers, _datasets(rows, best), height=360)
+    return theme.finish(layers, _datasets(rows, best, most), height=360)
 
 
 def dial_curve(
