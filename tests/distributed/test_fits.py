@@ -183,7 +183,11 @@ def test_a_shared_identifier_is_the_group_as_it_is_in_memory(table, parted, colu
     study, expected = (
         fhat.compare(rows, "y", models=["linear"], folds=3, **options) for rows in (parted(frame), frame)
     )
-    assert study.setup.request.group == expected.setup.request.group == group
+    assert (
+        study.meant_for
+        == expected.meant_for
+        == (f'a new "{group}"' if group and "group" not in options else "")
+    )
     assert (study.notes, study.excluded) == (expected.notes, expected.excluded)
     assert vars((study.without or study).error) == pytest.approx(vars((expected.without or expected).error))
 

@@ -92,6 +92,12 @@ def test_independent_rows_raise_no_alarm():
     assert not any(guarded(unrelated_rows(seed)).dependent for seed in range(40))
 
 
+def test_bostons_towns_leave_a_doubt_and_no_more(dataset):
+    data = guarded(dataset("MASS", "Boston").rename(columns={"medv": "y"}))
+    assert data.doubts
+    assert not data.dependent
+
+
 def test_the_share_that_labels_explain_is_the_intraclass_correlation():
     random, labels = np.random.default_rng(0), np.repeat(np.arange(2000), 4)
     noise = random.normal(size=(1, 8000))

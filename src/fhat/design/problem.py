@@ -159,11 +159,9 @@ def _excluded(facts: Facts, request: Request) -> dict[str, str]:
     names = facts.features
     reasons = facts.reasons() if request.features is None or request.watched else {}
     most = _most_levels(facts, request)
-    for name in [
-        name for name in names if name not in reasons and len(facts.table.columns[name].levels) > most
-    ]:
+    for name in [name for name in names if name not in reasons and facts.table.columns[name].coded]:
         if reason := roles.too_many(len(facts.levels(name)), most):
-            reasons.setdefault(name, reason)
+            reasons[name] = reason
     excluded = {name: reasons[name] for name in names if name in reasons and request.guards(name)}
     excluded = dict.fromkeys(request.watched, roles.LABEL) | excluded
     if request.keep_constants:

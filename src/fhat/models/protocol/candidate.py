@@ -138,7 +138,8 @@ class Candidate:
             path = transformed(self.fit_plain(on_scale(train, self.transform), values), train, self.transform)
         if not self.bounded or train.layout.classes:
             return path
-        return bounded(path, train, self.family.swings and self.components is None)
+        # At degrees that the user gave, the curves stay the textbook's.
+        return bounded(path, train, self.family.swings and self.components is None and self.values is None)
 
     def fit_plain(self, train: Sample, values: Iterable[float]) -> Path:
         """To the target as `train` holds it."""

@@ -5,6 +5,8 @@ distance to a row's k-th neighbour. A clump of k + 1 rows makes it far larger. C
 gaps by themselves, so they have no say.
 """
 
+from itertools import chain
+
 import numpy as np
 
 from fhat.validation.guards.probe import FEWEST_GROUPS, FEWEST_ROWS, Probe
@@ -14,6 +16,8 @@ LARGEST = 200
 FIRST_COLUMNS = 10
 UNLIKELY, CLEAR = 4.0, 0.25
 """By chance, 3% of rows have a gap that scores above the first. The mean excess over it must pass the second."""
+COMPACT, LOOSE, MOST_ROWS = 0.5, 1.5, 0.8
+"""A row's distance to the far side of its clump, over that to any other row. It may be loose if most rows clump."""
 LINKS = 6
 MOST_EXACT = 50_000
 """Among more rows, the search for each one's neighbours cuts corners."""
@@ -60,6 +64,16 @@ def may_clump(probe: Probe) -> bool:
         return False
     points, blur = _many_valued(few)
     return len(points) >= FEWEST_COLUMNS and _radius(few, points, blur) is not None
+
+
+def stand_apart(probe: Probe, labels: np.ndarray) -> bool:
+    """Whether these clumps are compact in all of the inputs, as subjects and copies are and a map's towns are not."""
+    shared, widths = np.bincount(labels)[labels] > 1, []
+    for row, squares in zip(probe.queries, chain.from_iterable(probe.distances(probe.points)), strict=True):
+        if shared[row]:
+            own = labels == labels[row]
+            widths.append(squares[own & (squares < np.inf)].max() / max(squares[~own].min(), 1e-12))
+    return bool(widths) and np.median(widths) <= (LOOSE if shared.mean() >= MOST_ROWS else COMPACT) ** 2
 
 
 def clumps(probe: Probe) -> np.ndarray | None:

@@ -9,7 +9,7 @@ from fhat.design import roles
 from fhat.design.problem import numbered
 from fhat.errors import Keyword, Note, Remedy
 from fhat.validation.dataset import UNRELATED, Dataset, Doubt
-from fhat.validation.guards.clumps import clumps, may_clump
+from fhat.validation.guards.clumps import clumps, may_clump, stand_apart
 from fhat.validation.guards.probe import FEWEST_GROUPS, FEWEST_ROWS, Probe, explained, trimmed
 
 IDENTIFIED = 0.9
@@ -130,7 +130,7 @@ def by_likeness(data: Dataset, whole: Probe, may_drop: bool) -> Dataset:
     found = clumps(probe) if clumpy else None
     if found is not None and explained(found, trimmed(probe.target)) < NOTICEABLE:
         found = None
-    tight = found is not None and probe.identified(found) >= IDENTIFIED
+    tight = found is not None and probe.identified(found) >= IDENTIFIED and stand_apart(probe, found)
     # A column that is much coarser than the clumps, such as an age, only describes them.
     finest = 0.9 * (found.max() + 1) if found is not None and tight else 0
     for column in columns:
