@@ -26,7 +26,7 @@ UNTIED = Note(
 
 @dataclass(frozen=True, eq=False)
 class _Column:
-    """One whose values are each shared by several rows."""
+    """An input whose values are each shared by several rows."""
 
     name: str
     labels: np.ndarray
@@ -45,17 +45,13 @@ class _Column:
         return len(self.labels) ** 2 / float((np.bincount(self.labels) ** 2).sum() * self.count)
 
 
-def spare_labels(data: Dataset) -> list[str]:
-    """The columns that were left out, and that may still say which rows belong together."""
-    return sorted(
-        name for name, why in data.problem.excluded.items() if why in (roles.IDENTIFIER, roles.OWN_VALUE)
-    )
+def identifiers(data: Dataset) -> list[str]:
+    """The columns that were left out because their names show identifiers, and that several rows share."""
+    return [name for name, why in data.problem.excluded.items() if why == roles.IDENTIFIER]
 
 
 def _columns(data: Dataset) -> Iterator[_Column]:
-    rows, schema, names = data.drawn.rows, data.problem.schema, spare_labels(data)
-    for name, labels in zip(names, data.labels(names) if names else [], strict=True):
-        yield _Column(name, numbered(labels))
+    rows, schema = data.drawn.rows, data.problem.schema
     for feature, codes in zip(schema.texts, rows.codes, strict=True):
         if len(feature.levels) >= FEWEST_GROUPS:
             yield _Column(feature.name, numbered(codes))
@@ -77,7 +73,7 @@ def _shared(column: _Column) -> bool:
 
 def apart(data: Dataset, name: str) -> Dataset:
     """With this column as the group, and so no longer an input unless the user named it as one."""
-    if data.request.features is not None or name not in data.problem.schema.kinds:
+    if data.request.features is not None:
         return data.grouped(name)
     fewer, excluded = data.posed(replace(data.request, group=name)), {name: roles.IDENTIFIER}
     problem = replace(fewer.problem, notes=data.problem.notes, excluded=data.problem.excluded | excluded)
@@ -91,7 +87,7 @@ def _by(data: Dataset, name: str) -> Dataset:
 
 def by_identifier(data: Dataset) -> Dataset:
     """Take a column that is named as an identifier as the group. Of several, take the one with the most values."""
-    names, found = [name for name, why in data.problem.excluded.items() if why == roles.IDENTIFIER], {}
+    names, found = identifiers(data), {}
     for name, labels in zip(names, data.labels(names) if names else [], strict=True):
         sizes = np.unique(labels, return_counts=True)[1]
         # A draw may hold no two rows of any group, though the whole table does.
@@ -157,9 +153,8 @@ def by_likeness(data: Dataset, whole: Probe, may_drop: bool) -> Dataset:
     if not shares or shares[column := max(shares, key=shares.__getitem__)] < NOTICEABLE:
         return data
     name = column.name
-    # A model learns a text input's levels. Any other group's effect stays in its misses, and in its tests.
-    learned = column.place is None and name in data.problem.schema.kinds
-    if not learned and shares[column] >= STRONG and not (may_drop and column.place is not None):
+    # A model learns a text input's levels. A number's groups stay in its misses, and so in its tests.
+    if column.place is not None and shares[column] >= STRONG and not may_drop:
         return _by(data.grouped(name), name)
     remedy = Remedy(" To choose the model for that, give ", Keyword("group", name), ".")
     usual, other = f'more rows with a "{name}" that the table has', f'a new "{name}"'
