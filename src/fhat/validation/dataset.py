@@ -94,10 +94,6 @@ class Dataset(ABC):
     def labels(self, names: Sequence[str]) -> list[np.ndarray]:
         """For each of these columns, a label for each drawn row. Rows with equal values have equal labels."""
 
-    def mostly_unique(self, name: str) -> bool:
-        """Whether a column is known to have too many values to group the rows, which spares sorting it."""
-        return False
-
     def adapted(self, candidate: Candidate) -> Candidate:
         """The candidate, in a form that can be fitted where the rows are."""
         return candidate
@@ -171,8 +167,3 @@ class InMemory(Dataset):
             self.problem.values(own) if own in inputs else self.table.column(own).values[used]
             for own in names
         ]
-
-    def mostly_unique(self, name: str) -> bool:
-        # Then over half of the rows share their value with no other.
-        column = self.table.column(name)
-        return column.coded and len(column.occurring(self.problem.positions)[0]) > 0.75 * self.size
