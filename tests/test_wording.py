@@ -45,7 +45,7 @@ def spelled_keywords(source, in_message=True):
 
 def test_no_message_spells_a_keyword():
     # These write Python, commands or HTML for the reader to use as they are.
-    write_code = ("lab/pages/", "lab/examples.py", "practice/exports/", "present/repeat.py")
+    write_code = ("lab/pages/", "lab/tables/examples.py", "practice/exports/", "present/repeat.py")
     found = [
         f"{name}:{line}"
         for path in sorted(SOURCE.rglob("*.py"))

@@ -145,3 +145,26 @@ def test_a_question_a_card_and_an_explanation_reach_the_history(firefox):
     kept = history()
     assert [answer["item"].startswith("card:") for answer in kept["answers"]] == [False, True]
     assert [writing["text"] for writing in kept["writings"]] == ["noise"]
+
+
+def test_a_table_is_compared_and_its_model_predicts_a_typed_row_and_a_file(firefox, tmp_path):
+    firefox.go("/table?table=curve&target=y&effort=quick")
+    firefox.until("report.contentDocument.querySelector('svg') && report.offsetHeight > 1000")
+    firefox.click("[value=row]")
+    firefox.until("predicted.textContent")
+    before = firefox.value("predicted.textContent")
+    firefox.value("(inputs.querySelector('input').focus(), inputs.querySelector('input').select())")
+    firefox.type("0.75")
+    firefox.until(f"reasons.textContent.includes('x1 = 0.75') && predicted.textContent != {before!r}")
+    typed = float(firefox.value("predicted.textContent"))
+
+    row = ",".join(firefox.value("[...inputs.querySelectorAll('input')].map((it) => it.value)"))
+    (rows := tmp_path / "new.csv").write_text(f"x1,x2,x3\n{row}\n")
+    firefox.click("[value=file]")
+    found = firefox.call(
+        "browsingContext.locateNodes", context=firefox.tab, locator={"type": "css", "value": "#rows"}
+    )
+    element = {"sharedId": found["nodes"][0]["sharedId"]}
+    firefox.call("input.setFiles", context=firefox.tab, element=element, files=[str(rows)])
+    firefox.until("!predictions.hidden")
+    assert float(firefox.value("preview.rows[1].cells[0].textContent")) == pytest.approx(typed, abs=0.001)

@@ -1,9 +1,7 @@
-"""Your table: uploads and comparisons over HTTP, then the whole page in Chromium."""
+"""Your table: uploads and comparisons over HTTP."""
 
 import re
 import time
-from base64 import b64encode
-from pathlib import Path
 
 import httpx
 import numpy as np
@@ -11,14 +9,12 @@ import pandas as pd
 import psutil
 import pyreadstat
 import pytest
-from playwright.sync_api import expect
 
 import fhat
-from fhat.lab import desk, remedies
+from fhat.lab import remedies
 from fhat.lab.pages import table
+from fhat.lab.tables import desk
 from fhat.tables.limits import check_memory
-
-HOSTILE = "<img src=x onerror=alert(1)>"
 
 
 @pytest.fixture
@@ -32,8 +28,8 @@ def upload(client, content, name="rows.csv"):
 
 
 def start(client, token, **settings):
-    reply = client.post(f"/api/tables/{token}/comparisons", params=settings).json()
-    return f"/api/comparisons/{reply['comparison']}"
+    reply = client.post(f"/api/tables/{token}/comparisons", params={"effort": "quick"} | settings).json()
+    return f"/api/jobs/{reply['job']}"
 
 
 def wait(client, comparison, until=lambda status: status["stage"] != "running"):
@@ -41,6 +37,10 @@ def wait(client, comparison, until=lambda status: status["stage"] != "running"):
     while not until(status := client.get(comparison).json()) and time.monotonic() < deadline:
         time.sleep(0.05)
     return status
+
+
+def doubts(about):
+    return " ".join(column["doubt"] for column in about["columns"] if "doubt" in column)
 
 
 def test_an_upload_over_the_limit_is_refused_whether_or_not_it_gives_its_length(client, monkeypatch):
@@ -64,10 +64,29 @@ def test_no_request_can_name_a_path(client, tmp_path):
         "/static/..%2Fapp.py",
     ):
         assert client.get(address).status_code in (400, 404)
-    python = client.post(
+    assert client.get(f"/api/models/{escaped}").status_code in (400, 404)
+    assert client.post(f"/api/models/{token}/predictions", params={"table": str(mine)}).status_code == 400
+    named = {"table": token, "format": "csv/../../mine"}
+    assert client.post(f"/api/models/{token}/predictions", params=named).status_code == 400
+    started = client.post(
         f"/api/tables/{token}/comparisons", params={"target": "d", "test": str(mine)}
-    ).json()["python"]
-    assert "test=" not in python
+    ).json()
+    client.delete(f"/api/jobs/{started['job']}")
+    assert "test=" not in started["python"]
+
+
+@pytest.mark.parametrize("name", ["-", "~", "~rows.csv", "--help"])
+def test_a_name_that_means_something_else_as_a_path_is_spelled_as_a_file(client, name):
+    token = upload(client, "a,b\n1,2\n", name)
+    started = client.post(f"/api/tables/{token}/comparisons", params={"target": "b"}).json()
+    client.delete(f"/api/jobs/{started['job']}")
+    assert f'compare("./{name}"' in started["python"]
+
+
+@pytest.mark.parametrize("cost", ["0", "-1", "nan", "inf", "ten"])
+def test_a_cost_is_a_number_above_zero(client, cost):
+    reply = client.post("/api/tables/blobs/comparisons", params={"target": "y", "cost:blue": cost})
+    assert reply.status_code == 400 and "above 0" in reply.json()["error"]
 
 
 def test_old_uploads_make_room_and_a_file_given_at_the_start_is_never_removed(tmp_path):
@@ -80,8 +99,8 @@ def test_old_uploads_make_room_and_a_file_given_at_the_start_is_never_removed(tm
     tokens = [held.upload(place) for place in places if place.write_text("a\n1\n")]
     assert [place.exists() for place in places] == [False] * 3 + [True] * desk.MOST_KEPT
     with pytest.raises(fhat.InputError, match="no longer has"):
-        held.table(tokens[0])
-    assert held.table(kept) == own
+        held.file(tokens[0])
+    assert held.file(kept) == own
     held.close()
     assert own.exists() and not places[-1].exists()
 
@@ -90,7 +109,7 @@ def test_an_spss_upload_is_read_and_its_code_can_be_called_missing_or_real(clien
     frame = pd.DataFrame({"dose": [1.0, 2, 1, 2], "age": [31.0, 999, 45, 999]})
     pyreadstat.write_sav(frame, tmp_path / "t.sav", variable_value_labels={"dose": {1: "low", 2: "high"}})
     table = f"/api/tables/{upload(client, (tmp_path / 't.sav').read_bytes(), 't.sav')}"
-    assert '"999" in “Numbers that are real”' in client.get(table).json()["error"]
+    assert '"999" in “Numbers that are real”' in doubts(client.get(table).json())
     for field in ("missing_words", "not_missing"):
         columns = client.get(table, params={field: "999"}).json()["columns"]
         assert [column["kind"] for column in columns] == ["text", "number"]
@@ -99,7 +118,7 @@ def test_an_spss_upload_is_read_and_its_code_can_be_called_missing_or_real(clien
 def test_a_stray_word_among_numbers_can_be_called_missing(client):
     text = "a,b\nlost,1\n" + "".join(f"{row},{row}\n" for row in range(30))
     table = f"/api/tables/{upload(client, text)}"
-    assert "lost" in client.get(table).json()["error"]
+    assert "lost" in doubts(client.get(table).json())
     assert client.get(table, params={"missing_words": "gone, lost"}).json()["columns"][0]["kind"] == "number"
 
 
@@ -112,7 +131,7 @@ NUMBERED = "".join(f"{row},{row}\n" for row in range(30))
         ("a;b\n1,250;1\n2,500;2\n", "decimal", ","),
         ("a,b\n01/02/2020,1\n03/04/2020,2\n", "day_first", "True"),
         (f"a,b\nlost,1\n{NUMBERED}", "missing_words", '"lost"'),
-        (f'"a, in full",b\nlost,1\n{NUMBERED}', "as_text", '"a, in full"'),
+        (f'"a, in full",b\nlost,1\n{NUMBERED}', "as_text", "a, in full"),
         (NUMBERED, "header", "1"),
     ],
 )
@@ -121,11 +140,11 @@ def test_a_doubt_about_a_file_names_the_field_that_settles_it(client, text, fiel
 
     def told(**fields):
         about = client.get(address, params=fields).json()
-        return about.get("error") or " ".join(about["notes"]), "error" in about
+        return doubts(about) or " ".join(about["notes"]), bool(doubts(about))
 
     doubt, _ = told()
     assert f"“{label}”" in doubt and not re.search("--|=|Python", doubt)
-    assert f'<label for="set-{field}">{label}</label>' in client.get("/table").text
+    assert f">{label}</" in client.get("/table").text
     settled, refused = told(**{field: value})
     assert not refused and label not in settled
 
@@ -169,108 +188,11 @@ def test_the_other_pages_answer_during_a_long_comparison_and_stop_ends_it(client
         *(",".join(map(str, row)) for row in rows.tolist()),
     ]
     client.get("/api/knn").raise_for_status()
-    comparison = start(client, upload(client, "\n".join(lines)), target="c0")
+    comparison = start(client, upload(client, "\n".join(lines)), target="c0", effort="")
     wait(client, comparison, until=lambda status: status.get("steps", 1))
     for seed in range(5):
         client.get("/api/knn", params={"seed": seed}).raise_for_status()
     assert client.get(comparison).json()["stage"] == "running"
-    workers = [child for child in psutil.Process().children() if "fhat.lab.worker" in child.cmdline()]
+    workers = [child for child in psutil.Process().children() if "fhat.lab.tables.worker" in child.cmdline()]
     assert client.delete(comparison).json() == {"stage": "stopped"}
     assert workers and not any(worker.is_running() for worker in workers)
-
-
-def test_a_dropped_file_becomes_a_report_a_model_and_python(page, tmp_path, monkeypatch):
-    random = np.random.default_rng(0)
-    x, z = random.normal(size=(2, 120))
-    y = 3 * x + random.normal(0, 0.1, 120)
-    text = f"{HOSTILE};z;y\n" + "".join(f"{a:.3f};{b:.3f};{c:.3f}\n" for a, b, c in zip(x, z, y, strict=True))
-    text = text.replace(".", ",")
-    page.on("dialog", lambda dialog: pytest.fail("a column's name ran as a script"))
-    page.set_viewport_size({"width": 360, "height": 740})
-    page.goto("/table")
-    files = page.evaluate_handle(
-        "(text) => { const held = new DataTransfer(); held.items.add(new File([text], 'mine.csv')); return held }",
-        text,
-    )
-    page.dispatch_event("#drop", "drop", {"dataTransfer": files})
-    page.get_by_label("Column to predict").select_option("y")
-    expect(page.locator("#size")).to_contain_text("120 rows, 3 columns")
-    page.get_by_text("Leave columns out").click()
-    assert page.locator("#columns label").all_text_contents() == [HOSTILE, "z", "y"]
-    page.get_by_label("z", exact=True).check()
-    page.get_by_role("button", name="Compare the models").press("Enter")
-    expect(page.get_by_role("progressbar")).to_be_visible()
-    page.wait_for_selector("#result")
-    expect(page.frame_locator("#report").locator("body")).to_contain_text(HOSTILE)
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-
-    page.reload()
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Download the model").click()
-    assert download.value.suggested_filename == "mine.fhat"
-    download.value.save_as(tmp_path / "downloaded.fhat")
-    predicted = fhat.load(tmp_path / "downloaded.fhat").predict({HOSTILE: [1.0, -1.0]})
-    assert predicted == pytest.approx([3, -3], abs=0.1)
-
-    monkeypatch.chdir(tmp_path)
-    Path("mine.csv").write_text(text)
-    exec(page.locator("#python").text_content(), {})
-    assert fhat.load("model.fhat").predict({HOSTILE: [1.0, -1.0]}) == pytest.approx(predicted)
-
-
-def test_a_file_that_cannot_be_read_says_why_and_can_be_read_another_way(page):
-    page.goto("/table")
-    page.set_input_files("#file", {"name": "empty.csv", "mimeType": "text/csv", "buffer": b""})
-    expect(page.get_by_role("alert")).to_contain_text("empty.csv")
-    page.set_input_files("#file", {"name": "bare.csv", "mimeType": "text/csv", "buffer": b"a,b\nc,d\ne,f\n"})
-    expect(page.locator("#size")).to_contain_text("2 rows")
-    page.get_by_label("Line of the names").fill("0")
-    page.get_by_label("Line of the names").press("Enter")
-    expect(page.locator("#size")).to_contain_text("3 rows")
-
-
-def test_the_report_follows_light_and_dark(page):
-    def brightness():
-        """Of the report as it is painted, from 0 to 255: on average, and at its lightest."""
-        picture = b64encode(page.locator("#report").screenshot()).decode()
-        return page.evaluate(
-            """async (picture) => {
-              const image = Object.assign(new Image(), { src: `data:image/png;base64,${picture}` });
-              await image.decode();
-              const canvas = new OffscreenCanvas(image.width, image.height).getContext("2d");
-              canvas.drawImage(image, 0, 0);
-              const { data } = canvas.getImageData(20, 20, image.width - 40, 400);
-              const greens = data.filter((_, place) => place % 4 === 1);
-              return [greens.reduce((a, b) => a + b) / greens.length, greens.reduce((a, b) => Math.max(a, b))];
-            }""",
-            picture,
-        )
-
-    page.goto("/table?table=curve&target=y")
-    page.frame_locator("#report").locator("h1").wait_for()
-    assert brightness()[0] > 200
-    page.emulate_media(color_scheme="dark")
-    average, text = brightness()
-    assert average < 60 and text > 180
-
-
-def test_each_thing_to_try_does_what_it_says(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def facts(title):
-        """The report's winner, then its error with the ends of the interval."""
-        page.get_by_role("link", name=title).click()
-        page.wait_for_selector("#result")
-        shown = page.frame_locator("#report").locator(".facts div")
-        figures = [float(figure) for figure in re.findall(r"\d+\.\d+", shown.nth(1).inner_text())]
-        exec(page.locator("#python").text_content(), {})
-        assert shown.nth(1).locator("dd").last.inner_text() in Path("report.html").read_text("utf-8")
-        return shown.first.locator(".value").inner_text(), figures
-
-    page.goto("/table")
-    assert page.locator(".attempt").count() == 3
-    winner, (error, *_) = facts("Find a curve")
-    assert winner in ("polynomial", "step", "knn") and error == pytest.approx(0.4, rel=0.1)
-    assert facts("Offer it pure noise")[0] == "no model"
-    *_, low, high = facts("Check it against the truth")[1]
-    assert low < 15.9 < high

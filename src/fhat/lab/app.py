@@ -15,11 +15,11 @@ from starlette.staticfiles import StaticFiles
 
 from fhat.errors import InputError
 from fhat.lab import remedies, shell
-from fhat.lab.desk import Desk
 from fhat.lab.guard import Guard
 from fhat.lab.pages import bias_variance, dimensions, neighbours, train_test
 from fhat.lab.pages.practice import PracticePage
 from fhat.lab.pages.table import TablePage
+from fhat.lab.tables.desk import Desk
 
 EXPLAINERS = (neighbours.PAGE, bias_variance.PAGE, dimensions.PAGE, train_test.PAGE)
 

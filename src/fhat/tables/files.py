@@ -65,6 +65,15 @@ def read_file(source: Any, needs: Needs, block_bytes: int | None) -> Iterator[Ce
         raise InputError(f"{name} was opened with the wrong encoding. Give its path instead.") from None
 
 
+def sheets_of(path: Path) -> list[str]:
+    """The names of a workbook's sheets. Any other file has none."""
+    from fhat.tables.workbook import sheet_names
+
+    with path.open("rb") as opened:
+        file = _File(path.name, opened, path)
+        return sheet_names(file.whole(growth=10)[:], path.name) if format_of(file.head) == "workbook" else []
+
+
 def _name(source: Any) -> str:
     name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
     if not isinstance(name, str | os.PathLike):

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
-from fhat.errors import InputError, suggest
+from fhat.errors import InputError, Note, suggest
 from fhat.tables.columns.cells import Cells, Needs
 from fhat.tables.columns.meaning import Interpreter
 from fhat.tables.columns.refusals import either, refuse_codes
@@ -64,6 +65,26 @@ def batches(
                 raise InputError(f"{cause} than was taken for the rows above. ", either(kind))
         habits = table.habits
         yield table
+
+
+def survey(source: Any, options: ReadOptions = DEFAULTS) -> tuple[Table, dict[str, Note]]:
+    """The table even where columns would stop `read`, and the refusal of each such column.
+
+    Names in `as_text` that the table lacks are passed over.
+    """
+    (cells,) = _cells(source, Needs(options), None)
+    options = replace(options, as_text=[*match(options.as_text, cells.columns).values()])
+    try:
+        return table_of(cells, Needs(options), None), {}
+    except InputError:
+        interpreter, doubts = Interpreter(cells, options, FRESH), {}
+    for name, raw in cells.columns.items():
+        try:
+            column = interpreter.column(name, raw, "text" if name in options.as_text else None)
+            refuse_codes(cells, [column] if column.kind == "number" else [], options.not_missing)
+        except InputError as error:
+            doubts[name] = error.note
+    return table_of(cells, Needs(replace(options, skip=[*doubts])), None), doubts
 
 
 def _cells(source: Any, needs: Needs, block_bytes: int | None) -> Iterator[Cells]:

@@ -63,6 +63,16 @@ def read_sheet(data: bytes, source: str, needs: Needs) -> Cells:
     return cells
 
 
+def sheet_names(data: bytes, source: str) -> list[str]:
+    """Empty if the workbook cannot be opened. Reading it says why."""
+    try:
+        if data.startswith(b"PK"):
+            _checked_members(data, source)
+        return calamine.load_workbook(io.BytesIO(data)).sheet_names
+    except _DAMAGE:
+        return []
+
+
 def _body(rows: Sequence[Sequence[Any]], width: int, places: np.ndarray) -> Body:
     columns, known = {}, dict[int, np.ndarray]()
     for at in range(width):

@@ -1,61 +1,38 @@
-"""Your table: take a file, compare every model on it, and hand back the report and the model."""
+"""Your table: take a file, compare every model on it, and predict with the model."""
 
-import csv
+import json
 import shutil
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import QueryParams
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from fhat.errors import InputError
-from fhat.lab import examples, remedies
-from fhat.lab.desk import Desk
+from fhat.lab import remedies
 from fhat.lab.shell import render
-from fhat.lab.worker import MODEL, REPORT
+from fhat.lab.tables import columns, examples, one_row, settings
+from fhat.lab.tables.desk import Desk
+from fhat.lab.tables.jobs import Order, literal
+from fhat.lab.tables.worker import MODEL, REPORT
 from fhat.present.repeat import Call
+from fhat.tables.files import sheets_of
 from fhat.tables.options import ReadOptions
-from fhat.tables.reading import read
+from fhat.tables.writing import kinds
 
 MOST_BYTES = 500_000_000
+MOST_ROW_BYTES = 5_000_000
 # The report holds the user's text, so it may run nothing and load nothing.
 _INERT = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:"}
 
 
-def _reading(query: QueryParams) -> dict[str, Any]:
-    options: dict[str, Any] = {
-        name: query[name]
-        for name in ("sheet", "header", "separator", "encoding", "decimal")
-        if query.get(name)
-    }
-    if "header" in options:
-        if not options["header"].isdecimal() or len(options["header"]) > 9:
-            raise InputError("The line of the column names is a whole number, or 0 if there is none.")
-        options["header"] = int(options["header"])
-    for name in ("missing_words", "not_missing", "as_text"):
-        if query.get(name):
-            lines = csv.reader(query[name].splitlines(), skipinitialspace=True)  # quotes keep a comma
-            options[name] = [word.strip() for line in lines for word in line]
-    if query.get("day_first"):
-        options["day_first"] = query["day_first"] == "True"
-    return options
-
-
-def _settings(query: QueryParams) -> dict[str, Any]:
-    """Keywords for `compare`. Only these can be set, and none of them is a path."""
-    settings: dict[str, Any] = {"target": query.get("target", "")}
-    settings |= {name: query[name] for name in ("task", "group", "time") if query.get(name)}
-    return settings | ({"drop": query.getlist("drop")} if "drop" in query else {}) | _reading(query)
-
-
-def _python(token: str, name: str, settings: dict[str, Any]) -> str:
-    making, path = (examples.python(token), None) if token in examples.WORLDS else ("", name)
+def _python(token: str, name: str, keywords: dict[str, Any]) -> str:
+    making, path = (examples.python(token), None) if token in examples.WORLDS else ("", literal(name))
     return f"""\
 import fhat
 {making}
-study = {Call.of("compare", path, settings).python()}
+study = {Call.of("compare", path, keywords).python()}
 print(study)
 study.report("{REPORT}")
 study.model.save("{MODEL}")
@@ -94,32 +71,55 @@ class TablePage:
         shutil.rmtree(place.parent, ignore_errors=True)
         return JSONResponse({"error": refusal}, status)
 
+    def identify(self, request: Request) -> Response:
+        """What can be said of a file even if it cannot be read as a table."""
+        path = self.desk.file(request.path_params["table"])
+        model = kinds.MODEL.includes(path)
+        return JSONResponse({"name": path.name, "model": model, "sheets": [] if model else sheets_of(path)})
+
     def describe(self, request: Request) -> Response:
-        path = self.desk.table(request.path_params["table"])
-        table = read(path, ReadOptions.of(_reading(request.query_params)))
-        notes = list(map(remedies.for_page, table.notes))
-        columns = [{"name": name, "kind": column.kind} for name, column in table.columns.items()]
-        return JSONResponse({"name": path.name, "rows": table.rows, "columns": columns, "notes": notes})
+        path = self.desk.file(request.path_params["table"])
+        return JSONResponse(columns.describe(path, ReadOptions.of(settings.reading(request.query_params))))
 
     def compare(self, request: Request) -> Response:
-        path, settings = self.desk.table(request.path_params["table"]), _settings(request.query_params)
-        python = _python(request.path_params["table"], path.name, settings)
-        return JSONResponse({"comparison": self.desk.compare(path, settings), "python": python})
+        token, keywords = request.path_params["table"], settings.comparing(request.query_params)
+        path = self.desk.file(token)
+        job = self.desk.start(Order("compare", path, keywords))
+        return JSONResponse({"job": job, "python": _python(token, path.name, keywords)})
+
+    def model(self, request: Request) -> Response:
+        return JSONResponse(one_row.form(one_row.opened(self.desk.model(request.path_params["model"]))))
+
+    async def row(self, request: Request) -> Response:
+        path, body = self.desk.model(request.path_params["model"]), bytearray()
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MOST_ROW_BYTES:
+                raise InputError(f"A row may hold up to {MOST_ROW_BYTES // 10**6} MB. Shorten its values.")
+        try:
+            values = json.loads(body, parse_int=float)
+        except (ValueError, RecursionError):
+            values = None
+        return JSONResponse(await run_in_threadpool(lambda: one_row.answer(one_row.opened(path), values)))
+
+    def predict(self, request: Request) -> Response:
+        model, query = self.desk.model(request.path_params["model"]), request.query_params
+        keywords = {"model": str(model)} | settings.predicting(query)
+        order = Order("predict", self.desk.file(query.get("table", "")), keywords)
+        return JSONResponse({"job": self.desk.start(order)})
 
     def status(self, request: Request) -> Response:
-        comparison = self.desk.comparison(request.path_params["comparison"])
+        job = self.desk.job(request.path_params["job"])
         if request.method == "DELETE":
-            comparison.stop()
-        return JSONResponse(comparison.status)
+            job.stop()
+        return JSONResponse(job.status)
 
     def result(self, request: Request) -> Response:
-        comparison = self.desk.comparison(request.path_params["comparison"])
-        file = {"report": REPORT, "model": MODEL}.get(request.path_params["part"])
-        if file is None or comparison.status["stage"] != "finished":
-            raise InputError("A comparison has a report and a model, once it has finished.")
-        path = comparison.folder / file
-        name = comparison.table.stem + path.suffix
-        kind = "inline" if file == REPORT else "attachment"
+        job = self.desk.job(request.path_params["job"])
+        path = job.result(request.path_params["part"])
+        stem = job.order.table.stem
+        name = stem + path.suffix if path.name in (REPORT, MODEL) else f"{stem}-{path.name}"
+        kind = "inline" if path.name == REPORT else "attachment"
         return FileResponse(path, headers=_INERT, filename=name, content_disposition_type=kind)
 
     def routes(self) -> list[Route]:
@@ -127,7 +127,11 @@ class TablePage:
             Route("/table", self.page),
             Route("/api/tables", self.upload, methods=["POST"]),
             Route("/api/tables/{table}", self.describe),
+            Route("/api/tables/{table}/file", self.identify),
             Route("/api/tables/{table}/comparisons", self.compare, methods=["POST"]),
-            Route("/api/comparisons/{comparison}", self.status, methods=["GET", "DELETE"]),
-            Route("/api/comparisons/{comparison}/{part}", self.result),
+            Route("/api/models/{model}", self.model),
+            Route("/api/models/{model}/row", self.row, methods=["POST"]),
+            Route("/api/models/{model}/predictions", self.predict, methods=["POST"]),
+            Route("/api/jobs/{job}", self.status, methods=["GET", "DELETE"]),
+            Route("/api/jobs/{job}/{part}", self.result),
         ]

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from fhat import worlds
-from fhat.lab.desk import Desk
+from fhat.lab.tables.desk import Desk
 
 _ROWS = 400
 # Each world, and the Python that makes it: an example's file is on nobody's disk but the lab's.
