@@ -41,4 +41,4 @@ def test_a_draw_shows_a_drift_and_warns_of_clumps_that_it_cannot_hold(client, pa
         fhat.compare(parted(tables()[own], 2), "y", models=["linear"]) for own in ("date", "clumps")
     )
     assert drifting.meant_for == "later rows"
-    assert "tight clumps" in clumped.model.cautions[0]
+    assert "near copies" in clumped.model.cautions[0]

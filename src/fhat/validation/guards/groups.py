@@ -16,9 +16,10 @@ IDENTIFIED = 0.9
 """The inputs identify a group if a row's nearest neighbour is this often in it. Ordinary tables reach about 0.7."""
 NOTICEABLE, STRONG = 0.1, 0.3
 """Shares of the variance that are due to the groups."""
+UNLIKE = "new rows that are not near copies of the table's"
 UNTIED = Note(
-    "Rows come in tight clumps, as repeated measurements or near copies do. On a cluster fhat cannot keep those "
-    "together, so the error is too good for rows from a new clump. Name the column that they share in ",
+    "Many rows are near copies of others, as repeated measurements are. On a cluster fhat cannot keep those "
+    f"together, so the error is too good for {UNLIKE}. Name a column that they share in ",
     Keyword("group"),
     ".",
 )
@@ -138,11 +139,13 @@ def by_likeness(data: Dataset, whole: Probe, may_drop: bool) -> Dataset:
     if found is not None and (tied := data.tied(found[places])) is not None:
         if tight:
             said = (
-                f"The rows fall into {found.max() + 1:,} tight clumps, as repeated measurements or near copies do. "
-                "Each was taken as a group, and errors are for rows from new ones."
+                f"The rows fall into {found.max() + 1:,} sets of near copies, as repeated measurements do. "
+                "Each set was taken as a group, and errors are for rows that belong to none."
             )
-            return tied.finding(Note(said, UNRELATED), "rows from a new clump")
-        data = data.doubting(Doubt("rows like the table's", "rows from a new clump of alike rows", tied))
+            return tied.finding(Note(said, UNRELATED), UNLIKE)
+        data = data.doubting(
+            Doubt("new rows like the table's, many of which have near copies in it", UNLIKE, tied)
+        )
     elif tight:
         return data.cautioning(UNTIED)
     shares = {
