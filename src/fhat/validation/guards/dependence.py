@@ -81,4 +81,6 @@ def other_errors(data: Dataset, findings: Findings, progress: Progress) -> Itera
             split = doubt.data if name is None or by_place else apart(data, name)
             error = _error(split, candidate, findings.ranked_by, progress)
             if error.estimate > CLEARLY * findings.error.estimate and error.low > findings.error.low:
-                yield OtherError(doubt.usual, doubt.other, error, doubt.remedy)
+                fewer = split.problem.schema.kinds != data.problem.schema.kinds
+                other = f"{doubt.other}, with that column left out" if fewer else doubt.other
+                yield OtherError(doubt.usual, other, error, doubt.remedy)
