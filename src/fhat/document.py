@@ -63,9 +63,10 @@ class Fact:
 
 @dataclass(frozen=True)
 class Facts:
-    """Headline figures: labelled lines in a terminal, and large cards in HTML."""
+    """Labelled lines. HTML sets `large` ones as cards, so their values should be short."""
 
     facts: Sequence[Fact]
+    large: bool = True
 
 
 @dataclass(frozen=True)

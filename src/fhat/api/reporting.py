@@ -1,15 +1,19 @@
 """A study's figures, and the call that repeats it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from fhat.api.model import Model
 from fhat.document import Block, Document
 from fhat.errors import no_such
 from fhat.explain.inspection import Inspection
+from fhat.models.protocol.fitted import Fitted
 from fhat.present.repeat import Call
 from fhat.present.study import document as study_document
+from fhat.validation.unseen.predictions import Unseen
 
 if TYPE_CHECKING:
     from fhat.api.study import Study
@@ -52,12 +56,37 @@ def call_of(study: "Study") -> Call:
     )
 
 
-def _winner(study: Any) -> Inspection | None:
-    return study.inspect() if getattr(study, "problem", None) is not None else None
+@dataclass(frozen=True, eq=False)
+class _Sources:
+    findings: Any
+    """A Study."""
+
+    @property
+    def without(self) -> "_Sources | None":
+        study = self.findings
+        return _Sources(study.without) if study.uses_giveaways and study.without else None
+
+    @property
+    def dropped(self) -> tuple[str, ...]:
+        return tuple(name for name in self.findings.setup.request.drop if name not in self.findings.giveaways)
+
+    def looked(self) -> Inspection | None:
+        return None if self.findings.problem is None else self.findings.inspect()
+
+    def unseen(self) -> Unseen | None:
+        rehearsal = self.findings.model.rehearsal
+        return self.findings.on_test or (rehearsal and rehearsal.unseen)
+
+    def counts(self) -> np.ndarray:
+        rehearsal, classes = self.findings.model.rehearsal, len(self.findings.classes)
+        return (
+            np.bincount(rehearsal.problem.rows.target, minlength=classes) if rehearsal else np.ones(classes)
+        )
+
+    def fitted(self) -> Fitted:
+        return replace(self.findings.model.fitted, record=self.findings.model.record)
 
 
 def document(study: "Study", repeat: Sequence[Block] = ()) -> Document:
     """`repeat` says how to get the study again, if not by its own call."""
-    return study_document.document(
-        study, _winner, study.model.summary, lambda: repeat or call_of(study).blocks()
-    )
+    return study_document.document(_Sources(study), lambda: repeat or call_of(study).blocks())

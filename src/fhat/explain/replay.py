@@ -11,6 +11,7 @@ import numpy as np
 from fhat.design.problem import Problem
 from fhat.design.rows import Rows
 from fhat.design.schema import Schema
+from fhat.models.blend import Blended
 from fhat.models.protocol.fitted import predict
 from fhat.models.protocol.path import Path
 from fhat.numerics import threads
@@ -138,6 +139,15 @@ class Replay:
     def cost(self) -> float:
         """Roughly the nanoseconds that one prediction takes. Sample sizes follow this, not a clock."""
         return self.path.cost(self.schema.layout)
+
+    @property
+    def fit_cost(self) -> float:
+        """Roughly the nanoseconds of one fresh fit. A blend's is its members'."""
+        candidate, rows, layout = self.curve.candidate, len(self.plan.order), self.schema.layout
+        members = (
+            [own.candidate for own in candidate.shares] if isinstance(candidate, Blended) else [candidate]
+        )
+        return sum(own.family.cost(own.shape(rows, layout)) for own in members)
 
     @property
     def place(self) -> int:

@@ -243,8 +243,8 @@ def _aliasing(names: list[str]) -> str:
         return ""
     it, are = ("it", "is") if len(names) == 1 else ("each", "are")
     return (
-        f"{quoted(names)} {are} not estimable (aliased): in these rows {it} can be worked out from the terms "
-        "before it, whose coefficients include its effect. Predictions are not harmed."
+        f"{quoted(names)} {are} not estimable: in these rows {it} can be worked out from earlier "
+        "terms, whose coefficients include its effect. Predictions are not harmed."
     )
 
 

@@ -40,6 +40,13 @@ def roc_curve(member: np.ndarray, probability: np.ndarray) -> Roc:
     return Roc(rising[::-1][kept], caught[kept], false_alarms[kept], area)
 
 
+def found_in_top(member: np.ndarray, probability: np.ndarray, share: float) -> float:
+    """The share of the class that is in this share of the rows, taken from the top. Tied rows are taken evenly."""
+    places = np.unique(-probability, return_inverse=True)[1]
+    rows, members = (np.append(0, np.cumsum(np.bincount(places, own))) for own in (None, member))
+    return float(np.interp(share * rows[-1], rows, members) / members[-1])
+
+
 @dataclass(frozen=True, eq=False)
 class Calibration:
     """For each band of predicted probability that holds any rows, from the lowest."""

@@ -1,9 +1,11 @@
 """One plain sentence for each coefficient. Each describes the rows, and claims no cause."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from math import prod
 
 import numpy as np
 
@@ -37,6 +39,8 @@ class _Reader:
     """Whether the coefficients multiply the outcome, as they do odds and counts."""
     outcome: str
     """What the coefficients add to, or for odds multiply."""
+    strides: Mapping[str, float]
+    """For a numeric column, the rise in it to speak of, if that is not 1."""
 
     @cached_property
     def uses(self) -> Counter[int]:
@@ -95,6 +99,10 @@ class _Reader:
                 f'"{variable.name}" is {_at(variable, level)}{against}'
                 for level in variable.levels[not full :]
             ]
+        if (stride := self.strides.get(variable.name, 1)) != 1:
+            later = self.schema.kinds[variable.name] == "date"
+            rise = f"{stride:,g} days later" if later else f"higher by {stride:,.12g}"
+            return [f'"{variable.name}" is {rise}']
         unit = "a day later" if self.schema.kinds.get(variable.name) == "date" else "higher by 1"
         return [f'"{label}" is {unit}' for label in variable.labels(full)]
 
@@ -111,6 +119,7 @@ class _Reader:
     def term(self, term: Term, values: np.ndarray) -> list[str]:
         variables, verb = [self.design.variables[place] for place, _ in term], "are" if self.odds else "is"
         first, labels = variables[0], self.design.labels(term)
+        values = values * prod(self.strides.get(own.name, 1) for own in variables)
         if bent := self.bent(term):
             source = self.schema.numbers[_sources(bent[0])[0]].name
             part = f'is one part of the curve in "{source}", and means little by itself.'
@@ -146,8 +155,20 @@ class _Reader:
         ]
 
 
-def readings(fitted: Fitted, found: Coefficients) -> list[str]:
-    """In the order of the coefficient table's rows."""
+def _strides(fitted: Fitted, design: Design) -> dict[str, float]:
+    """For each plain numeric term, a power of ten that is a fair part of its range."""
+    plain = {own.name for own in design.variables if type(own) is Number}
+    ranges = zip(fitted.schema.number_names, (fitted.high - fitted.low).tolist(), strict=True)
+    return {
+        name: 10 ** np.floor(np.log10(own / 4))
+        for name, own in ranges
+        if name in plain and own > 0 and not 1 <= own < 40
+    }
+
+
+def readings(fitted: Fitted, found: Coefficients, in_round_steps: bool = False) -> list[str]:
+    """In the order of the coefficient table's rows. They speak of a rise of 1 in a number, or of a round step."""
+    strides = _strides(fitted, found.design) if in_round_steps else {}
     design, target, table = found.design, fitted.schema.target, coefficient_table(found)
     odds, counts, sentences = adds_log_odds(Core.of(fitted)), adds_logs(Core.of(fitted)), []
     in_curve = np.zeros(design.width, bool)
@@ -160,14 +181,17 @@ def readings(fitted: Fitted, found: Coefficients) -> list[str]:
             outcome = f'the expected counts of "{target.name}"' + " for each unit of exposure" * bool(
                 design.offset
             )
-        reader, values = _Reader(fitted.schema, design, odds or counts, outcome), np.nan_to_num(estimates)
+        reader, values = (
+            _Reader(fitted.schema, design, odds or counts, outcome, strides),
+            np.nan_to_num(estimates),
+        )
         sentences += [reader.intercept(values[0])] if design.intercept else []
         for term, span in zip(design.terms, design.spans, strict=True):
             sentences += reader.term(term, values[span])
             in_curve[span] = bool(reader.bent(term))
     for row, name in enumerate(table["term"]):
         if np.isnan(table["estimate"][row]):
-            sentences[row] = f'"{name}" cannot be told apart from the terms before it.'
+            sentences[row] = f'"{name}" cannot be told apart from other terms.'
         elif table["estimate"][row] == 0 and found.withheld and (row % design.width or not design.intercept):
             sentences[row] = f'"{name}" plays no part.'
         elif found.separated:

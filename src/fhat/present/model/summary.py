@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from fhat.design.formula.splines import Knotted
-from fhat.design.formula.variables import Poly
 from fhat.document import Bullets, Document, Grid
 from fhat.errors import counted, quoted
 from fhat.inference import tables
@@ -31,8 +29,6 @@ class Summary(Shown):
     withheld: str
     """Why there are no tests. Empty if there are, or if there are no coefficients."""
     cautions: list[str]
-    powers: bool = False
-    """Whether an input comes as several powers, which make one curve together."""
 
 
 def heading(fitted: Fitted) -> str:
@@ -161,7 +157,4 @@ def summarise(fitted: Fitted, record: Record) -> Summary:
         Bullets(told, "What the coefficients say of these rows (a link need not be a cause)"),
         notes(fitted),
     ]
-    powers = any(
-        isinstance(own, Poly | Knotted) and len(own.labels(False)) > 1 for own in found.design.variables
-    )
-    return Summary(Document(blocks), table, sentences, known, found.withheld, list(found.cautions), powers)
+    return Summary(Document(blocks), table, sentences, known, found.withheld, list(found.cautions))

@@ -35,7 +35,7 @@ def does(findings: Findings, error: Estimate) -> str:
     return (
         f"picks the wrong class {size} ({span}) of the time"
         if findings.classes
-        else f"is typically off by {size} ({span})"
+        else f"has an RMSE of {size} ({span})"
     )
 
 

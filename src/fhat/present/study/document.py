@@ -1,19 +1,19 @@
-"""A comparison's document: the answer, the evidence, what was done to the data, and how to repeat it."""
+"""A comparison's document: the answer and how to act on it, then the evidence and what was done to the data."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 
-from fhat.document import Block, Bullets, Document, Figure, Grid, Medium, Only, Section
+from fhat.document import Block, Bullets, Code, Document, Figure, Folded, Grid, Medium, Only, Section
 from fhat.errors import Keyword, Note, Remedy, counted, listing, quoted
 from fhat.explain.inspection import Inspection
 from fhat.plain import left_out, number, percent, setting
-from fhat.present.model.summary import Summary
 from fhat.present.study import answer, cautions
+from fhat.present.study.result import found_something, sought
+from fhat.present.study.sources import Sources
 from fhat.validation.findings import Findings
 from fhat.validation.selection import Standing
 
-Inspect = Callable[[Findings], Inspection | None]
-"""Looks inside a comparison's winner, which takes refits. None where the rows are not in memory."""
-LEADERS = 5
+LEADERS, MOST_OPEN = 5, 8
 SCORES: dict[str, tuple[str, Callable[[float], str]]] = {
     "mse": ("CV RMSE", lambda score: number(score**0.5)),
     "brier": ("Brier", "{:.4f}".format),
@@ -100,28 +100,39 @@ def _comparison(findings: Findings) -> list[Block]:
     if findings.best.dial and findings.used is findings.best:
         tried += f"First came {answer.winner(findings, explained=True)}. "
     mse = "" if findings.classes else "MSE is the mean squared error, and RMSE its square root."
+    table = _standings(findings, _in_full, f"{mse} {WINS}".strip(), findings.standings)
     return [
         Only(Medium.TERMINAL, lambda: [_leaders(findings), f"{_method(findings)} {WINS}"]),
-        Only(Medium.PAGE, lambda: [tried + _method(findings)]),
+        Only(Medium.PAGE, lambda: [tried + answer.too_close(findings), _method(findings)]),
         Only(Medium.HTML, lambda: [_curves(findings)]),
         Only(Medium.PAGE, lambda: [_models(findings)]),
         Only(
-            Medium.HTML, lambda: [_standings(findings, _in_full, f"{mse} {WINS}".strip(), findings.standings)]
+            Medium.HTML,
+            lambda: [table if len(table.rows) <= MOST_OPEN else Folded("Every model's figures", [table])],
         ),
     ]
 
 
-def _without(findings: Findings, inspect: Inspect) -> Iterator[Block]:
-    """The comparison without the columns that give the answer away, if there are any."""
-    from fhat.present.study.winner import inputs
+def _focus(sources: Sources) -> str | None:
+    """The class to follow in the figures: the one that is sought, or else the second of two."""
+    classes = sources.findings.classes
+    place = sought(sources.findings, sources.counts()) if classes else None
+    return classes[place] if place is not None else classes[1] if len(classes) == 2 else None
 
-    if (without := findings.without) is None or not findings.uses_giveaways:
+
+def _inputs(sources: Sources) -> Iterable[Block]:
+    from fhat.present.study.inputs import inputs
+
+    if not found_something(sources.findings):
+        return ["No model is clearly better than guessing, so whatever one relies on may be noise."]
+    return [] if (looked := sources.looked()) is None else inputs(looked, _focus(sources))
+
+
+def _without(sources: Sources) -> Iterator[Block]:
+    """The comparison without the columns that give the answer away, if the model uses any."""
+    if (without := sources.without) is None:
         return
-    blocks: list[Block] = [(_curves(without), _models(without))]
-    if answer.found_something(without):
-        looked = inspect(without)
-        blocks = [answer.too_close(without), *blocks, *(inputs(looked) if looked else [])]
-    names, them = findings.giveaways, cautions.them(findings.giveaways)
+    names, them = sources.findings.giveaways, cautions.them(sources.findings.giveaways)
     closing = Note(
         f"The rest of this report, and the model that fhat returns, use {quoted(names)}.",
         Remedy(
@@ -130,47 +141,91 @@ def _without(findings: Findings, inspect: Inspect) -> Iterator[Block]:
             ".",
         ),
     )
-    yield Section(f"Without {quoted(names, 3)}", [*blocks, closing])
+    yield Section(f"Without {quoted(names, 3)}", [*_inputs(without), _models(without.findings), closing])
 
 
-def document(
-    findings: Findings,
-    inspect: Inspect,
-    summary: Callable[[], Summary],
-    repeat: Callable[[], Iterable[Block]],
-) -> Document:
-    """Only a page asks for what the three functions give."""
+def _use(findings: Findings) -> Iterator[Block]:
+    if not found_something(findings):
+        return
+    gives = "its class and each class's chance" if findings.classes else "a prediction with its 90% interval"
+    yield (
+        f"Save the model as model.fhat, and give it a table of new rows with {quoted(findings.features, 12)}. "
+        f"Each row gets {gives}, and the three inputs that moved it most:"
+    )
+    yield Code(
+        f"fhat predict model.fhat new.csv{'' if findings.classes else ' --interval 0.9'} --why --out answers.xlsx"
+    )
+    yield "Or in Python:"
+    first = "predict_proba" if findings.classes else "intervals"
+    level = "" if findings.classes else ", level=0.9"
+    yield Code(
+        f'model = fhat.load("model.fhat")\nmodel.{first}("new.csv"{level})\nmodel.explain("new.csv", row=0)'
+    )
 
-    def section(title: str, blocks: list[Block]) -> Section:
-        names = quoted(findings.giveaways, 3)
-        return Section(f"With {names}: {title.lower()}" if findings.uses_giveaways else title, blocks)
 
-    def inside_winner() -> Iterator[Block]:
-        from fhat.present.study.winner import sections
-
-        return (section(*each) for each in sections(findings, inspect(findings), summary()))
-
-    size = f"{counted(findings.rows, 'row')} and {counted(len(findings.features), 'input')}"
-    used = f"Used {size}" + (f": {quoted(findings.features, 30)}." if findings.features else ".")
-    used += " Any scaling and filling was learned again in each fold, from its training rows alone."
-    by_reason: dict[str, list[str]] = {}
+def _notes(sources: Sources) -> Bullets:
+    findings, by_reason = sources.findings, dict[str, list[str]]()
     for model, why in findings.skipped.items():
         by_reason.setdefault(why, []).append(model)
     skipped = [Note(f"Skipped {listing(models)}: ", why, ".") for why, models in by_reason.items()]
-    notes = Bullets([*left_out(findings.excluded), *findings.notes, *skipped], "Notes")
+    return Bullets([*left_out(findings.excluded), *findings.notes, *skipped], "Notes")
+
+
+def _data(sources: Sources, size: str) -> Iterator[Block]:
+    features = sources.findings.features
+    yield (
+        f"Used {size}{f': {quoted(features, 30)}' if features else ''}. Any scaling and filling was learned again "
+        "in each fold, from its training rows alone."
+    )
+    if sources.dropped:
+        yield f"Left out as you asked: {quoted(sources.dropped, 30)}."
+
+
+def document(sources: Sources, repeat: Callable[[], Iterable[Block]]) -> Document:
+    findings = sources.findings
+    size = f"{counted(findings.rows, 'row')} and {counted(len(findings.features), 'input')}"
+
+    def section(title: str, blocks: Iterable[Block]) -> Section:
+        names = quoted(findings.giveaways, 3)
+        return Section(f"With {names}: {title.lower()}" if findings.uses_giveaways else title, list(blocks))
+
+    def misses_to_show() -> Inspection | None:
+        return (
+            None if findings.used is findings.guessing or answer.nearly_exact(findings) else sources.looked()
+        )
+
+    def for_acting() -> Iterator[Block]:
+        from fhat.present.study.mistakes import mistakes
+
+        yield from _without(sources)
+        yield section("What matters, and how", _inputs(sources))
+        if looked := misses_to_show():
+            yield section("Where it goes wrong", mistakes(looked, _focus(sources), found_something(findings)))
+        yield section("How to use it", _use(findings))
+
+    def evidence() -> Iterator[Block]:
+        from fhat.present.study.mistakes import chances, more_rows
+        from fhat.present.study.terms import coefficients
+
+        if not found_something(findings):
+            return
+        yield section("The model's coefficients", coefficients(sources.fitted(), sources.looked()))
+        if looked := misses_to_show():
+            yield section("How good its chances are", chances(looked, _focus(sources)))
+            yield section("Would more rows help?", more_rows(looked))
+
     return Document(
         title=f"Predicting {findings.target}",
         subtitle=f"{size} from {findings.source}",
-        answer=[
-            Only(Medium.TERMINAL, lambda: answer.in_lines(findings)),
-            Only(Medium.NOTEBOOK, lambda: answer.in_prose(findings)),
-            Only(Medium.PAGE, lambda: answer.in_prose(findings, inspect(findings))),
-        ],
+        answer=[Only(medium, partial(answer.opening, sources, medium)) for medium in Medium],
         blocks=[
-            Only(Medium.PAGE, lambda: _without(findings, inspect)),
+            Only(Medium.PAGE, for_acting),
             section("How the models compare", _comparison(findings)),
-            Only(Medium.PAGE, inside_winner),
-            Section("What was done to the data", [Only(Medium.PAGE, lambda: [used]), notes]),
+            Only(Medium.PAGE, evidence),
+            Section(
+                "What was done to the data",
+                [Only(Medium.PAGE, lambda: _data(sources, size)), _notes(sources)],
+            ),
             Section("How to repeat this", [Only(Medium.PAGE, repeat)]),
         ],
     )

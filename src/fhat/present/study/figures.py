@@ -141,9 +141,8 @@ def effects(looked: Inspection, feature: str | None = None, positive: Any = None
     return _draw(found.feature, _shown(looked, found, positive), bool(looked.replay.schema.layout.classes))
 
 
-def effect_panels(looked: Inspection, groups: list[tuple[str, ...]], positive: Any = None) -> list[Chart]:
+def effect_panels(looked: Inspection, found: list[Effect], positive: Any = None) -> list[Chart]:
     """On one scale, so that a flat line looks flat."""
-    found = [effect(looked.replay, *names) for names in groups]
     shown = [_shown(looked, each, positive) for each in found]
     span = (min(float(each[1].min()) for each in shown), max(float(each[1].max()) for each in shown))
     share = bool(looked.replay.schema.layout.classes)

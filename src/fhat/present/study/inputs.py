@@ -1,0 +1,113 @@
+"""The part of a comparison's report that says which inputs matter, and how."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fhat.document import Block, Bullets, Figure, Panels
+from fhat.errors import quoted
+from fhat.explain.effects import Effect, effect
+from fhat.explain.inspection import Inspection
+from fhat.plain import figure, number, percent
+from fhat.present.figures import theme
+from fhat.present.study import answer, figures, rule_figure
+from fhat.tables.columns.levels import spelled_day
+
+MOST_EFFECTS, MOST_TOLD = 6, 4
+STRONG = 0.01
+"""An interaction is shown if it makes this share of the predictions' variance."""
+
+
+def _importance(looked: Inspection) -> Figure:
+    found, most = looked.importances, figures.MOST_INPUTS
+    some = f" These are the first {most} of {len(found.inputs):,}." * (len(found.inputs) > most)
+    together = " Inputs that say nearly the same thing are shuffled as one." * (
+        len(looked.groups) < len(looked.features)
+    )
+    return Figure(
+        figures.importance(looked),
+        "Further right, the model needs an input more: it does that much worse on unseen rows when the input is "
+        f"shuffled. The lines are 95% intervals, and grey could be chance.{together}{some}",
+    )
+
+
+def _in_words(looked: Inspection, found: Effect, others: tuple[str, ...], focus: str | None) -> str:
+    """Where the average prediction is lowest and highest. Empty for several classes with none to follow."""
+    target, feature = looked.replay.schema.target, found.feature
+    if len(found.grid) < 2 or (target.levels and focus is None):
+        return ""
+    values = found.values[:, target.levels.index(focus) if focus else 0]
+    what, show = (f'the chance of "{focus}"', percent) if focus else (f'"{target.name}"', number)
+    low, high = int(values.argmin()), int(values.argmax())
+    if feature.coded:
+        counts = np.bincount(looked.replay.problem.rows.codes[looked.replay.schema.texts.index(feature)])
+        shown = np.argsort(-counts[found.grid], kind="stable")[: figures.MOST_LEVELS]
+        low, high = shown[values[shown].argmin()], shown[values[shown].argmax()]
+        ends = (f'{show(values[at])} where "{feature.name}" is "{found.levels[at]}"' for at in (high, low))
+        return f"On average {what} is {', and '.join(ends)}."
+    spell = spelled_day if feature.kind == "date" else lambda value: figure(value, 3)
+    name = f'"{feature.name}"' + (f" (and with it {quoted(others, 3)})" if others else "")
+    if abs(values[-1] - values[0]) > 0.8 * np.ptp(values):
+        how = f"{'rises' if values[-1] > values[0] else 'falls'} from {show(values[0])} to {show(values[-1])}"
+        return f"As {name} goes from {spell(found.grid[0])} to {spell(found.grid[-1])}, {what} {how}."
+    return (
+        f"On average {what} is highest, at {show(values[high])}, where {name} is {spell(found.grid[high])}, and "
+        f"lowest, at {show(values[low])}, where it is {spell(found.grid[low])}."
+    )
+
+
+def _interaction(looked: Inspection, focus: str | None) -> Iterator[Block]:
+    clear = {each.features for each in looked.importances.inputs if each.clear}
+    if len(clear) < 2 or (looked.replay.schema.target.levels and focus is None):
+        return
+    strong = (own for own in looked.interactions if own.share >= STRONG and {own.first, own.second} <= clear)
+    if (pair := next(strong, None)) is not None:
+        kinds = looked.replay.schema.kinds
+        along, by = sorted(
+            (pair.first[0], pair.second[0]), key=lambda name: kinds[name] in ("text", "boolean")
+        )
+        yield Figure(
+            figures.interactions(looked, along, by, focus),
+            f'Two inputs act together: the effect of "{along}" depends on "{by}". This is the strongest such pair.',
+        )
+
+
+def inputs(looked: Inspection, focus: str | None) -> Iterator[Block]:
+    """`focus` is the class whose chance to follow."""
+    replay, groups = looked.replay, looked.groups
+    if rule_figure.can_draw(replay):
+        some = f"{theme.MOST_POINTS:,} of " * (len(replay.problem.rows) > theme.MOST_POINTS)
+        what = "The background" if replay.schema.layout.numbers == 2 else "A line"
+        yield Figure(
+            figures.fit(looked), f"{what} is the model's prediction, and the dots are {some}the rows."
+        )
+        if len(looked.features) == 1:
+            return
+    if not looked.importances_are_quick:
+        yield (
+            f"Shuffling each of {len(looked.features):,} inputs in turn is slow for this model, so it is left out "
+            "here. In Python, study.importance() does it."
+        )
+        return
+    several = len(looked.features) > 1
+    if several:
+        yield f"The model {answer.what_matters(looked)}. That describes the model, and not cause and effect."
+        groups = [each.features for each in looked.importances.inputs if each.clear][:MOST_EFFECTS]
+    found = [effect(replay, *group) for group in groups]
+    told = (
+        _in_words(looked, own, group[1:], focus)
+        for own, group in zip(found[:MOST_TOLD], groups, strict=False)
+    )
+    yield Bullets(list(filter(None, told)))
+    if several:
+        yield _importance(looked)
+    levels = max((len(own.grid) for own in found if own.feature.coded), default=0)
+    cut = levels > figures.MOST_LEVELS or (
+        focus is None and replay.schema.layout.classes > figures.MOST_CLASSES
+    )
+    yield Panels(
+        figures.effect_panels(looked, found, focus) if found else [],
+        "The average prediction when one input is set to each value, and the others stay as they are."
+        + " Of many levels or classes, only the commonest are shown." * cut,
+    )
+    yield from _interaction(looked, focus)

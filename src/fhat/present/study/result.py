@@ -1,0 +1,193 @@
+"""How good a compared model is, in the terms that suit its problem: a number, a rare class, or classes alike."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fhat.document import Fact
+from fhat.errors import Keyword, Note, Remedy
+from fhat.plain import number, percent
+from fhat.present.model.decision import chance, cutoff, rule
+from fhat.present.study import cautions
+from fhat.validation.confusion import found_in_top, roc_curve
+from fhat.validation.findings import Findings
+from fhat.validation.unseen.predictions import Unseen
+
+RARE = 0.25
+TOP = 0.1
+
+
+def found_something(findings: Findings) -> bool:
+    """Without this there is no pattern to explain, and whatever the winner leans on may be noise."""
+    return findings.beats_baseline or findings.outranks_baseline
+
+
+def sought(findings: Findings, counts: np.ndarray) -> int | None:
+    """The class that the user is looking for: the one named, the dearest to miss, or the rare one of two."""
+    decision = findings.decision
+    if decision.positive is not None:
+        return decision.positive
+    if decision.costs.count(dearest := max(decision.costs, default=0.0)) == 1:
+        return decision.costs.index(dearest)
+    return int(np.argmin(counts)) if len(counts) == 2 and counts.min() < RARE * counts.sum() else None
+
+
+def _whole(share: float) -> str:
+    return f"{share:.0%}" if share in (0, 1) or 0.01 <= share <= 0.99 else percent(share)
+
+
+@dataclass(frozen=True)
+class Screening:
+    """How well one class is found among unseen rows."""
+
+    place: int
+    share: float
+    caught: float
+    right: float | None
+    """The share of the flags that are right. None if no row is flagged."""
+    auc: float
+    in_top: float
+    """The share of the class that lies in the tenth of the rows with the highest chances."""
+
+    @staticmethod
+    def of(findings: Findings, unseen: Unseen, place: int) -> "Screening | None":
+        member, chances = unseen.truth == place, unseen.values[:, place]
+        if member.all() or not member.any():
+            return None
+        flagged = findings.decision.choose(unseen.values) == place
+        right = float(member[flagged].mean()) if flagged.any() else None
+        area, in_top = roc_curve(member, chances).area, found_in_top(member, chances, TOP)
+        return Screening(place, float(member.mean()), float(flagged[member].mean()), right, area, in_top)
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    findings: Findings
+    screening: Screening | None = None
+    guessing_miss: float | None = None
+    """The median miss of always predicting the average."""
+
+    @property
+    def _name(self) -> str:
+        assert self.screening is not None
+        return f'"{self.findings.classes[self.screening.place]}"'
+
+    def _number_lines(self) -> list[Fact]:
+        findings, error = self.findings, self.findings.error
+        size, span = cautions.shown(findings, error)
+        if findings.median_miss is None:
+            said = (
+                f'the RMSE, a kind of average miss, is {size} ({span}), in the units of "{findings.target}".'
+            )
+        elif error.heavy_tail:
+            said = f"{cautions.median(findings)}. {cautions.heavy_tail(findings)}."
+        else:
+            said = f"{cautions.median(findings)}. The RMSE, which gives large misses more weight, is {size} ({span})."
+        said += "" if error.heavy_tail else f" Its square, the MSE, is {number(error.estimate)}."
+        median = "" if self.guessing_miss is None else f"a median miss of {number(self.guessing_miss)} and "
+        guess = f"always predicting the average has {median}an RMSE of {number(findings.baseline**0.5)}."
+        return [Fact("On new rows", said), Fact("Baseline", guess)]
+
+    def _flags(self, found: Screening) -> str:
+        findings, name = self.findings, self._name
+        above = cutoff(findings.decision, found.place, len(findings.classes))
+        where = (
+            ""
+            if above is None or findings.decision.chooses
+            else f" where its chance is above {chance(above)}"
+        )
+        if found.right is None:
+            return (
+                f"it picks {name}{where or ' by that rule'}, which is never, so it catches none of them. It"
+            )
+        flags = f"catches {_whole(found.caught)} of the {name} rows, and {_whole(found.right)} of its flags are right"
+        return f"{f'by flagging {name}{where}, ' if where else ''}it {flags}. It"
+
+    def _class_lines(self) -> list[Fact]:
+        findings, found, lines = self.findings, self.screening, []
+        if found is not None and found.share < RARE:
+            lines.append(Fact("Rare class", f"only {percent(found.share)} of the rows are {self._name}."))
+        if said := rule(findings.decision, findings.classes):
+            lines.append(Fact("Rule", said[0].lower() + said[1:]))
+        if (cost := findings.cost) is not None:
+            guess = f'always picking "{findings.classes[cost.guess]}" costs {number(cost.baseline)}'
+            lines.append(
+                Fact(
+                    "Cost",
+                    f"{number(cost.estimate)} for each row ({cautions.interval(cost)}), where {guess}.",
+                )
+            )
+        lead = "it" if found is None else self._flags(found)
+        lines.append(Fact("On new rows", f"{lead} {cautions.does(findings, findings.error)}."))
+        if found is not None and found_something(findings):
+            said = (
+                f"look at just the tenth of the rows with the highest chance of {self._name}, and you find "
+                f"{_whole(found.in_top)} of them. The AUC is {found.auc:.3f}, where guessing has 0.5 and perfect is 1."
+            )
+            lines.append(Fact("Ranking", said))
+        guess = f"always picking the commonest class is wrong {percent(findings.baseline)} of the time."
+        return [*lines, Fact("Baseline", guess)]
+
+    def lines(self) -> list[Fact]:
+        """The last is guessing's."""
+        return self._class_lines() if self.findings.classes else self._number_lines()
+
+    def cards(self) -> list[Fact]:
+        """The same figures, to set large."""
+        findings, found, cost = self.findings, self.screening, self.findings.cost
+        if not findings.classes:
+            rmse = Fact("RMSE", cautions.shown(findings, findings.error)[0], "gives large misses more weight")
+            if findings.median_miss is None or self.guessing_miss is None:
+                return [rmse, Fact("Guessing's RMSE", number(findings.baseline**0.5), "always the average")]
+            median = Fact(
+                "Median miss", number(findings.median_miss.estimate), "half of the misses are smaller"
+            )
+            return [
+                median,
+                Fact("With no model", number(self.guessing_miss), "always guessing the average"),
+                rmse,
+            ]
+        paid = (
+            [Fact("Cost for each row", number(cost.estimate), f"{number(cost.baseline)} with no model")]
+            if cost
+            else []
+        )
+        if found is None or not found_something(findings):
+            guess = Fact("With no model", percent(findings.baseline), "always the commonest class")
+            return [*paid, Fact("Wrong", percent(findings.error.estimate), "of the time, on new rows"), guess]
+        right = [] if found.right is None else [Fact("Flags that are right", _whole(found.right))]
+        top = Fact("In the top tenth", _whole(found.in_top), f"of the {self._name} rows")
+        return [
+            *paid,
+            top,
+            Fact("Caught by its flags", _whole(found.caught), f"of the {self._name} rows"),
+            *right,
+        ]
+
+    def advice(self) -> str:
+        """What to do with the model, in a sentence or two."""
+        findings, found = self.findings, self.screening
+        if findings.worse_than_guessing or not found_something(findings):
+            return "Do not rely on this model. Look for columns that say more, or for more rows."
+        if findings.uses_giveaways:
+            return "First decide whether you will know every input when you predict."
+        if not findings.classes:
+            return (
+                f'Use the model to estimate "{findings.target}", if misses of this size are small enough for your '
+                "purpose. Quote each estimate with its prediction interval, as some rows are less sure than others."
+            )
+        if findings.cost is not None and not findings.beats_baseline:
+            return "At these costs, the model does not clearly save anything over treating every row alike."
+        if found is None or findings.decision.chooses:
+            return (
+                f'Use the model to pick "{findings.target}", and check by hand the rows whose chances are close.'
+                if found is None
+                else f"Act on the rows that the model flags as {self._name}, starting with the highest chances."
+            )
+        said = f"Sort new rows by their chance of {self._name}, and work down from the top."
+        if found.caught < 0.5:
+            said += f" Do not rely on its flags alone, which miss {_whole(1 - found.caught)} of those rows."
+        costs = Keyword("costs", {findings.classes[found.place]: 10})
+        return Note(
+            said, Remedy(" If a miss costs, say, ten times as much as a false alarm, give ", costs, ".")
+        )
