@@ -126,10 +126,12 @@ class Uses:
     def reasons(self, rows: Rows, positive: int | None = None) -> Reasons:
         """By default, of the model's `positive` class, or the second of two, or else the class that it picks."""
         explainer, (values, outputs) = self._explainer, self.fitted.predict(rows)
-        positive = self.fitted.decision.positive if positive is None else positive
+        schema, positive = self.fitted.schema, self.fitted.decision.positive if positive is None else positive
         if positive is not None or values.shape[1] == 2:
             outputs = np.full(len(rows), 1 if positive is None else positive)
         parts = explainer.contributions(rows, values[np.arange(len(rows)), outputs], outputs)
+        for own, *marks in (schema.places([name]) for name in schema.kinds):  # a gap counts for its column
+            parts[own], parts[marks] = parts[own] + parts[marks].sum(axis=0), 0.0
         return Reasons(
             self.fitted.schema, rows, outputs, explainer.background.base[outputs], parts, explainer.exact
         )
@@ -142,7 +144,4 @@ class Uses:
         found, first = self.reasons(rows, place), "base"
         while first in schema.kinds:
             first += "_"
-        by_name = dict.fromkeys(schema.kinds, 0.0)
-        for feature, own in zip(found.inputs, found.parts, strict=True):
-            by_name[feature.gaps_of or feature.name] += own
-        return {first: found.base} | by_name
+        return {first: found.base} | {name: found.parts[schema.places([name])[0]] for name in schema.kinds}

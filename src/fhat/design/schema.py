@@ -1,6 +1,6 @@
 """The names and types that training gave to the columns, and how a later table's rows meet them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -86,6 +86,17 @@ class Schema:
     def layout(self) -> Layout:
         levels = tuple(len(feature.levels) + feature.gap_level for feature in self.texts)
         return Layout(len(self.numbers), levels, len(self.target.levels))
+
+    def places(self, names: Collection[str]) -> np.ndarray:
+        """Of these columns and of any marks of their gaps, counting the numeric inputs first."""
+        return np.array([place for name in names for place in self._places[name]])
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for place, feature in enumerate(self.numbers + self.texts):
+            found.setdefault(feature.gaps_of or feature.name, []).append(place)
+        return found
 
     def names(self, form: str) -> list[str]:
         """The numeric columns, then text's 0/1 columns, with the column and the level put into `form`."""

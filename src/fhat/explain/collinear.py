@@ -46,4 +46,4 @@ def collinear_groups(schema: Schema, rows: Rows) -> list[tuple[str, ...]]:
     groups: dict[int, tuple[str, ...]] = {}
     for name, label in zip(names, labels.tolist(), strict=True):
         groups[label] = (*groups.get(label, ()), name)
-    return [*groups.values(), *((feature.name,) for feature in schema.texts)]
+    return [*groups.values(), *((feature.name,) for feature in schema.texts if not feature.gaps_of)]

@@ -115,10 +115,7 @@ def importances(replay: Replay, groups: Sequence[tuple[str, ...]], repeats: int 
     from scipy.special import stdtrit
 
     replay, layout = replay.coarse, replay.schema.layout
-    places = {
-        feature.name: place for place, feature in enumerate(replay.schema.numbers + replay.schema.texts)
-    }
-    inputs = [np.array([places[name] for name in group]) for group in groups]
+    inputs = [replay.schema.places(group) for group in groups]
     draws = int(np.clip(affordable_rows(replay, len(inputs)), FEWEST_ROWS, MOST_ROWS))
     tests = replay.held_out(draws)
     pool = joined(list(tests.values()))

@@ -29,7 +29,7 @@ class Inspection:
 
     @property
     def features(self) -> list[str]:
-        return [feature.name for feature in self.replay.schema.features]
+        return list(self.replay.schema.kinds)
 
     @property
     def loss_name(self) -> str:

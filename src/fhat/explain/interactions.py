@@ -55,8 +55,8 @@ def interactions(replay: Replay, groups: Sequence[tuple[str, ...]]) -> list[Inte
     path = unbounded(replay.path) if unbounded(replay.path).additive else replay.path
 
     def moved(names: tuple[str, ...]) -> np.ndarray:
-        numbers = np.array([feature.name in names for feature in schema.numbers], bool)[:, None]
-        texts = np.array([feature.name in names for feature in schema.texts], bool)[:, None]
+        taken = np.isin(np.arange(len(schema.features)), schema.places(names))[:, None]
+        numbers, texts = np.split(taken, [schema.layout.numbers])
         mixed = replace(
             rows,
             numbers=np.where(numbers, donors.numbers, rows.numbers),

@@ -81,7 +81,7 @@ def _why(reasons_of: Callable[[Rows], Reasons], row: Rows) -> tuple[Block, dict[
     said = f"Why: the average {what} in training is {number(base, 4)}"
     said += f", and this row's values move it to {number(base + parts.sum(), 4)}."
     said += "" if found.exact else " The parts are estimates."
-    by_name = {feature.name: float(part) for feature, part in zip(found.inputs, parts, strict=True)}
+    by_name = {name: float(parts[found.schema.places([name])[0]]) for name in found.schema.kinds}
     block = (said, Grid(["input", "value", "adds"], lines, words=2)) if lines else ""
     return block, {"base": float(base), "contributions": by_name}
 

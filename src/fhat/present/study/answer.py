@@ -90,7 +90,8 @@ def what_matters(looked: Inspection) -> str:
     leading = [name for each in clear if each.high >= clear[0].low for name in each.features]
     rest = [name for each in clear for name in each.features if name not in leading]
     if not rest:
-        return f"relies {'clearly only' if len(leading) < len(looked.features) else 'most'} on {quoted(leading, 5)}"
+        how = "clearly only" if len(leading) < len(looked.features) else "most"
+        return f"relies {how} on {quoted(leading, 5)}"
     return f"relies most on {quoted(leading, 5)}, and then on {quoted(rest, 4)}"
 
 
@@ -139,8 +140,9 @@ def opening(sources: Sources, medium: Medium) -> Iterator[Block]:
     if medium is Medium.TERMINAL:
         features = findings.features
         inputs = quoted(features) if len(features) <= 4 else counted(len(features), "column")
+        rows = f"{findings.rows:,} rows of {findings.source}"
         kind = f"one of {len(findings.classes)} classes" if findings.classes else "a number"
-        yield f'Predicting "{findings.target}" ({kind}) from {inputs}, with {findings.rows:,} rows of {findings.source}.'
+        yield f'Predicting "{findings.target}" ({kind}) from {inputs}, with {rows}.'
         yield from (Facts([model, *lines, *others]), *doubts)
         return
     yield from (*doubts, result.advice(), Facts(result.cards()))
