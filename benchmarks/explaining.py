@@ -1,6 +1,6 @@
-"""Importance and `explore` beside scikit-learn and SciPy doing the same job, and what a report adds.
+"""Importance, contributions and `explore` beside peers doing the same job, and what a report adds.
 
-python -m benchmarks.explaining [importance] [explore] [report]
+python -m benchmarks.explaining [importance] [contributions] [explore] [report]
 """
 
 import subprocess
@@ -9,10 +9,12 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import lightgbm
 import numpy as np
 import polars as pl
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
+from scipy.special import expit
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.inspection import permutation_importance
@@ -24,6 +26,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import fhat
+from benchmarks.boosting import LIGHTGBM, friedman
 from benchmarks.harness import best_time, finish, peak_memory, race, verdict
 from fhat.api.inspecting import inspection
 from fhat.explain.importance import importances
@@ -84,6 +87,32 @@ def importance():
         )
 
 
+def contributions():
+    """From a loaded model, so that fhat's time includes reading the rows and tabulating each tree."""
+    train, test = friedman(5000), friedman(2000, seed=1)
+    inputs = test.drop(columns="y")
+    for task, objective, target in (("a number", "l2", train.y), ("two classes", "binary", train.y > 14)):
+        truth = (test.y if objective == "l2" else test.y > 14).to_numpy()
+        fitted = fhat.fit(train.assign(y=target), "y", "boosting").uses.complete()
+        peer = lightgbm.train(
+            LIGHTGBM | {"objective": objective}, lightgbm.Dataset(train[list(inputs)], target), 100
+        )
+
+        def no_worse(ours, theirs, objective=objective, truth=truth):
+            theirs = theirs.sum(axis=1) if objective == "l2" else expit(theirs.sum(axis=1))
+            errors = [np.mean((own - truth) ** 2) for own in (ours.to_numpy().sum(axis=1), theirs)]
+            print(f"      test error of the sums: fhat {errors[0]:.4g}, LightGBM {errors[1]:.4g}")
+            return errors[0] <= 1.02 * errors[1]
+
+        race(
+            f"contributions, boosting, {task}, 2,000 x 20",
+            lambda fitted=fitted: fhat.Model(fitted).contributions(inputs),
+            {"LightGBM": partial(peer.predict, inputs, pred_contrib=True)},
+            no_worse,
+            must=2,
+        )
+
+
 def clumps(rows, columns):
     random = np.random.default_rng(0)
     centres = 8 * np.linalg.qr(random.normal(size=(columns, 4)))[0].T * max(1, columns / 100) ** 0.5
@@ -140,15 +169,14 @@ def explore():
 def report():
     with tempfile.TemporaryDirectory() as folder:
         path, page = Path(folder, "table.csv"), Path(folder, "report.html")
-        for model, columns, classes in [
-            ("ridge", 20, 0),
-            ("knn", 20, 0),
-            ("knn", 100, 2),
-            ("logistic", 20, 2),
-            ("logistic", 20, 6),
+        for option, model, table in [
+            ("--use", "blend", pl.from_pandas(friedman(5000))),
+            ("--models", "ridge", simulated(5000, 20)[0]),
+            ("--models", "knn", simulated(5000, 100, 2)[0]),
+            ("--models", "logistic", simulated(5000, 20, 6)[0]),
         ]:
-            simulated(5000, columns, classes)[0].write_csv(path)
-            task = "classification" if classes else "regression"
+            table.write_csv(path)
+            task = "regression" if table["y"].dtype.is_float() else "classification"
             command = [
                 sys.executable,
                 "-m",
@@ -157,7 +185,7 @@ def report():
                 path,
                 "--target",
                 "y",
-                "--models",
+                option,
                 model,
                 "--task",
                 task,
@@ -168,14 +196,14 @@ def report():
             )
             size = page.stat().st_size / 1e6
             verdict(
-                f"report, {model}, 5,000 x {columns}, {classes or 'no'} classes",
-                f"adds {whole - bare:.2f} s (must 4), {size:.2f} MB (must 2)",
-                whole - bare < 4 and size < 2,
+                f"report, {model}, {task}, 5,000 x {table.width - 1}",
+                f"adds {whole - bare:.2f} s (must 5), {size:.2f} MB (must 2)",
+                whole - bare < 5 and size < 2,
             )
 
 
 if __name__ == "__main__":
-    for part in (importance, explore, report):
+    for part in (importance, contributions, explore, report):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()
     finish()

@@ -66,17 +66,24 @@ def intervals():
     )
 
 
-def costs():
-    train, test = reference.split({"dataset": ["ISLR", "Default"], "target": "default", "drop": []})
+def cost_over_hindsight(seed):
+    train, test = reference.split({"dataset": ["ISLR", "Default"], "target": "default", "drop": []}, seed)
     model, member = saved_model(train, "default", costs={"Yes": 10}), (test["default"] == "Yes").to_numpy()
 
     def cost(flagged):
         return np.mean(10 * (member & ~flagged) + (flagged & ~member))
 
-    chances, own = model.predict_proba(test)[:, 1], cost(model.predict(test) == "Yes")
-    best = min(cost(chances > threshold) for threshold in np.unique(chances))
-    measured = f"{own:.4f} a row, {own / best:.3f} of the best in hindsight (must 1.1)"
-    verdict("Default, where a missed default costs 10", measured, own <= 1.1 * best)
+    chances = model.predict_proba(test)[:, 1]
+    return cost(model.predict(test) == "Yes") / min(cost(chances >= own) for own in chances[member])
+
+
+def costs():
+    """A test set holds about 80 defaults, so much of one split's ratio is luck."""
+    ratios = [cost_over_hindsight(seed) for seed in range(10)]
+    measured = f"{np.mean(ratios):.3f} on average (must 1.1), from {min(ratios):.2f} to {max(ratios):.2f}"
+    verdict(
+        "Default, 10 splits: cost over the best threshold's in hindsight", measured, np.mean(ratios) <= 1.1
+    )
 
 
 if __name__ == "__main__":

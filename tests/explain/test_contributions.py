@@ -132,3 +132,12 @@ def test_explain_gives_reasons_and_says_what_filled_a_gap():
     assert working.steps["base"] + working.steps["contributions"]["b"] == pytest.approx(working.prediction)
     trees = fhat.fit(frame, "y", "boosting", trees=5).explain({"g": ["p"], "a": [None], "b": [2.0]})
     assert "was filled" not in repr(trees) and "Why:" in repr(trees)
+
+
+def test_the_mark_of_a_gap_counts_for_its_column():
+    frame = table(300)
+    frame.loc[:59, ["b", "y"]] = np.nan, 9.0
+    study = fhat.compare(frame, "y", models=["linear"])
+    assert gap(study.model, frame) < 0.01
+    assert study.importance().feature.tolist()[0] == "b" and len(study.importance()) == 3
+    assert list(study.model.explain(frame).steps["contributions"]) == ["g", "a", "b"]

@@ -47,7 +47,7 @@ def test_each_rise_is_what_predicting_the_shuffled_table_gives(model):
         "brier" if classes else "mse",
         rows,
         rows[order],
-        np.arange(4)[:, None],
+        [fitted.fitted.schema.places([name]) for name in fitted.features],
     )
     np.testing.assert_allclose(found, expected, atol=1e-9)
 
@@ -102,7 +102,7 @@ def test_interactions_find_the_pair_and_its_size():
     assert not study.interactions(model="linear").strength.any() and len(study.interactions(["a", "g"])) == 1
     lines = pd.DataFrame(study.plot("interactions").datasets["effect"]).groupby("class")
     slopes = {name: np.polyfit(own["at"], own["value"], 1)[0] for name, own in lines}
-    assert slopes == pytest.approx({"g = p": 0, "g = q": 2}, abs=0.1)
+    assert slopes == pytest.approx({"p": 0, "q": 2}, abs=0.1)
     assert {own["at"] for own in study.plot("interactions", by="b").datasets["effect"]} == {"p", "q"}
 
 

@@ -1,8 +1,11 @@
 """The reports, opened in Chromium."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import fhat
 
@@ -30,35 +33,78 @@ def opened(browser):
     page.close()
 
 
-def test_default_opens_with_the_answer_then_the_evidence(opened, dataset):
-    page = opened(fhat.compare(dataset("ISLR", "Default"), "default", models=["logistic", "linear"]).report())
-    answer = page.inner_text(".answer")
-    assert answer.startswith("The best model is logistic regression")
-    assert "wrong 3.3% of the time" in answer  # 333 of the 10,000 default
+def test_default_opens_with_what_to_do_then_the_evidence(opened, dataset):
+    table = dataset("ISLR", "Default")
+    study = fhat.compare(table.assign(note=1.5), "default", models=["logistic"], drop=["note"])
+    page, held = opened(study.report()), study.predictions()
+    assert page.evaluate(SMALLEST_TEXT) >= 10
+    answer, member = " ".join(page.inner_text(".answer").split()), held.truth == "Yes"
+    assert answer.startswith('Sort new rows by their chance of "Yes"')
+    flagged, in_top = held.prediction == "Yes", member[held.p_Yes.nlargest(1000).index].sum() / 333
+    for said in (
+        'only 3.3% of the rows are "Yes"',
+        f'catches {flagged[member].mean():.0%} of the "Yes" rows, and {member[flagged].mean():.0%} of its flags',
+        f"you find {in_top:.0%} of them. The AUC is {roc_auc_score(member, held.p_Yes):.3f}",
+    ):
+        assert said in answer and said in " ".join(str(study).split())
     assert 'relies most on "balance"' in answer
     assert page.locator("h2").all_inner_texts() == [
+        "What matters, and how",
+        "Where it goes wrong",
+        "How to use it",
         "How the models compare",
-        "Which inputs matter",
-        "The winner's coefficients",
-        "Where the winner goes wrong",
+        "The model's coefficients",
+        "How good its chances are",
         "Would more rows help?",
         "What was done to the data",
         "How to repeat this",
     ]
+    terms = page.locator("section", has_text="The model's coefficients").locator("td:first-child")
+    assert terms.all_inner_texts() == [
+        "balance",
+        "student is Yes, not No",
+        "income",
+        "starting value (intercept)",
+    ]
+    text = page.inner_text("body")
+    assert 'Left out as you asked: "note"' in text and not re.search(r"studentYes|\de-0", text)
     assert page.pdf().startswith(b"%PDF")
 
 
+def test_costs_name_their_class_and_are_repeated(opened, dataset, tmp_path):
+    dataset("ISLR", "Default")[:3000].to_csv(path := tmp_path / "loans.csv", index=False)
+    study = fhat.compare(path, "default", models=["lda"], costs={"Yes": 10})
+    page = opened(study.report())
+    assert 'picks "Yes" where its chance is above 9.09%' in page.inner_text(".answer")
+    assert f"{study.cost.estimate:.3f} for each row (95% interval" in page.inner_text(".answer")
+    assert page.inner_text("tr.marked td >> nth=0") == "9.09%"
+    assert "--costs Yes=10" in page.inner_text("body")
+
+
+def test_a_number_opens_with_the_median_miss_and_folds_long_tables(opened, dataset):
+    table = dataset("ggplot2", "diamonds").sample(1500, random_state=0)
+    study = fhat.compare(table, "price", models=["linear"], transform="log")
+    page = opened(study.report())
+    assert f"half of the misses are under {study.median_miss.estimate:.0f} " in page.inner_text(".answer")
+    assert "typical" not in page.inner_text(".answer") + str(study)
+    assert 'As "carat" (and with it "x", "y" and "z") goes' in page.inner_text("body")
+    assert page.locator("details table").count() == 1 and not page.locator("details table").is_visible()
+
+
 def test_smarket_without_today_claims_nothing(opened, dataset):
-    page = opened(fhat.compare(dataset("ISLR", "Smarket"), "Direction", drop=["Today"]).report())
+    study = fhat.compare(dataset("ISLR", "Smarket"), "Direction", drop=["Today"], effort="quick")
+    page = opened(study.report())
     assert page.inner_text(".answer").startswith("Nothing")
     text = page.inner_text("body").casefold()
-    assert [
-        claim for claim in ("best model", "relies most", "p-value", "roc curve", "more rows") if claim in text
-    ] == []
+    claims = ("best model", "relies most", "p-value", "roc curve", "more rows help", "how to use")
+    assert [claim for claim in claims if claim in text] == []
 
 
 def test_wage_warns_of_logwage_before_anything_else(opened, dataset):
-    page = opened(fhat.compare(dataset("ISLR", "Wage"), "wage", models=["polynomial"]).report())
+    features = ["logwage", "age", "education"]
+    page = opened(
+        fhat.compare(dataset("ISLR", "Wage"), "wage", models=["polynomial"], features=features).report()
+    )
     caution, without, _ = page.locator(".answer p").all_inner_texts()
     assert caution.startswith('"logwage" all but gives the answer away')
     assert without.startswith('Without "logwage"')

@@ -7,7 +7,7 @@ from sklearn.calibration import calibration_curve
 
 import fhat
 from fhat.design.decision import Decision
-from fhat.validation.confusion import calibration_bands, confusion_counts, roc_curve
+from fhat.validation.confusion import calibration_bands, confusion_counts, found_in_top, roc_curve
 
 
 @pytest.mark.parametrize("threshold", [0.5, 0.2])
@@ -46,3 +46,8 @@ def test_a_long_curve_is_thinned_but_keeps_its_ends_and_its_area():
     np.testing.assert_allclose(
         (bands.members / bands.rows, bands.predicted), calibration_curve(member, chance, n_bins=10)
     )
+
+
+def test_tied_rows_at_the_edge_of_the_top_count_evenly():
+    member = np.array([1, 1, 0, 0, 0, 1, 0, 0, 0, 0], bool)
+    assert found_in_top(member, np.array([0.9, *[0.5] * 4, *[0.1] * 5]), 0.3) == pytest.approx(1.5 / 3)

@@ -9,6 +9,8 @@ CLOSE = 0.95
 """The correlation, of two columns or of their ranks, from which they count as one."""
 FLAT = 0.005
 """Several standardised columns count as one if a combination of them has less variance than this."""
+PART = 0.05
+"""A column is in such a combination if it has this share of it."""
 MOST_NUMBERS, MOST_COMBINED = 2000, 300
 
 
@@ -32,7 +34,8 @@ def _links(numbers: np.ndarray) -> np.ndarray:
     if count <= min(MOST_COMBINED, rows / 10):
         variances, directions = np.linalg.eigh(plain)
         flat = directions[:, variances < FLAT]
-        close |= np.abs(flat @ flat.T) > 0.05
+        flat *= np.sum(flat**2, axis=1, keepdims=True) > PART
+        close |= np.abs(flat @ flat.T) > PART
     return close
 
 

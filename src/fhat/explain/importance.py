@@ -117,7 +117,7 @@ def importances(replay: Replay, groups: Sequence[tuple[str, ...]], repeats: int 
     replay, layout = replay.coarse, replay.schema.layout
     inputs = [replay.schema.places(group) for group in groups]
     draws = int(np.clip(affordable_rows(replay, len(inputs)), FEWEST_ROWS, MOST_ROWS))
-    tests = replay.held_out(draws)
+    tests = replay.held_out(draws if replay.curve.fits else min(draws, replay.affordable(2)))
     pool = joined(list(tests.values()))
     repeats = repeats or int(np.clip(min(draws, ENOUGH_DRAWS) // len(pool), 1, MOST_REPEATS))
     random = np.random.default_rng(replay.seed)

@@ -17,9 +17,6 @@ SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
 FEWEST_ROWS = 8
 BUDGET = 2e8
 """For the predictions, in the units of `Replay.cost`."""
-FIT_BUDGET = 1e9
-FEWEST_FOLDS = 0.29
-"""The nanoseconds for the fits. Where each is dear, only this share of the folds is used."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,11 +99,8 @@ def _losses(
 
 def learning_curve(replay: Replay) -> Learning:
     replay = replay.coarse
-    most, size = np.clip(BUDGET / (len(SHARES) * replay.cost), 2000, 50_000), len(replay.plan.order)
-    most = min(
-        most, size * max(FIT_BUDGET / (len(SHARES) * replay.folds.count * replay.fit_cost), FEWEST_FOLDS)
-    )
-    tests = replay.held_out(int(most))
+    most = np.clip(BUDGET / (len(SHARES) * replay.cost), 2000, 50_000)
+    tests = replay.held_out(min(int(most), replay.affordable(len(SHARES))))
     sizes = np.bincount(np.concatenate([np.asarray(test.blocks) for test in tests.values()]))
     used = np.flatnonzero(sizes)
     sizes, points = sizes[used], []

@@ -22,6 +22,8 @@ from fhat.validation.splits.plan import Plan, plan
 
 MOST_FOLDS = 30
 """With more folds than this, as in leave-one-out, what needs many refits uses ten folds instead."""
+FIT_BUDGET, FEWEST_FOLDS = 1e9, 0.29
+"""The nanoseconds for the refits behind one answer, and the share of the folds that is used whatever they cost."""
 FEWEST_BLOCKS = 50
 """Independent sets of rows that an interval should rest on."""
 
@@ -85,7 +87,19 @@ class Replay:
             self.folds.whole.remember(key, lambda: self.curve.candidate.fit(self.folds.whole, values))
 
     def fit(self, fold: int) -> Path:
-        return self.curve.fit(self.folds.split(fold)[0], [self.value], fold)
+        path = self._fits.get(fold) or self.curve.fit(self.folds.split(fold)[0], [self.value], fold)
+        if self.curve.candidate.family.costly:
+            self._fits[fold] = path
+        return path
+
+    @cached_property
+    def _fits(self) -> dict[int, Path]:
+        return {}
+
+    def affordable(self, fits: int) -> int:
+        """How many held-out rows the budget allows, if each fold that is used takes this many fresh fits."""
+        share = max(FIT_BUDGET / (fits * self.folds.count * self.fit_cost), FEWEST_FOLDS)
+        return max(int(min(share, 1) * len(self.plan.order)), 1)
 
     def held_out(self, most: int) -> dict[int, Rows]:
         """About `most` held-out rows, by fold, from as few folds as will do: the last, and so the latest.

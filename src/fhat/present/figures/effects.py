@@ -24,11 +24,12 @@ def effect(
     span: tuple[float, float] | None = None,
     log: bool = False,
     band: np.ndarray | None = None,
+    legend: str | None = None,
 ) -> Chart:
     """values[grid, series]: a line along a numeric grid, or a dot for each level. A panel has a `span`."""
     series, room = naming.labels(series), PANEL_TITLE if span else naming.TITLE
     scale = {} if span is None else {"domain": list(span), "nice": True}
-    marks = theme.by_class(series) if len(series) > 1 else {"color": alt.value(theme.BLUE)}
+    marks = theme.by_class(series, legend) if len(series) > 1 else {"color": alt.value(theme.BLUE)}
     if isinstance(grid, np.ndarray):
         steps = grid.tolist()
         x = measure(alt.X, "at", name, room=room + 10, nice=False, padding=6, type="log" if log else "linear")

@@ -129,9 +129,8 @@ def _matters(sources: Sources) -> list[Fact]:
 def opening(sources: Sources, medium: Medium) -> Iterator[Block]:
     """One wording for every medium. A terminal names the model first, and HTML what to do with it."""
     findings, result = sources.findings, result_of(sources)
-    role = (
-        _role(findings) if found_something(findings) or findings.used is findings.guessing else "First came"
-    )
+    # A page may be passed on, so it does not call a model the best when none is any good.
+    role = _role(findings) if found_something(findings) or medium is Medium.TERMINAL else "First came"
     model = Fact(role, f"{winner(findings, explained=medium is Medium.TERMINAL)}.")
     *lines, guessing = result.lines()
     lines += [*(Fact(*own) for own in cautions.readings(findings)), guessing]

@@ -7,12 +7,14 @@ from fhat.document import Block, Bullets, Code, Document, Figure, Folded, Grid, 
 from fhat.errors import Keyword, Note, Remedy, counted, listing, quoted
 from fhat.explain.inspection import Inspection
 from fhat.plain import left_out, number, percent, setting
+from fhat.present.repeat import option
 from fhat.present.study import answer, cautions
 from fhat.present.study.result import found_something, sought
 from fhat.present.study.sources import Sources
 from fhat.validation.findings import Findings
 from fhat.validation.selection import Standing
 
+FILE = "model.fhat"
 LEADERS, MOST_OPEN = 5, 8
 SCORES: dict[str, tuple[str, Callable[[float], str]]] = {
     "mse": ("CV RMSE", lambda score: number(score**0.5)),
@@ -34,6 +36,15 @@ def _method(findings: Findings) -> str:
         else "The error on new rows allows for the luck in coming first, so it can be above the winner's CV error."
     )
     return f"CV error is the error on rows left out of the fit, by {findings.method}. {ranked}{source}"
+
+
+def _key(findings: Findings) -> str:
+    """What a terminal's reader needs in order to read the table."""
+    brier = " Brier scores the chances, and sets the order." * (findings.ranked_by == "brier")
+    tested = (
+        f" The error on new rows is from {counted(findings.test_rows, 'row')} with no part in the choice."
+    )
+    return f"CV is on rows left out, by {findings.method}.{brier} {WINS}{tested * bool(findings.test_rows)}"
 
 
 def _in_full(standing: Standing) -> str:
@@ -102,7 +113,7 @@ def _comparison(findings: Findings) -> list[Block]:
     mse = "" if findings.classes else "MSE is the mean squared error, and RMSE its square root."
     table = _standings(findings, _in_full, f"{mse} {WINS}".strip(), findings.standings)
     return [
-        Only(Medium.TERMINAL, lambda: [_leaders(findings), f"{_method(findings)} {WINS}"]),
+        Only(Medium.TERMINAL, lambda: [_leaders(findings), _key(findings)]),
         Only(Medium.PAGE, lambda: [tried + answer.too_close(findings), _method(findings)]),
         Only(Medium.HTML, lambda: [_curves(findings)]),
         Only(Medium.PAGE, lambda: [_models(findings)]),
@@ -149,17 +160,18 @@ def _use(findings: Findings) -> Iterator[Block]:
         return
     gives = "its class and each class's chance" if findings.classes else "a prediction with its 90% interval"
     yield (
-        f"Save the model as model.fhat, and give it a table of new rows with {quoted(findings.features, 12)}. "
-        f"Each row gets {gives}, and the three inputs that moved it most:"
+        f"Save the model, and give it a table of new rows with {quoted(findings.features, 12)}. Each row gets "
+        f"{gives}, and the inputs that moved it most. In a terminal, add {option('save', FILE)} to the comparison, "
+        "and then run:"
     )
+    options = {"interval": None if findings.classes else 0.9, "why": True, "out": "answers.xlsx"}
     yield Code(
-        f"fhat predict model.fhat new.csv{'' if findings.classes else ' --interval 0.9'} --why --out answers.xlsx"
+        " ".join([f"fhat predict {FILE} new.csv", *(option(*own) for own in options.items() if own[1])])
     )
     yield "Or in Python:"
-    first = "predict_proba" if findings.classes else "intervals"
-    level = "" if findings.classes else ", level=0.9"
+    first = 'predict_proba("new.csv")' if findings.classes else 'intervals("new.csv", 0.9)'
     yield Code(
-        f'model = fhat.load("model.fhat")\nmodel.{first}("new.csv"{level})\nmodel.explain("new.csv", row=0)'
+        f'study.model.save("{FILE}")\nmodel = fhat.load("{FILE}")\nmodel.{first}\nmodel.explain("new.csv", row=0)'
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fhat.design.schema import Feature
-from fhat.errors import InputError, listing
+from fhat.errors import InputError
 from fhat.explain.effects import Effect, effect, effects_by
 from fhat.explain.inspection import MOST_PAIRED, Inspection
 from fhat.explain.interactions import interactions as pairs
@@ -98,8 +98,8 @@ def calibration(looked: Inspection, positive: Any = None) -> Chart:
 
 def importance(looked: Inspection) -> Chart:
     shown = looked.importances.inputs[:MOST_INPUTS]
-    return marks.intervals(
-        [listing(each.features, 4) for each in shown],
+    chart = marks.intervals(
+        [each.features[0] + f" +{len(each.features) - 1}" * (len(each.features) > 1) for each in shown],
         [each.rise for each in shown],
         [each.low for each in shown],
         [each.high for each in shown],
@@ -108,6 +108,9 @@ def importance(looked: Inspection) -> Chart:
         0.0,
         looked.loss_name == "error rate",
     )
+    if shown[0].high >= 1e5:  # squared units run to labels too long for the axis
+        chart.config["axisQuantitative"]["format"] = "~s"
+    return chart
 
 
 def _shown(looked: Inspection, found: Effect, positive: Any) -> tuple[Any, np.ndarray, list[str], str]:
@@ -179,9 +182,11 @@ def interactions(
     grid, _, _, title = next(iter(lines.values()))
     values, series = (
         np.hstack([own[1] for own in lines.values()]),
-        [f"{across[0]} = {name}" for name in lines],
+        list(lines),
     )
-    return effect_figures.effect(along[0], grid, values, series, title, bool(schema.layout.classes))
+    return effect_figures.effect(
+        along[0], grid, values, series, title, bool(schema.layout.classes), legend=across[0]
+    )
 
 
 def learning(looked: Inspection) -> Chart:

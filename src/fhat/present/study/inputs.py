@@ -1,6 +1,7 @@
 """The part of a comparison's report that says which inputs matter, and how."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -21,13 +22,20 @@ STRONG = 0.01
 def _importance(looked: Inspection) -> Figure:
     found, most = looked.importances, figures.MOST_INPUTS
     some = f" These are the first {most} of {len(found.inputs):,}." * (len(found.inputs) > most)
-    together = " Inputs that say nearly the same thing are shuffled as one." * (
+    together = " A name with +1 or more is shuffled with other inputs that say nearly the same thing." * (
         len(looked.groups) < len(looked.features)
     )
     return Figure(
         figures.importance(looked),
         "Further right, the model needs an input more: it does that much worse on unseen rows when the input is "
         f"shuffled. The lines are 95% intervals, and grey could be chance.{together}{some}",
+    )
+
+
+def _amount(grid: np.ndarray, value: float) -> str:
+    """Years take no comma."""
+    return (
+        number(value) if abs(value) >= 1000 and not 1700 <= grid[0] <= grid[-1] <= 2100 else figure(value, 3)
     )
 
 
@@ -45,7 +53,7 @@ def _in_words(looked: Inspection, found: Effect, others: tuple[str, ...], focus:
         low, high = shown[values[shown].argmin()], shown[values[shown].argmax()]
         ends = (f'{show(values[at])} where "{feature.name}" is "{found.levels[at]}"' for at in (high, low))
         return f"On average {what} is {', and '.join(ends)}."
-    spell = spelled_day if feature.kind == "date" else lambda value: figure(value, 3)
+    spell = spelled_day if feature.kind == "date" else partial(_amount, found.grid)
     name = f'"{feature.name}"' + (f" (and with it {quoted(others, 3)})" if others else "")
     if abs(values[-1] - values[0]) > 0.8 * np.ptp(values):
         how = f"{'rises' if values[-1] > values[0] else 'falls'} from {show(values[0])} to {show(values[-1])}"

@@ -172,21 +172,32 @@ class Result:
         if findings.uses_giveaways:
             return "First decide whether you will know every input when you predict."
         if not findings.classes:
+            miss = findings.median_miss
+            how = f"Half of the time it is off by less than {number(miss.estimate)}. " if miss else ""
             return (
-                f'Use the model to estimate "{findings.target}", if misses of this size are small enough for your '
-                "purpose. Quote each estimate with its prediction interval, as some rows are less sure than others."
+                f'The model estimates "{findings.target}" better than a guess. {how}If that is close enough for your '
+                "purpose, use it, and quote each estimate with its prediction interval: some rows are less sure."
             )
         if findings.cost is not None and not findings.beats_baseline:
             return "At these costs, the model does not clearly save anything over treating every row alike."
-        if found is None or findings.decision.chooses:
-            return (
-                f'Use the model to pick "{findings.target}", and check by hand the rows whose chances are close.'
-                if found is None
-                else f"Act on the rows that the model flags as {self._name}, starting with the highest chances."
+        if found is None:
+            if not findings.beats_baseline:
+                return "Use the model's chances to rank rows. Do not rely on the class that it picks."
+            return f'Use the model to pick "{findings.target}", and check by hand the rows whose chances are close.'
+        if found.right is not None and (findings.decision.chooses or found.caught >= 0.5):
+            said = (
+                f"Act on the rows that the model flags as {self._name}, from the highest chance down. That reaches "
+                f"{_whole(found.caught)} of the {self._name} rows, and {_whole(1 - found.right)} of the flags are "
+                "false alarms."
             )
-        said = f"Sort new rows by their chance of {self._name}, and work down from the top."
-        if found.caught < 0.5:
-            said += f" Do not rely on its flags alone, which miss {_whole(1 - found.caught)} of those rows."
+        else:
+            said = (
+                f"Sort new rows by their chance of {self._name}, and work down: the top tenth holds "
+                f"{_whole(found.in_top)} of the {self._name} rows. Do not rely on the model's flags alone, which "
+                f"miss {_whole(1 - found.caught)} of them."
+            )
+        if findings.decision.chooses:
+            return said
         costs = Keyword("costs", {findings.classes[found.place]: 10})
         return Note(
             said, Remedy(" If a miss costs, say, ten times as much as a false alarm, give ", costs, ".")
