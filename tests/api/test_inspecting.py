@@ -76,7 +76,7 @@ def test_the_learning_curve_of_least_squares_follows_its_formula():
 
 @pytest.mark.parametrize(("rows", "columns", "said"), [(300, 80, "probably help."), (5000, 3, "do little")])
 def test_would_more_rows_help(rows, columns, said):
-    from fhat.present.study.answer import more_rows
+    from fhat.present.study.mistakes import verdict as more_rows
 
     assert said in more_rows(fhat.compare(linear_world(rows, columns), "y", models=["ridge"]).inspect())[0]
 

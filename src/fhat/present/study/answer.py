@@ -7,6 +7,7 @@ import numpy as np
 from fhat.document import Block, Caution, Fact, Facts, Medium
 from fhat.errors import Keyword, Remedy, counted, listing, quoted
 from fhat.explain.inspection import Inspection
+from fhat.models.protocol.family import READABLE
 from fhat.plain import number, percent, with_setting
 from fhat.present.study import cautions
 from fhat.present.study.result import Result, Screening, found_something, sought
@@ -75,12 +76,24 @@ def _alternatives(findings: Findings) -> Iterator[tuple[str, str]]:
         yield "Best model", _beside_used(findings, best)
     elif not found_something(findings):
         return
-    elif simplest is not best:
+    elif simplest is not best and (simplest.readability <= READABLE or readable is findings.guessing):
         way = Remedy(". To get it, give ", Keyword("use", "simplest"))
         yield "Simpler", _beside_used(findings, simplest) + ", which is too close to call" + way
     elif readable is not best and readable is not findings.guessing:
         way = Remedy(". To get it, give ", Keyword("use", readable.key))
         yield "Readable", _beside_used(findings, readable) + ", which is clearly worse" + way
+
+
+def why_first(findings: Findings) -> str:
+    """Empty where the winner simply has the lowest score."""
+    best, lowest = findings.best, min(findings.standings, key=lambda own: own.score)
+    if lowest.score >= best.score * (1 - 1e-9):
+        return ""
+    if lowest.readability > best.readability:
+        return "Within 1%, the easier model to read comes first."
+    if findings.curve(best).candidate.family.combines:
+        return "The blend comes first because the best of many single models scores well partly by luck."
+    return ""
 
 
 def what_matters(looked: Inspection) -> str:

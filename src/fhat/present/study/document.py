@@ -52,6 +52,10 @@ def _in_full(standing: Standing) -> str:
     return standing.title if obvious else f"{standing.title} ({standing.model})"
 
 
+def _closeness(findings: Findings) -> str:
+    return f"{answer.too_close(findings)} {answer.why_first(findings)}".strip()
+
+
 def _leaders(findings: Findings) -> tuple[Block, ...]:
     """The first few models and any that the answer names, and then the rest in one line."""
     named = (findings.used, findings.simplest, findings.readable, findings.guessing)
@@ -61,7 +65,7 @@ def _leaders(findings: Findings) -> tuple[Block, ...]:
     measure, show = SCORES[findings.ranked_by]
     also = (f"{own.key} {show(own.score)}" for own in rest)
     line = f"Also tried, by {measure}: {', '.join(also)}." if rest else ""
-    return _standings(findings, lambda each: each.key, "", shown), line, answer.too_close(findings)
+    return _standings(findings, lambda each: each.key, "", shown), line, _closeness(findings)
 
 
 def _standings(
@@ -114,7 +118,7 @@ def _comparison(findings: Findings) -> list[Block]:
     table = _standings(findings, _in_full, f"{mse} {WINS}".strip(), findings.standings)
     return [
         Only(Medium.TERMINAL, lambda: [_leaders(findings), _key(findings)]),
-        Only(Medium.PAGE, lambda: [tried + answer.too_close(findings), _method(findings)]),
+        Only(Medium.PAGE, lambda: [tried + _closeness(findings), _method(findings)]),
         Only(Medium.HTML, lambda: [_curves(findings)]),
         Only(Medium.PAGE, lambda: [_models(findings)]),
         Only(

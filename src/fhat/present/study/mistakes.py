@@ -149,7 +149,7 @@ def chances(looked: Inspection, focus: str | None) -> Iterator[Block]:
         )
 
 
-def _verdict(looked: Inspection) -> tuple[str, str]:
+def verdict(looked: Inspection) -> tuple[str, str]:
     """The answer to "would more rows help?", and the evidence for it."""
     learning = looked.learning
     if (gain := learning.gain) is None:
@@ -169,7 +169,7 @@ def _verdict(looked: Inspection) -> tuple[str, str]:
 
 
 def more_rows(looked: Inspection) -> Iterator[Block]:
-    yield " ".join(_verdict(looked))
+    yield " ".join(verdict(looked))
     if looked.learning.gain is not None:
         tuned = ", with its setting chosen again at each size" * (not np.isnan(looked.replay.value))
         yield Figure(
