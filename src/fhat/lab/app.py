@@ -16,12 +16,19 @@ from starlette.staticfiles import StaticFiles
 from fhat.errors import InputError
 from fhat.lab import remedies, shell
 from fhat.lab.guard import Guard
-from fhat.lab.pages import bias_variance, dimensions, neighbours, train_test
+from fhat.lab.pages import bias_variance, dimensions, neighbours, penalties, train_test, trees
 from fhat.lab.pages.practice import PracticePage
 from fhat.lab.pages.table import TablePage
 from fhat.lab.tables.desk import Desk
 
-EXPLAINERS = (neighbours.PAGE, bias_variance.PAGE, dimensions.PAGE, train_test.PAGE)
+EXPLAINERS = (
+    neighbours.PAGE,
+    bias_variance.PAGE,
+    dimensions.PAGE,
+    train_test.PAGE,
+    penalties.PAGE,
+    trees.PAGE,
+)
 
 
 def _refused(request: Request, error: Exception) -> Response:
@@ -57,6 +64,7 @@ def application(data_dir: Path | None = None, questions: Path | None = None) -> 
         Route("/vega.js", shell.vega),
         *(route for page in EXPLAINERS for route in page.routes()),
         neighbours.NEIGHBOURS,
+        trees.POINTED,
         *TablePage(desk).routes(),
         *PracticePage(data_dir, questions).routes(),
         Mount("/static", StaticFiles(packages=[("fhat.lab", "static")])),

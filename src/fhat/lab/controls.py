@@ -54,6 +54,7 @@ class Choice:
     name: str
     label: str
     options: Mapping[str, str]
+    only: tuple[str, str] | None = None
     kind: ClassVar[str] = "choice"
 
     @property

@@ -18,6 +18,8 @@ PAGES = {
     "/bias-variance": "Bias and variance",
     "/dimensions": "Many dimensions",
     "/train-test": "Training and test",
+    "/penalties": "Penalties",
+    "/trees": "Trees",
     "/table": "Your table",
     "/practice": "Practice",
 }

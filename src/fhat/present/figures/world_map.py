@@ -1,6 +1,6 @@
 """A square map of two classes: a rule's regions, the Bayes boundary, and the training points."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import contourpy
@@ -15,13 +15,16 @@ from fhat.worlds.classification import Mixture
 _REFINEMENTS = 2
 _DOT = {"type": "point", "filled": True, "stroke": "white", "strokeWidth": 0.7, "strokeOpacity": 0.9}
 _SIZE = "clamp(width / 8, 16, 52)"
-_LAYERS = {
+_POINTS = {
+    "blues": Layer("dots", "blue", {**_DOT, "size": {"expr": _SIZE}}),
+    "oranges": Layer("dots", "orange", {**_DOT, "size": {"expr": f"1.4 * {_SIZE}"}, "shape": "triangle-up"}),
+}
+_NEIGHBOURS = {
     "reach": Layer(
         "dots", "ink", {"opacity": 0.12, "size": {"expr": "pow(2 * datum.radius * width / span(across), 2)"}}
     ),
     "spokes": Layer("spans", "ink", {"strokeWidth": 1, "opacity": 0.55}),
-    "blues": Layer("dots", "blue", {**_DOT, "size": {"expr": _SIZE}}),
-    "oranges": Layer("dots", "orange", {**_DOT, "size": {"expr": f"1.4 * {_SIZE}"}, "shape": "triangle-up"}),
+    **_POINTS,
     "edited": Layer("dots", "ink", {"type": "point", "size": 150, "strokeWidth": 1.2}),
     "probe": Layer("here", "ink", {"type": "point", "filled": True, "shape": "cross", "strokeWidth": 1}),
 }
@@ -127,8 +130,14 @@ def _line(width: float) -> dict[str, str]:
     return {"expr": f"{width} * clamp(width / 350, 0.6, 1)"}
 
 
-def class_map(drawing: Drawing | None = None) -> Chart:
-    """Its layers are blue_region, orange_region, bayes, and those of `points`."""
+Shapes = Mapping[str, Mapping[str, Any]]
+"""The style of each layer whose rows are polygons."""
+
+
+def bare_square(
+    shapes: Shapes, layers: Mapping[str, Layer], named: Mapping[str, Layer], drawing: Drawing | None = None
+) -> Chart:
+    """A chart with no axes. Only the `named` layers have a say in where the lab writes names."""
     x, y = (
         {
             "field": name,
@@ -138,16 +147,23 @@ def class_map(drawing: Drawing | None = None) -> Chart:
         }
         for name, limits in (("x", "across"), ("y", "up"))
     )
-    outlines = [
-        _outline("blue_region", fill=theme.BLUE, fillOpacity=0.13),
-        _outline(
-            "orange_region", fill=theme.ORANGE, fillOpacity=0.17, stroke=theme.INK, strokeWidth=_line(1.5)
-        ),
-        _outline("bayes", filled=False, stroke=theme.PINK, strokeWidth=_line(2), strokeDash=theme.DASHED),
-    ]
-    # The Bayes boundary's name keeps clear of the points, and takes no notice of what follows the pointer.
-    named = {"blues": _LAYERS["blues"], "oranges": _LAYERS["oranges"]}
-    named["bayes"] = Layer("outline", "pink", label="best boundary")
-    chart = assemble([*outlines, *marks(_LAYERS, x, y)], named, drawing)
+    outlines = [_outline(name, **style) for name, style in shapes.items()]
+    chart = assemble([*outlines, *marks(layers, x, y)], named, drawing)
     chart.width, chart.height, chart.padding, chart.autosize = 400, 400, 0, {"type": "none"}
     return chart
+
+
+def class_map(
+    drawing: Drawing | None = None, shapes: Shapes | None = None, layers: Mapping[str, Layer] = _NEIGHBOURS
+) -> Chart:
+    """Its layers are blue_region, orange_region, bayes, those of `points`, and any that are given."""
+    edge = {"stroke": theme.INK, "strokeWidth": _line(1.5)}
+    outlines: Shapes = {
+        "blue_region": {"fill": theme.BLUE, "fillOpacity": 0.13},
+        "orange_region": {"fill": theme.ORANGE, "fillOpacity": 0.17, **edge},
+        **(shapes or {}),
+        "bayes": {"filled": False, "stroke": theme.PINK, "strokeWidth": _line(2), "strokeDash": theme.DASHED},
+    }
+    # The Bayes boundary's name keeps clear of the points, and takes no notice of what follows the pointer.
+    named = _POINTS | {"bayes": Layer("outline", "pink", label="best boundary")}
+    return bare_square(outlines, {**layers, **_POINTS}, named, drawing)

@@ -36,6 +36,10 @@ _KINDS: dict[str, tuple[dict[str, Any], tuple[str, ...]]] = {
     "spans": ({"type": "rule", "strokeWidth": 2, "strokeCap": "round"}, ("x", "x2", "y", "y2")),
     "level": ({"type": "rule", "strokeWidth": 1.5, "strokeDash": theme.DASHED}, ("y",)),
     "marker": ({"type": "rule", "strokeWidth": 1.5}, ("x",)),
+    "words": (
+        {"type": "text", "fontSize": 12.5, "fontWeight": 600, "baseline": "middle"},
+        ("x", "y", "text"),
+    ),
 }
 
 
@@ -50,7 +54,8 @@ class Layer:
 
 @dataclass(frozen=True)
 class Axis:
-    title: str | None
+    title: str | Mapping[str, str] | None
+    """Words, or a Vega expression that gives them."""
     log: bool = False
     format: str = ",~g"
     ticks: bool = True
@@ -65,7 +70,9 @@ class Axis:
         if name == "y":
             axis |= {"domain": False, "titlePadding": 6}
         if self.log:
-            few, many = ([step * 10**power for power in range(7) for step in steps] for steps in _LOG_STEPS)
+            few, many = (
+                [step * 10**power for power in range(-1, 7) for step in steps] for steps in _LOG_STEPS
+            )
             axis["values"] = {"expr": f"abs(log({limits}[1] / {limits}[0])) > log(15) ? {few} : {many}"}
         scale = {"type": "log" if self.log else "linear", "domain": {"expr": limits}, "nice": False}
         return {"field": name, "type": "quantitative", "scale": scale, "axis": axis}
@@ -89,6 +96,7 @@ def marks(
 ) -> list[Any]:
     channels = {"x": x, "y": y, "x2": {"field": "x2"}, "y2": {"field": "y2"}}
     channels["detail"] = {"field": "piece", "type": "nominal"}
+    channels["text"] = {"field": "text", "type": "nominal"}
     named = {layer.label: TONES[layer.tone] for layer in layers.values() if layer.label}
     filled = any(layer.label and layer.kind in ("area", "dots") for layer in layers.values())
     key = {

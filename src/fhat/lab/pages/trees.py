@@ -1,0 +1,307 @@
+"""One tree that is cut and pruned by hand, a forest, and boosting, on two classes in the plane."""
+
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from typing import Any
+
+import altair as alt
+import numpy as np
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from fhat import worlds
+from fhat.errors import counted
+from fhat.lab.controls import Choice, Marks, Redraw, Slider, State, dial
+from fhat.lab.explainer import Explainer, View
+from fhat.lab.pages.shared import CENTRES, ERROR_RATE, ERRORS, PLACES
+from fhat.models.arrays import ArrayPath, fit_path
+from fhat.present.figures import world_map, world_trees
+from fhat.present.figures.theme import Chart
+from fhat.present.figures.world_plots import Axis, Drawing, Layer, plot, rows
+from fhat.worlds.boxes import Boxes, cuts_of, gini, routes_of
+from fhat.worlds.classification import Population
+
+_SEPARATION, _OVERLAP, _DEPTH = 0.6, 0.55, 2
+_WORLD = worlds.mixture(_SEPARATION, _OVERLAP, seed=CENTRES)
+_ROUNDS = (1, 2, 3, 4, 6, 10, 15, 25, 40, 60, 100, 200, 400, 1000, 2000)
+_DIALS = {
+    "tree": dial(
+        "leaves",
+        "Leaves, at most",
+        (1, 2, 4, 5, 6, 7, 8, 10, 13, 20, 25, 30, 40, 50, 70, 150),
+        7,
+        ("model", "tree"),
+    ),
+    "forest": Slider(
+        "trees", "Trees averaged", (1, 3, 5, 9, 15, 25, 51, 101), 25, ("model", "forest"), hint="steadier →"
+    ),
+    "boosting": dial("rounds", "Trees added up", _ROUNDS, 25, ("model", "boosting")),
+}
+_AXES = {
+    "tree": "leaves (more flexible →)",
+    "forest": "trees averaged (steadier →)",
+    "boosting": "trees added up (more flexible →)",
+}
+_EDITS = ("upright", "level", "prune")
+"""A cut's tag is the input that it asks about."""
+_TOOLS = {"look": "Looks", "upright": "Cuts upright", "level": "Cuts level", "prune": "Prunes"}
+_CUTS = Marks("cuts", tags=len(_EDITS))
+_CONTROLS = (
+    *_DIALS.values(),
+    Slider("rate", "Learning rate", (0.02, 0.05, 0.1, 0.2, 0.5, 1), 0.5, ("model", "boosting")),
+    Slider("n", "Rows n", (30, 50, 100, 200, 300, 400), 200),
+    Choice("model", "Model", {"tree": "One tree", "forest": "Forest", "boosting": "Boosting"}),
+    Choice("tool", "A click on the map", _TOOLS, ("model", "tree")),
+    Redraw(clears=("cuts",)),
+    _CUTS,
+)
+
+
+@cache
+def _population() -> Population:
+    return _WORLD.population(PLACES)
+
+
+@dataclass(frozen=True, eq=False)
+class _Sample:
+    X: np.ndarray
+    y: np.ndarray
+
+    def fits(self, model: str, values: Any, rate: float) -> list[ArrayPath]:
+        """Paths that between them have each of the values. A forest's size is not its dial, so it needs many."""
+        if model == "forest":
+            return [fit_path(model, self.X, self.y, [1], classes=2, trees=trees) for trees in values]
+        options: dict[str, Any] = {"leaf_size": 1} if model == "tree" else {"depth": _DEPTH, "rate": rate}
+        return [fit_path(model, self.X, self.y, values, classes=2, **options)]
+
+
+@lru_cache(maxsize=32)
+def _sample(n: int, seed: Any) -> _Sample:
+    return _Sample(*_WORLD.sample(n, seed))
+
+
+@lru_cache(maxsize=32)
+def _backdrop(sample: _Sample) -> tuple[Drawing, Drawing]:
+    """The map's square, and what every map of this sample shows."""
+    square = world_map.frame(_WORLD, sample.X)
+    fixed = {"bayes": world_map.bayes_boundary(_WORLD, square), "rulers": world_trees.rulers(square)}
+    return square, square | fixed | world_map.points(sample.X, sample.y)
+
+
+def _choices(paths: list[Any], places: np.ndarray) -> np.ndarray:
+    return np.hstack([path.predict(places).choice for path in paths])
+
+
+@dataclass(frozen=True, eq=False)
+class _Curves:
+    """Along a model's slider."""
+
+    paths: list[Any]
+    sizes: np.ndarray
+    train: np.ndarray
+    test: np.ndarray
+    differ: np.ndarray
+    """The share of new rows that the same model, fitted to a second sample, labels otherwise."""
+
+
+@lru_cache(maxsize=32)
+def _curves(model: str, n: int, seed: int, rate: float) -> _Curves:
+    sample, population, stops = _sample(n, seed), _population(), _DIALS[model].stops
+    paths: list[Any] = sample.fits(model, stops, rate)
+    choice = _choices(paths, population.places)
+    other = _choices(_sample(n, (seed, 0, 1)).fits(model, stops, rate), population.places)
+    sizes = np.array(stops)
+    if model == "tree":  # pruning may skip a size
+        needs = paths[0].path.pruned.needs
+        sizes = np.array([max(needs[needs <= stop].max(), 1) for stop in stops])
+    train = (_choices(paths, sample.X) != sample.y[:, None]).mean(axis=0)
+    differ = population.joint.sum(axis=1) @ (choice != other)
+    return _Curves(paths, sizes, train, population.error(choice), differ)
+
+
+@lru_cache(maxsize=64)
+def _boxes(sample: _Sample, leaves: int, edits: tuple[tuple[Any, ...], ...]) -> Boxes:
+    boxes = Boxes.of(sample.fits("tree", [leaves], 0)[0], sample.X, sample.y)
+    for tag, *place in edits:
+        boxes = boxes.prune(place) if _EDITS[tag] == "prune" else boxes.cut(place, tag)
+    return boxes
+
+
+def _classes(boxes: Boxes) -> dict[str, int]:
+    return dict(zip(boxes.counts(), boxes.answers().choice[:, 0].tolist(), strict=True))
+
+
+def _newest(forest: Any, square: Drawing) -> Drawing:
+    trees = []
+    every = [(nodes, root) for nodes in forest.batches for root in range(nodes.trees)]
+    for number, (nodes, root) in list(enumerate(every, 1))[-4:]:
+        classes = forest.coding.answers(nodes.values, 2).argmax(axis=1)
+        routes = routes_of(nodes, root).items()
+        leaves = {route: int(classes[node]) for route, node in routes if not nodes.children[node]}
+        trees.append((f"tree {number}", cuts_of(nodes, root), leaves))
+    return world_trees.small_maps(trees, square)
+
+
+def _rule(state: State, curves: _Curves, here: int) -> Any:
+    """The fitted model that the map shows."""
+    if state.model == "tree":
+        return _boxes(_sample(state.n, state.seed), state.leaves, state.cuts)
+    if state.model == "forest":
+        return curves.paths[here]
+    return ArrayPath(replace(curves.paths[0].path, values=np.array([float(state.rounds)])))
+
+
+def _python(state: State) -> str:
+    imports, fit = "", f'fit_path("forest", X, y, values=[1], classes=2, trees={state.trees})'
+    if state.model == "tree":
+        fit = f'fit_path("tree", X, y, values=[{state.leaves}], classes=2, leaf_size=1)'
+    if state.model == "boosting":
+        fit = f'fit_path("boosting", X, y, values=[{state.rounds}], classes=2, depth={_DEPTH}, rate={state.rate})'
+    ending = """
+other = fitted(*world.sample({n}, seed=({seed}, 0, 1)))  # a second sample
+differ = rule.predict(population.places).choice != other.predict(population.places).choice
+print(f"the two disagree on {{population.joint.sum(axis=1) @ differ[:, 0]:.1%}}")
+""".format(**vars(state))
+    edits = ""
+    if state.model == "tree" and state.cuts:
+        imports, ending, edits = "from fhat.worlds.boxes import Boxes\n", "", "rule = Boxes.of(rule, X, y)\n"
+        for tag, x, y in state.cuts:
+            change = f"prune([{x}, {y}])" if _EDITS[tag] == "prune" else f"cut([{x}, {y}], column={tag})"
+            edits += f"rule = rule.{change}\n"
+    return f"""\
+import numpy as np
+from fhat import worlds
+from fhat.models.arrays import fit_path
+{imports}
+def fitted(X, y):
+    return {fit}
+
+world = worlds.mixture(separation={_SEPARATION}, overlap={_OVERLAP}, seed={CENTRES})
+population = world.population({PLACES})
+X, y = world.sample({state.n}, seed={state.seed})
+rule = fitted(X, y)
+{edits}train = np.mean(rule.predict(X).choice[:, 0] != y)
+test = population.error(rule.predict(population.places).choice)[0]
+print(f"training {{train:.1%}}, test {{test:.1%}}, Bayes {{population.ideal_error:.1%}}")
+{ending}"""
+
+
+_NO_MAP = ("blue_region", "orange_region", "blue_boxes", "orange_boxes")
+_NO_INSIDE = (
+    "blue_boxes",
+    "orange_boxes",
+    "branches",
+    "blues",
+    "oranges",
+    "blue_left",
+    "orange_left",
+    "halo",
+    "words",
+)
+_INSIDE = {
+    "tree": ("Its questions", "Go left for yes, and right for no. Each mark is a leaf."),
+    "forest": ("Its newest trees", "Each grew on its own redraw of the rows. The map is the vote of all."),
+    "boosting": ("What is left to fit", "The larger a point, the more the trees so far miss it."),
+}
+
+
+def _view(state: State) -> View:
+    sample, population, slider = _sample(state.n, state.seed), _population(), _DIALS[state.model]
+    curves = _curves(state.model, state.n, state.seed, state.rate)
+    here = slider.stops.index(getattr(state, slider.name))
+    rule, (square, backdrop) = _rule(state, curves, here), _backdrop(sample)
+    size, train, test = int(curves.sizes[here]), curves.train[here], curves.test[here]
+    by_hand = state.model == "tree" and bool(state.cuts)
+    if state.model == "tree":
+        leaves = _classes(rule)
+        regions, inside = (
+            world_trees.leaf_boxes(rule.cuts, leaves, square),
+            world_trees.diagram(rule.cuts, leaves),
+        )
+        size = len(leaves)
+        title = f"{'Your' if by_hand else 'One'} tree, with {size} {'leaf' if size == 1 else 'leaves'}"
+    elif state.model == "forest":
+        regions, inside = world_map.rule(rule, square, sample.X), _newest(rule.path, square)
+        title = f"A forest of {counted(size, 'tree')}"
+    else:
+        regions = world_map.rule(rule, square, sample.X)
+        inside = square | world_trees.left_over(sample.X, sample.y, rule.predict(sample.X).values[:, 0])
+        title = f"Boosting, after {counted(size, 'tree')}"
+    if by_hand:
+        train = np.mean(rule.predict(sample.X).choice[:, 0] != sample.y)
+        (test,) = population.error(rule.predict(population.places).choice)
+    sizes, once = np.unique(curves.sizes, return_index=True)
+    curve = {
+        "across": [0.85, 1.2 * max(float(sizes[-1]), size)],
+        "up": [0, 1.1 * max(curves.test.max(), curves.differ.max(), test)],
+        "dial_name": _AXES[state.model],
+        "dial": rows(size),
+        "bayes": rows(y=population.ideal_error),
+        "train": rows(sizes, curves.train[once]),
+        "test": rows(sizes, curves.test[once]),
+        "differ": rows(sizes, curves.differ[once]) if state.model == "forest" else [],
+        "train_here": rows(size, train),
+        "test_here": rows(size, test, words="your tree") if by_hand else rows(size, test),
+    }
+    text = {
+        "title": title,
+        "inside": _INSIDE[state.model][0],
+        "inside-note": _INSIDE[state.model][1],
+        "size": f"{size:,}",
+        "train": f"{train:.1%}",
+        "test": f"{test:.1%}",
+        "differ": "–" if by_hand else f"{curves.differ[here]:.1%}",
+        "bayes": f"{population.ideal_error:.1%}",
+        "best": f"{curves.test.min():.1%}",
+        "best-size": f"{curves.sizes[curves.test.argmin()]:,}",
+    }
+    figures = {
+        "map": dict.fromkeys(_NO_MAP, ()) | backdrop | regions,
+        "inside": dict.fromkeys(_NO_INSIDE, ()) | inside,
+        "curve": curve,
+    }
+    return View(figures, text, _python(state))
+
+
+def _charts() -> dict[str, Chart]:
+    layers = {
+        "bayes": Layer("level", "pink", {"strokeWidth": 2}, "Bayes error"),
+        "differ": Layer("line", "green", {"strokeWidth": 1.8}, "two samples disagree"),
+    }
+    curve = plot(Axis({"expr": "dial_name"}, log=True), ERROR_RATE, layers | ERRORS)
+    curve.params = [*curve.params, alt.VariableParameter(name="dial_name", value="")]
+    return {"map": world_trees.tree_map(), "inside": world_trees.inside_chart(), "curve": curve}
+
+
+PAGE = Explainer("trees", _CONTROLS, _charts, _view)
+
+
+def _pointed(request: Request) -> Response:
+    """The leaf at the place (x, y), and what the tool would do to it."""
+    state = PAGE.state(request.query_params)
+    place = [_CUTS.place(request.query_params.get(axis, "")) for axis in "xy"]
+    sample = _sample(state.n, state.seed)
+    boxes, (square, _) = _boxes(sample, state.leaves, state.cuts), _backdrop(sample)
+    route, knife = boxes.leaf_at(place), []
+    counts = boxes.counts()[route]
+    if state.tool == "prune" and route:
+        route = route[:-1]
+        vote = f"Pruning here makes one leaf of {sum(leaf.startswith(route) for leaf in boxes.counts())}."
+    elif state.tool in _EDITS[:2]:
+        after = boxes.cut(place, column := _EDITS.index(state.tool))
+        sides = np.array([after.counts()[route + side] for side in "LR"])
+        vote = f"This cut takes the box's Gini index from {gini(counts[None]):.3f} to {gini(sides):.3f}."
+        ends = world_trees.box_of(boxes.cuts, route, square)
+        ends[column] = place[column]
+        knife = rows(*ends[:, 0], x2=ends[0, 1], y2=ends[1, 1])
+    else:
+        vote = f"This leaf: {counts[0]} blue, {counts[1]} orange. So {('blue', 'orange')[_classes(boxes)[route]]}."
+    pointed = {
+        "type": "Polygon",
+        "coordinates": [world_trees.ring(world_trees.box_of(boxes.cuts, route, square))],
+    }
+    return JSONResponse({"layers": {"pointed": [pointed], "knife": knife}, "vote": vote})
+
+
+POINTED = Route("/api/trees/pointed", _pointed)
