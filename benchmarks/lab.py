@@ -28,7 +28,7 @@ window.timed = (act) => new Promise((done) => {
   act();
 });
 """
-SWEEP = """async (name) => {
+SWEEP = """async ([name, main]) => {
   const control = document.querySelector(`#controls [name="${name}"]`);
   const move = (value) => () => {
     control.value = value;
@@ -37,7 +37,7 @@ SWEEP = """async (name) => {
   const values = control.options ? [...control.options].map((option) => option.value)
     : Array.from({ length: Number(control.max) + 1 }, (_, index) => String(index));
   const others = values.filter((value) => value !== control.value);
-  const stride = name === "k" ? 1 : Math.ceil(others.length / 12);
+  const stride = main ? 1 : Math.ceil(others.length / 12);
   const acts = control.matches("button") ? Array(8).fill(() => control.click())
     : others.filter((_, index) => index % stride === 0).map(move);
   const times = [];
@@ -65,7 +65,13 @@ CONTROLS = {
     "/bias-variance?model=ridge": "penalty n",
     "/dimensions": "p share n truth seed",
     "/train-test": "test validation k draw seed",
+    "/penalties": "penalty bending n noise truth seed",
+    "/trees": "leaves n model seed",
+    "/trees?model=forest": "trees n seed",
+    "/trees?model=boosting": "rounds rate seed",
 }
+MAIN = {"/knn k", "/bias-variance k", "/train-test k", "/penalties penalty", "/trees leaves"}
+"""These sliders must repaint within 50 ms, and the other controls within 150."""
 
 
 def report(name, times, limit):
@@ -89,7 +95,8 @@ def measure(address, page):
     for path, names in CONTROLS.items():
         for name in names.split():
             visit(path)
-            report(f"{path} {name}", page.evaluate(SWEEP, name), 50 if name == "k" else 150)
+            main = f"{path} {name}" in MAIN
+            report(f"{path} {name}", page.evaluate(SWEEP, [name, main]), 50 if main else 150)
     visit("/knn")
     point = page.locator("#knn .mark-symbol path").nth(1).bounding_box()
     place = [point["x"] + point["width"] / 2, point["y"] + point["height"] / 2]

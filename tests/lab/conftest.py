@@ -71,6 +71,17 @@ class Tab:
             }))"""
         )
 
+    def line(self, chart, tone):
+        """The heights along a chart's first line of that colour."""
+        return next(
+            mark["rows"] for mark in self.marks(chart) if (mark["kind"], mark["tone"]) == ("line", tone)
+        )
+
+    def cut(self, across, down):
+        """Click the map on /trees, at these shares of its width and height."""
+        self.page.mouse.click(*self.pixel(across, down, "map"))
+        return self.settle()
+
     def names(self, chart):
         """What is written on a chart, beside its curves."""
         return self.page.locator(f"#{chart} .labels span").all_text_contents()
@@ -93,8 +104,8 @@ class Tab:
             [x, y],
         )
 
-    def pixel(self, across, down):
-        box = self.page.locator("#knn").bounding_box()
+    def pixel(self, across, down, chart="knn"):
+        box = self.page.locator(f"#{chart}").bounding_box()
         return box["x"] + across * box["width"], box["y"] + down * box["height"]
 
     def rings(self):

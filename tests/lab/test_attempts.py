@@ -151,6 +151,81 @@ def _(tab):
     assert 92 <= tab["covered"] <= 98 and 92 <= tab.slide(test=20)["covered"] <= 98
 
 
+@claim("/penalties", "Price everything out")
+def _(tab):
+    assert (tab["lasso-kept"], tab["ridge-kept"]) == (0, 20)
+    assert all(abs(mark["y"]) < 0.15 for mark in tab.marks("ridge") if mark["kind"] == "symbol")
+
+
+@claim("/penalties", "Find the three")
+def _(tab):
+    kept = [mark["y"] for mark in tab.marks("lasso") if mark["kind"] == "symbol"]
+    assert len(kept) == 3 and all(
+        0.6 < slope / true < 1 for slope, true in zip(kept, (3, -2, 1.5), strict=True)
+    )
+    assert tab["lasso"] > tab.slide(penalty=30)["lasso"] and tab["lasso-kept"] > 3
+
+
+@claim("/penalties", "Let every input matter")
+def _(tab):
+    assert tab["ridge-best"] < tab["lasso-best"] - 0.2
+
+
+@claim("/penalties", "Have more inputs than rows")
+def _(tab):
+    assert 0 < tab["lasso-kept"] < 15 and tab["ridge-kept"] == 20
+
+
+@claim("/penalties", "Forbid bending")
+def _(tab):
+    assert tab["df"] < 1.5 and tab["spline"] > 2 * tab.slide(bending=1)["spline"]
+
+
+@claim("/penalties", "Bend for free")
+def _(tab):
+    assert tab["spline"] == pytest.approx(tab["polynomial"], rel=0.1)
+    assert tab["polynomial-beyond"] > 10 * tab["spline-beyond"]
+
+
+@claim("/trees", "Grow your own")
+def _(tab):
+    assert tab["test"] == 50 and tab.cut(0.5, 0.5)["test"] < 35 and tab["best"] < 30
+
+
+@claim("/trees", "Prune by hand")
+def _(tab):
+    leaves, test = tab["size"], tab["test"]
+    assert tab["train"] == 0
+    for _ in range(4):
+        tab.cut(0.45, 0.4)
+    assert tab["size"] <= leaves - 4 and tab["train"] > 0 and tab["test"] < test
+
+
+@claim("/trees", "Shake a deep tree")
+def _(tab):
+    for _ in range(3):
+        assert tab["differ"] > 25
+        tab.page.get_by_role("button", name="New sample", exact=True).click()
+        tab.settle()
+
+
+@claim("/trees", "Let a hundred vote")
+def _(tab):
+    test, differ = tab["test"], tab["differ"]
+    assert tab.slide(trees=15)["test"] == pytest.approx(test, abs=1)
+    assert tab.slide(trees=1)["test"] > test + 3 and tab["differ"] > differ + 5
+
+
+@claim("/trees", "Boost to the bitter end")
+def _(tab):
+    assert tab["train"] == 0 and tab["test"] > tab["best"] + 3
+
+
+@claim("/trees", "Take small steps")
+def _(tab):
+    assert tab["test"] < tab["best"] + 2
+
+
 EXPLAINERS = list(dict.fromkeys(address for address, _ in CLAIMS))
 
 

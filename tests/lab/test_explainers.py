@@ -8,10 +8,13 @@ from playwright.sync_api import expect
 from fhat import worlds
 
 
-@pytest.mark.parametrize("address", ["/knn", "/bias-variance", "/dimensions", "/train-test"])
+@pytest.mark.parametrize(
+    "address",
+    ["/knn?", "/bias-variance?", "/dimensions?", "/train-test?", "/penalties?", "/trees?model=forest&"],
+)
 def test_a_page_fits_a_phone_and_follows_light_and_dark(visit, page, address):
     page.set_viewport_size({"width": 360, "height": 740})
-    tab = visit(f"{address}?step=all")
+    tab = visit(f"{address}step=all")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.locator("math").count() > 2 and page.locator(".words dd").count() > 2
     chart = page.locator(".chart:visible")
@@ -21,7 +24,7 @@ def test_a_page_fits_a_phone_and_follows_light_and_dark(visit, page, address):
         assert chart.locator("svg").bounding_box() == pytest.approx(chart.bounding_box(), abs=1)
 
     # Whichever control is used, the figure that it changes is on screen with it.
-    for control in page.locator("#controls :is(input, select, button):visible").all()[:5]:
+    for control in page.locator("#controls :is(input, select, button):visible").element_handles()[:5]:
         before = {
             each.get_attribute("id"): each.locator("svg").inner_html()
             for each in page.locator(".chart").all()

@@ -1,11 +1,21 @@
 """The guided view that opens each explainer: one figure and one claim at a time, and each claim is true."""
 
+from collections import Counter
 from itertools import combinations
 
 import pytest
 from playwright.sync_api import expect
 
 from fhat.lab.app import EXPLAINERS
+
+
+def slopes(tab, chart):
+    return [mark["y"] for mark in tab.marks(chart) if mark["kind"] == "symbol"]
+
+
+def missed(tab):
+    return sum(mark["left"] for mark in tab.marks("inside") if mark["kind"] == "symbol")
+
 
 # For each step in turn, what must hold for its words to be true.
 CLAIMS = {
@@ -47,6 +57,54 @@ CLAIMS = {
         lambda tab: tab["highest"] - tab["lowest"] > 4 * (tab.slide(test=2000)["highest"] - tab["lowest"]),
         lambda tab: {"one validation set", "its pick"} < set(tab.names("curves")),
         lambda tab: tab["delivered"] > tab["claimed"] + 3,
+    ],
+    "penalties": [
+        lambda tab: sum(abs(slope) > 0.2 for slope in slopes(tab, "ridge")) > 8,
+        lambda tab: (
+            tab["ridge-kept"] == 20
+            and max(slopes(tab, "ridge")) > 5 * max(slopes(tab.slide(penalty=1000), "ridge"))
+            and tab["ridge-kept"] == 20
+        ),
+        lambda tab: (
+            2 < tab["lasso-kept"] == len(slopes(tab, "lasso")) < 8
+            and tab.slide(penalty=100)["lasso-kept"] < 3
+        ),
+        lambda tab: (
+            tab["lasso-best"] < tab["ridge-best"]
+            and all(
+                min(line[0], line[-1]) > 1.5 * min(line)
+                for line in (tab.line("errors", tone) for tone in ("pink", "red"))
+            )
+            and tab.page.select_option("[name=truth]", "all")
+            and tab.settle()["ridge-best"] < tab["lasso-best"]
+        ),
+        lambda tab: (
+            set(tab.names("curves")) == {"spline", "the truth"}
+            and max(tab.slide(bending=10000).line("curves", "blue")) < 0.8
+            and max(tab.slide(bending=1).line("curves", "blue")) > 1.8
+        ),
+        lambda tab: (
+            abs(tab["degree"] + 1 - tab["df"]) <= 0.5 and tab["polynomial-beyond"] > 10 * tab["spline-beyond"]
+        ),
+    ],
+    "trees": [
+        lambda tab: tab["train"] > tab.cut(0.45, 0.5)["train"] + 15 and tab["size"] == 2,
+        lambda tab: (
+            Counter(
+                mark["kind"]
+                for mark in tab.marks("inside")
+                if mark["tone"] in ("blue", "orange", "ink") and mark["kind"] != "shape"
+            )
+            == {"symbol": tab["size"], "text": tab["size"] - 1}
+        ),
+        lambda tab: tab["train"] == 0 and tab["test"] > tab.slide(leaves=7)["test"] + 5,
+        lambda tab: (
+            (train := tab.line("curve", "grey")) == sorted(train, reverse=True)
+            and 100 * min((test := tab.line("curve", "ink"))[0], test[-1]) > tab["best"] + 5
+        ),
+        lambda tab: tab["differ"] > tab.slide(trees=101)["differ"] + 5,
+        lambda tab: missed(tab) > 2 * missed(tab.slide(rounds=400)),
+        lambda tab: tab["test"] > tab["best"] + 3 and 5 < tab["best-size"] < 500,
     ],
 }
 

@@ -72,6 +72,7 @@ def test_its_own_pages_and_links_from_elsewhere_are_let_in(client, lab):
         "knn?added=0_1", "knn?added=2_0_0", "knn?moved=0_1e9_0", "knn?added=" + "_".join(["0"] * 303),
         "knn?removed=400", "knn?n=20&removed=" + "_".join(map(str, range(20))),
         "knn/neighbours?x=1", "bias-variance?degree=99", "dimensions?p=1e6", "train-test?test=0",
+        "trees?cuts=3_0_0", "trees/pointed?x=1", "penalties?penalty=0",
     ],
     ids=lambda query: query[:30],
 )  # fmt: skip
@@ -102,6 +103,8 @@ SHOWN = {
     "bias-variance": "bias2 variance noise test bias2-here variance-here",
     "dimensions": "edge nearest shell spread knn linear",
     "train-test": "true lowest highest claimed delivered",
+    "penalties": "lasso ridge spline spline-beyond polynomial polynomial-beyond",
+    "trees": "train test bayes differ",
 }
 
 

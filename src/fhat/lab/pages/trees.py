@@ -43,9 +43,14 @@ _AXES = {
     "forest": "trees averaged (steadier →)",
     "boosting": "trees added up (more flexible →)",
 }
-_EDITS = ("upright", "level", "prune")
+_EDITS = ("vertical", "horizontal", "prune")
 """A cut's tag is the input that it asks about."""
-_TOOLS = {"look": "Looks", "upright": "Cuts upright", "level": "Cuts level", "prune": "Prunes"}
+_TOOLS = {
+    "look": "Looks",
+    "vertical": "Cuts vertically",
+    "horizontal": "Cuts horizontally",
+    "prune": "Prunes",
+}
 _CUTS = Marks("cuts", tags=len(_EDITS))
 _CONTROLS = (
     *_DIALS.values(),

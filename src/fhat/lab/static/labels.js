@@ -6,7 +6,7 @@ const TALL = 16;
 const SIDES = [[0, -1], [0, 1], [-1, -1], [1, -1], [-1, 1], [1, 1], [-1, 0], [1, 0]];
 // What it costs to cover one point of each kind of layer. Marks that follow a slider cost nothing unless they
 // are named, so that names stay still while it moves.
-const WEIGHTS = { line: 1, level: 1, outline: 1, dots: 1, spans: 0.5, lines: 0.1 };
+const WEIGHTS = { line: 1, level: 1, outline: 1, dots: 1, spans: 0.5, lines: 0.1, words: 10 };
 const ruler = document.createElement("canvas").getContext("2d");
 ruler.font = `600 12.5px ${getComputedStyle(document.body).fontFamily}`;
 

@@ -5,7 +5,7 @@ import { draw } from "./charts.js";
 import { $, ask, complain, oneAtATime } from "./common.js";
 import { MOST_MARKS, STEPS, listen, placeOf, stepped, tell } from "./map.js";
 
-const EDITS = ["upright", "level", "prune"];
+const EDITS = ["vertical", "horizontal", "prune"];
 let place = null;
 let touched = false;
 

@@ -166,4 +166,5 @@ def class_map(
     }
     # The Bayes boundary's name keeps clear of the points, and takes no notice of what follows the pointer.
     named = _POINTS | {"bayes": Layer("outline", "pink", label="best boundary")}
+    named |= {name: layer for name, layer in layers.items() if layer.kind == "words"}
     return bare_square(outlines, {**layers, **_POINTS}, named, drawing)
