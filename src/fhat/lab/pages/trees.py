@@ -247,7 +247,8 @@ def _view(state: State) -> View:
         "test": rows(sizes, curves.test[once]),
         "differ": rows(sizes, curves.differ[once]) if state.model == "forest" else [],
         "train_here": rows(size, train),
-        "test_here": rows(size, test, words="your tree") if by_hand else rows(size, test),
+        "test_here": rows(size, test),
+        "yours": rows(size, test) if by_hand else [],
     }
     text = {
         "title": title,
@@ -274,7 +275,8 @@ def _charts() -> dict[str, Chart]:
         "bayes": Layer("level", "pink", {"strokeWidth": 2}, "Bayes error"),
         "differ": Layer("line", "green", {"strokeWidth": 1.8}, "two samples disagree"),
     }
-    curve = plot(Axis({"expr": "dial_name"}, log=True), ERROR_RATE, layers | ERRORS)
+    layers |= ERRORS | {"yours": Layer("here", "red", label="your tree")}
+    curve = plot(Axis({"expr": "dial_name"}, log=True), ERROR_RATE, layers)
     curve.params = [*curve.params, alt.VariableParameter(name="dial_name", value="")]
     return {"map": world_trees.tree_map(), "inside": world_trees.inside_chart(), "curve": curve}
 
