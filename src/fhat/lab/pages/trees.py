@@ -12,7 +12,7 @@ from starlette.routing import Route
 
 from fhat import worlds
 from fhat.errors import counted
-from fhat.lab.controls import Choice, Marks, Redraw, Slider, State, dial
+from fhat.lab.controls import Choice, Control, Marks, Redraw, Slider, State, dial
 from fhat.lab.explainer import Explainer, View
 from fhat.lab.pages.shared import CENTRES, ERROR_RATE, ERRORS, PLACES
 from fhat.models.arrays import ArrayPath, fit_path
@@ -52,7 +52,7 @@ _TOOLS = {
     "prune": "Prunes",
 }
 _CUTS = Marks("cuts", tags=len(_EDITS))
-_CONTROLS = (
+_CONTROLS: tuple[Control, ...] = (
     *_DIALS.values(),
     Slider("rate", "Learning rate", (0.02, 0.05, 0.1, 0.2, 0.5, 1), 0.5, ("model", "boosting")),
     Slider("n", "Rows n", (30, 50, 100, 200, 300, 400), 200),
@@ -276,7 +276,7 @@ def _charts() -> dict[str, Chart]:
         "differ": Layer("line", "green", {"strokeWidth": 1.8}, "two samples disagree"),
     }
     layers |= ERRORS | {"yours": Layer("here", "red", label="your tree")}
-    curve = plot(Axis({"expr": "dial_name"}, log=True), ERROR_RATE, layers)
+    curve: Any = plot(Axis({"expr": "dial_name"}, log=True), ERROR_RATE, layers)
     curve.params = [*curve.params, alt.VariableParameter(name="dial_name", value="")]
     return {"map": world_trees.tree_map(), "inside": world_trees.inside_chart(), "curve": curve}
 
