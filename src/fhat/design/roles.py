@@ -35,7 +35,7 @@ _COUNTS |= {"no", "nr", "num", "number", "serial", "sno", "sample", "unnamed", "
 _CLASSES = {"class", "type", "category", "label", "kind", "species", "variety", "cluster", "segment"}
 _UNITS = {unit: unit for unit in ("year", "quarter", "month", "week", "day", "hour")}
 _UNITS |= {"yr": "year", "qtr": "quarter", "mnth": "month", "mo": "month", "hr": "hour"}
-_UNITS |= dict.fromkeys(("time", "timestamp", "t", "date", "period"), "step")
+_UNITS |= dict.fromkeys(("time", "timestamp", "t", "date", "period"), "tick")
 NO_TIME = -1e300
 """Stands for a gap in a time that fhat found by itself. Such rows come first, and so are only trained on."""
 SKETCHED = 4096
@@ -72,13 +72,13 @@ def named_as_birth(name: str) -> bool:
 
 
 def unit_of_time(name: str) -> str | None:
-    """Such as "month" for "Mo_Sold", and none for "visits per month". A plain count of time is in "step"s."""
+    """Such as "month" for "Mo_Sold", and none for "visits per month". A plain count of time is in "tick"s."""
     words = _words(name)
     units = [_UNITS[word] for word in words if word in _UNITS]
     if not units or "per" in words or named_as_birth(name):
         return None
-    calendar = [unit for unit in units if unit != "step"]
-    return calendar[0] if calendar else "step" if len(words) == 1 else None
+    calendar = [unit for unit in units if unit != "tick"]
+    return calendar[0] if calendar else "tick" if len(words) == 1 else None
 
 
 def moments(parts: Sequence[np.ndarray]) -> np.ndarray:
