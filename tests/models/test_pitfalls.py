@@ -7,8 +7,8 @@ import pytest
 import fhat
 from fhat.models import registry
 
-CLASSIFIERS = [family.name for family in registry.families("classification")]
-REGRESSORS = [family.name for family in registry.families("regression")]
+CLASSIFIERS = [family.name for family in registry.families("classification") if not family.combines]
+REGRESSORS = [family.name for family in registry.families("regression") if not family.combines]
 
 
 def blobs(rows=90, seed=0):
@@ -52,7 +52,7 @@ def test_a_large_offset_or_mixed_units_change_nothing(model):
 
 
 def test_a_penalty_of_zero_on_collinear_columns_is_least_squares():
-    table = blobs().assign(sum=lambda rows: rows.a + rows.b, y=lambda rows: rows.y.astype(float))
+    table = blobs().assign(sum=lambda rows: rows.a + rows.b, y=lambda rows: rows.y.astype(float) + 9)
     curves = fhat.compare(table, "y", models={"linear": None, "ridge": [0, 1e-300, 1e-12]}).curves
     np.testing.assert_allclose(curves.cv[2:], curves.cv[1], rtol=1e-9)
     matrix = np.c_[np.ones(len(table)), table.a, table.b]
@@ -96,8 +96,8 @@ def test_a_class_that_lacks_a_rare_value_does_not_win_every_row_without_it(model
 def test_a_class_and_a_level_that_only_one_row_has():
     table = blobs().assign(kind=["u", "v"] * 45)
     table.loc[0, "y"], table.loc[1, "kind"] = "alone", "rare"
-    study = fhat.compare(table, "y")
-    assert {point["model"] for point in study.points()} == set(CLASSIFIERS)
+    study = fhat.compare(table, "y", models=[*CLASSIFIERS, "blend"])
+    assert {point["model"] for point in study.points()} >= set(CLASSIFIERS)
     assert np.isfinite(study.curves.cv_brier).all()
     for model in CLASSIFIERS:
         chances = fhat.fit(table, "y", model).predict_proba(table)
@@ -138,7 +138,17 @@ def test_a_new_level_is_an_average_one_and_is_counted(model):
         {"kind": ["new", "a"], "x": [0, 7]},
     )
     with pytest.warns(UserWarning, match="1 row had a level that training never saw"):
-        assert fitted.predict(rows)[0] == pytest.approx(4)
+        predicted = fitted.predict(rows)[0]
+    if model in (
+        "poisson",
+        "kernel",
+        "tree",
+        "forest",
+        "boosting",
+    ):  # these do not average on the target's scale
+        assert 1 - 1e-9 <= predicted < 9
+    else:
+        assert predicted == pytest.approx(4)
     cautions = fitted.answer(rows).cautions
     assert (cautions.gaps, cautions.new_levels, cautions.outside) == (0, 1, 1)
     assert '"new" in "kind"' in cautions.notes()[0]

@@ -143,7 +143,7 @@ def test_chickweight_gives_both_errors(dataset, tmp_path):
     study = fhat.compare(table, "weight", effort="quick")
     (new,) = study.other_errors
     assert study.error.root().estimate < 31 < 35 < new.error.root().estimate < 41
-    assert 'a new "Chick", with that column left out, it is' in words(study)
+    assert 'a new "Chick", with that column left out, it has an RMSE of 3' in words(study)
     study.model.save(tmp_path / "m.fhat")
     with pytest.warns(fhat.PredictionWarning, match='For a new "Chick"'):
         fhat.load(tmp_path / "m.fhat").predict(table)

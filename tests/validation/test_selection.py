@@ -65,7 +65,7 @@ def test_with_no_errors_seen_the_interval_has_width():
 
 
 def test_the_simpler_model_wins_a_tie():
-    assert fhat.compare(line(80, noise=0), "y").best.model == "linear"
+    assert fhat.compare(line(80, noise=0), "y", features=["x0", "x1"]).best.model == "linear"
 
 
 def test_an_even_degree_that_adds_nothing_does_not_end_the_search():

@@ -20,8 +20,14 @@ def test_the_frame_has_a_row_for_each_dial_value_and_its_parts_add_up():
 @pytest.mark.parametrize(
     ("world", "models"),
     [
-        (CURVE, {"baseline", "knn", "linear", "polynomial", "step", "ridge"}),
-        (worlds.mixture(), {"baseline", "knn", "linear", "logistic", "lda", "qda", "naive-bayes"}),
+        (
+            CURVE,
+            {"baseline", "knn", "linear", "polynomial", "step", "ridge", "lasso", "subset", "spline", "tree"},
+        ),
+        (
+            worlds.mixture(),
+            {"baseline", "knn", "linear", "logistic", "lda", "qda", "naive-bayes", "lasso", "spline", "tree"},
+        ),
     ],
 )
 def test_every_model_runs_by_default_and_none_beats_the_ideal_rule(world, models):

@@ -93,7 +93,7 @@ def _candidates(world: World, models: Any, options: Mapping[str, Any]) -> list[C
         models = [
             each.name
             for each in families("classification" if world.classes else "regression")
-            if not each.costly
+            if not each.costly and each.suits is None
         ]
     if not isinstance(models, Mapping):
         models = dict.fromkeys([models] if isinstance(models, str) else models)

@@ -45,7 +45,7 @@ class Cautions:
             (self.gaps, "a gap, for which the model fell back on the training rows"),
             (
                 self.new_levels,
-                f"a level that training never saw{self.example}, so that column counted as average",
+                f"a level that training never saw{self.example}, so it was taken as a typical one",
             ),
             (self.outside, "a number outside the training range, where predictions are less sure"),
         )
