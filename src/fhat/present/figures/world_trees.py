@@ -1,6 +1,7 @@
 """Trees in the plane: their leaves as boxes on the map, and their questions as a diagram."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -72,20 +73,27 @@ def diagram(cuts: Cuts, leaves: Mapping[str, int]) -> Drawing:
         across[route] = (across[route + "L"] + across[route + "R"]) / 2
     drop = 0.88 / max(*map(len, leaves), 3)
     at = {route: {"x": round(x, 4), "y": round(0.94 - drop * len(route), 4)} for route, x in across.items()}
-    words: Records = []
+    words: dict[str, dict[str, Any]] = {}
     for route in sorted(cuts, key=len):
         spot = at[route] | {"x": min(max(across[route], _ROOM / 2), 1 - _ROOM / 2)}
         if len(words) < 9 and all(
-            abs(spot["x"] - other["x"]) > _ROOM or abs(spot["y"] - other["y"]) > 0.06 for other in words
+            abs(spot["x"] - other["x"]) > _ROOM or abs(spot["y"] - other["y"]) > 0.06
+            for other in words.values()
         ):
             column, value = cuts[route]
-            words.append(spot | {"text": f"{INPUTS[column]} ≤ {value:z.2f}".replace("-", "−")})
-    branches = [at[route] | {"x2": at[route[:-1]]["x"], "y2": at[route[:-1]]["y"]} for route in at if route]
+            words[route] = spot | {"text": f"{INPUTS[column]} ≤ {value:z.2f}".replace("-", "−")}
+    clear = {route: 0.024 * (route in words) for route in at}  # a branch stops short of a question
+    branches = [
+        {"x": at[route]["x"], "y": at[route]["y"] + clear[route]}
+        | {"x2": at[route[:-1]]["x"], "y2": at[route[:-1]]["y"] - clear[route[:-1]]}
+        for route in at
+        if route
+    ]
     ends = {
         layer: [at[route] for route, label in leaves.items() if label == own]
         for own, layer in enumerate(("blues", "oranges"))
     }
-    return UNIT | ends | {"branches": branches, "halo": words, "words": words}
+    return UNIT | ends | {"branches": branches, "halo": [*words.values()], "words": [*words.values()]}
 
 
 def left_over(X: np.ndarray, y: np.ndarray, chances: np.ndarray) -> Drawing:
