@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from typing import Annotated, Any
 
 from fhat.cli.keywords import FITTING, READING, with_keywords
@@ -31,6 +32,7 @@ def command(
     **keywords: Any,
 ) -> None:
     """Try every model on a table, and say which to use."""
+    from fhat.cli.precompiling import alongside
     from fhat.present.progress import shown
     from fhat.tables.writing import kinds
     from fhat.tables.writing.files import check_output
@@ -45,7 +47,7 @@ def command(
         "effort": effort,
         "use": use,
     }
-    with shown() as progress:
+    with shown() as progress, alongside() if models is None else nullcontext():
         from fhat.api.comparing import compare
 
         study = compare(
