@@ -286,26 +286,22 @@ def test_the_report_follows_light_and_dark(page):
 def test_each_thing_to_try_does_what_it_says(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def facts(title):
-        """The report's winner, then its error with the ends of the interval."""
+    def tried(title):
+        """The study that the page's Python makes, and the page's report, which has the same figures."""
         page.get_by_role("link", name=title).click()
-        page.wait_for_selector("#result")
-        shown = page.frame_locator("#report").locator(".facts div")
-        figures = [float(figure) for figure in re.findall(r"\d+\.\d+", shown.nth(1).inner_text())]
-        exec(page.locator("#python").text_content(), {})
-        assert shown.nth(1).locator("dd").last.inner_text() in Path("report.html").read_text("utf-8")
-        return shown.first.locator(".value").inner_text(), figures
+        report, names = page.frame_locator("#report"), {}
+        report.locator("footer").wait_for()
+        exec(page.locator("#python").text_content(), names)
+        written = re.findall(r'<dd class="value">(.*?)</dd>', Path("report.html").read_text("utf-8"))
+        assert written and report.locator(".facts .value").all_text_contents() == written
+        return names["study"], report.locator(".lines").first
 
     page.goto("/table")
     assert page.locator(".attempt").count() == 3
-    winner, (error, *_) = facts("Find a curve")
-    assert winner.split()[0] in (
-        "polynomial",
-        "step",
-        "spline",
-        "kernel",
-        "blend",
-    ) and error == pytest.approx(0.4, rel=0.1)
-    assert facts("Offer it pure noise")[0] == "no model"
-    *_, low, high = facts("Check it against the truth")[1]
-    assert low < 15.9 < high
+    study, lines = tried("Find a curve")
+    assert study.best.model in ("polynomial", "step", "spline", "kernel", "blend")
+    assert study.error.estimate**0.5 == pytest.approx(0.4, rel=0.1) and "Best model" in lines.text_content()
+    study, lines = tried("Offer it pure noise")
+    assert study.error.high > study.baseline and "Best model" not in lines.text_content()
+    study, _ = tried("Check it against the truth")
+    assert study.error.low < 0.159 < study.error.high

@@ -7,7 +7,9 @@ from fhat.errors import InputError
 
 
 def command(
-    table: Annotated[Path | None, typer.Argument(help="A table to open on the page Your table.")] = None,
+    table: Annotated[
+        Path | None, typer.Argument(help="A table or a model to open on the page Your table.")
+    ] = None,
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="Default: the first free port from 8642. 0 is any.")
     ] = None,

@@ -49,7 +49,7 @@ def opened(path: Path) -> Model:
 def form(model: Model) -> dict[str, Any]:
     fitted, fields = model.fitted, _fields(model)
     first = answer(model, [field["value"] for field in fields])
-    notes = [rule(fitted.decision, fitted.schema.target.levels), *fitted.caveats]
+    notes = [rule(fitted.decision, fitted.schema.target.levels), fitted.uneven, *fitted.caveats]
     return {
         "heading": heading(fitted),
         "notes": [for_page(note) for note in notes if note],
@@ -66,11 +66,7 @@ def _fields(model: Model) -> list[dict[str, Any]]:
     for place, feature in enumerate(schema.numbers):
         low, high = float(fitted.low[place]), float(fitted.high[place])
         known = np.sort(usual.numbers[place][~np.isnan(usual.numbers[place])]) if usual else np.zeros(0)
-        middle = float(known[len(known) // 2]) if len(known) else (low + high) / 2
-        digits = 1 - math.floor(math.log10(high - low or 1))
-        if low.is_integer() and high.is_integer() and (middle.is_integer() or not len(known)):
-            digits = min(digits, 0)
-        middle = min(max(round(middle, digits), low), high)
+        middle = _tidy(float(known[len(known) // 2]) if len(known) else (low + high) / 2, low, high)
         fields[feature.name] = {
             "value": spelled_day(middle) if feature.kind == "date" else middle,
             "hint": f"{spelled(feature.kind, low)} to {spelled(feature.kind, high)}",
@@ -84,6 +80,15 @@ def _fields(model: Model) -> list[dict[str, Any]]:
             "complete": len(feature.levels) <= MOST_LEVELS,
         }
     return [{"name": name, "kind": kind} | fields[name] for name, kind in schema.kinds.items()]
+
+
+def _tidy(value: float, low: float, high: float) -> float:
+    """To two digits of the range, or of the value if that is smaller, and within the range."""
+    size = min(high - low, max(abs(value), (high - low) / 1000)) or 1
+    digits = 1 - math.floor(math.log10(size))
+    if low.is_integer() and high.is_integer() and high - low > 1:
+        digits = min(digits, 0)
+    return min(max(round(value, digits), low), high)
 
 
 def answer(model: Model, values: Any) -> dict[str, Any]:

@@ -57,6 +57,7 @@ export function showResult(token, compared) {
     frame.contentWindow.location.replace($("get-report").href);
   }
   look(compared ? "report" : "row");
+  $("views").scrollIntoView({ block: "nearest" });
 }
 
 for (const button of views) button.addEventListener("click", () => look(button.value));
