@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from playwright.sync_api import expect
 
 from fhat.lab.app import application
 from fhat.lab.server import running
@@ -33,6 +34,16 @@ def page(_context, lab):
     yield page
     page.close()
     assert not faults
+
+
+@pytest.fixture
+def patient(page):
+    """For the table page, whose jobs run at low priority and may have to compile first. It opens no dialog."""
+    page.set_default_timeout(180_000)
+    expect.set_options(timeout=180_000)
+    page.on("dialog", lambda dialog: pytest.fail("a user's text ran as a script"))
+    yield
+    expect.set_options(timeout=None)
 
 
 class Tab:

@@ -20,16 +20,7 @@ DOUBTFUL = "size,dose,town,y\nlost,-99,a,1\n" + "".join(
     f"{row * 7 % 31},{-99 if row < 3 else row % 9},{'abc'[row % 3] if row % 10 else ''},{row * 5 % 17}\n"
     for row in range(40)
 )
-
-
-@pytest.fixture(autouse=True)
-def _patient(page):
-    # A job runs at low priority, and the first one may have to compile.
-    page.set_default_timeout(180_000)
-    expect.set_options(timeout=180_000)
-    page.on("dialog", lambda dialog: pytest.fail("a user's text ran as a script"))
-    yield
-    expect.set_options(timeout=None)
+pytestmark = pytest.mark.usefixtures("patient")
 
 
 def choose(page, name, content):

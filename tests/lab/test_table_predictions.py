@@ -14,16 +14,7 @@ from fhat.lab.pages import table
 
 HOSTILE = "=<img src=x onerror=alert(1)>"
 FORMAT_1 = Path(__file__).parents[1] / "store" / "format1"
-
-
-@pytest.fixture(autouse=True)
-def _patient(page):
-    # A job runs at low priority, and the first one may have to compile.
-    page.set_default_timeout(180_000)
-    expect.set_options(timeout=180_000)
-    page.on("dialog", lambda dialog: pytest.fail("a user's text ran as a script"))
-    yield
-    expect.set_options(timeout=None)
+pytestmark = pytest.mark.usefixtures("patient")
 
 
 @pytest.fixture(scope="module")
