@@ -104,7 +104,7 @@ def test_refusals(default, ask, message):
 def test_without_its_rows_a_report_keeps_the_comparison(default):
     report = replace(default, problem=None, plan=None).report()
     assert "How the models compare" in report
-    assert "Where the winner goes wrong" not in report
+    assert "Where it goes wrong" not in report
 
 
 def test_a_model_with_no_dial_has_gaps_for_its_value(dataset):

@@ -9,6 +9,7 @@ import numpy as np
 import psutil
 
 from fhat.api.model import Model
+from fhat.design.decision import Decision
 from fhat.design.sample import Sample
 from fhat.distributed import is_dask
 from fhat.distributed.predicting import answers
@@ -21,6 +22,7 @@ from fhat.models.protocol.fitted import Answers, Cautions
 from fhat.tables.options import ReadOptions
 from fhat.tables.table import Backend
 from fhat.validation.dataset import Dataset
+from fhat.validation.unseen.predictions import Rehearsal
 
 if TYPE_CHECKING:
     from fhat.present.model.working import Working
@@ -48,6 +50,10 @@ class ClusterModel(Model):
         raise InputError(
             "This needs the rows in memory, and the model was fitted on a cluster. Fit it on a sample of them."
         )
+
+    def prepared(self, decision: Decision, rehearsal: Rehearsal | None) -> Model:
+        """Where each prediction is a pass over the table, contributions would take thousands of passes."""
+        return super().prepared(decision, None if self.rows_stay else rehearsal)
 
     def answer(self, rows: Any, **reading: Any) -> Answers:
         """A Dask DataFrame is answered by partitions, so it is never in memory all at once."""

@@ -38,13 +38,17 @@ def _method(findings: Findings) -> str:
     return f"CV error is the error on rows left out of the fit, by {findings.method}. {ranked}{source}"
 
 
+def _likeliest(findings: Findings) -> str:
+    return " These errors are for picking the likeliest class." * findings.decision.chooses
+
+
 def _key(findings: Findings) -> str:
     """What a terminal's reader needs in order to read the table."""
     brier = " Brier scores the chances, and sets the order." * (findings.ranked_by == "brier")
     tested = (
         f" The error on new rows is from {counted(findings.test_rows, 'row')} with no part in the choice."
     )
-    return f"CV is on rows left out, by {findings.method}.{brier} {WINS}{tested * bool(findings.test_rows)}"
+    return f"CV is on rows left out, by {findings.method}.{brier}{_likeliest(findings)} {WINS}{tested * bool(findings.test_rows)}"
 
 
 def _in_full(standing: Standing) -> str:
@@ -115,7 +119,7 @@ def _comparison(findings: Findings) -> list[Block]:
     if findings.best.dial and findings.used is findings.best:
         tried += f"First came {answer.winner(findings, explained=True)}. "
     mse = "" if findings.classes else "MSE is the mean squared error, and RMSE its square root."
-    table = _standings(findings, _in_full, f"{mse} {WINS}".strip(), findings.standings)
+    table = _standings(findings, _in_full, f"{mse}{_likeliest(findings)} {WINS}".strip(), findings.standings)
     return [
         Only(Medium.TERMINAL, lambda: [_leaders(findings), _key(findings)]),
         Only(Medium.PAGE, lambda: [tried + _closeness(findings), _method(findings)]),

@@ -97,9 +97,7 @@ class Result:
             else f" where its chance is above {chance(above)}"
         )
         if found.right is None:
-            return (
-                f"it picks {name}{where or ' by that rule'}, which is never, so it catches none of them. It"
-            )
+            return f"no row's chance of {name} is high enough for a flag, so it catches none of them. It"
         flags = f"catches {_whole(found.caught)} of the {name} rows, and {_whole(found.right)} of its flags are right"
         return f"{f'by flagging {name}{where}, ' if where else ''}it {flags}. It"
 
