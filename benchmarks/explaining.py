@@ -6,6 +6,7 @@ python -m benchmarks.explaining [importance] [contributions] [explore] [report]
 import subprocess
 import sys
 import tempfile
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -203,6 +204,7 @@ def report():
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", fhat.PredictionWarning)
     for part in (importance, contributions, explore, report):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

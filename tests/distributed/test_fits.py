@@ -282,3 +282,19 @@ def test_an_infinity_is_placed(table, parted):
     frame.loc[302, "b"] = np.inf
     with pytest.raises(fhat.InputError, match='"b" is infinite in row 3 of partition 2'):
         fhat.fit(parted(frame), "y")
+
+
+def test_a_compared_model_has_intervals_contributions_and_costs(table, parted, tmp_path):
+    frame = table()
+    fhat.compare(parted(frame), "y", models=["linear"], folds=3).model.save(tmp_path / "m.fhat")
+    model = fhat.load(tmp_path / "m.fhat")
+    ends = model.intervals(frame, level=0.9)
+    assert 0.87 < frame.y.between(ends.prediction_low, ends.prediction_high).mean() < 0.95
+    assert_allclose(model.contributions(frame).sum(axis=1), ends.prediction)
+    frame = table(True)
+    study = fhat.compare(parted(frame), "y", models=["lda"], folds=3, costs={"H": 5})
+    in_memory = fhat.compare(frame, "y", models=["lda"], folds=3, costs={"H": 5})
+    assert study.cost.low < in_memory.cost.estimate < study.cost.high
+    cheapest = np.argmax(study.model.predict_proba(frame) * [5, 1, 1], axis=1)
+    assert_array_equal(study.model.predict(parted(frame)), study.model.classes[cheapest])
+    assert "Ranking:" in str(study) and "How to use it" in study.report()

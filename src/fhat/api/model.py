@@ -258,7 +258,7 @@ class Model:
     def _read_aloud(self, rows: Any, reading: dict[str, Any], *notes: str) -> tuple[Table, Rows]:
         table = self.read(rows, ReadOptions.of(reading))
         found = self.fitted.rows_of(table)
-        for note in filter(None, (*self.fitted.cautions(found).notes(), *notes)):
+        for note in filter(None, (*self.fitted.caveats, *self.fitted.cautions(found).notes(), *notes)):
             warnings.warn(note, PredictionWarning, stacklevel=3)
         return table, found
 

@@ -48,7 +48,8 @@ def _key(findings: Findings) -> str:
     tested = (
         f" The error on new rows is from {counted(findings.test_rows, 'row')} with no part in the choice."
     )
-    return f"CV is on rows left out, by {findings.method}.{brier}{_likeliest(findings)} {WINS}{tested * bool(findings.test_rows)}"
+    tested *= bool(findings.test_rows)
+    return f"CV is on rows left out, by {findings.method}.{brier}{_likeliest(findings)} {WINS}{tested}"
 
 
 def _in_full(standing: Standing) -> str:
