@@ -66,6 +66,8 @@ def _beside_used(findings: Findings, other: Standing) -> str:
     errors = [own.cv.estimate for own in (other, findings.used)]
     shown = [percent(own) if findings.classes else number(own**0.5) for own in errors]
     does = f"is wrong {shown[0]} of the time" if findings.classes else f"has an RMSE of {shown[0]}"
+    if findings.decision.chooses:
+        does = f"picks the likeliest class and {does}"
     return f"{with_setting(other.title, other.dial, other.value)}. In cross-validation it {does}, against {shown[1]}"
 
 

@@ -124,6 +124,8 @@ class Result:
             )
             lines.append(Fact("Ranking", said))
         guess = f"always picking the commonest class is wrong {percent(findings.baseline)} of the time."
+        if findings.decision.chooses:
+            guess += " The rule may raise more false alarms on purpose, to miss less of what matters."
         return [*lines, Fact("Baseline", guess)]
 
     def lines(self) -> list[Fact]:
