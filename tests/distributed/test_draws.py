@@ -9,6 +9,7 @@ import pytest
 import fhat
 from fhat.distributed.posing import loading
 from fhat.models import registry
+from fhat.models.protocol.core import Core
 from fhat.models.protocol.family import Dial, Family, Ladder
 from fhat.models.protocol.path import Growing, Prediction
 
@@ -54,7 +55,7 @@ def frame():
 
 def test_it_gets_every_row_of_a_small_table(frame, parted):
     study, expected = (fhat.compare(rows, "y", models=["median"], folds=3) for rows in (parted(frame), frame))
-    assert study.model.fitted.path.medians.tolist() == frame.groupby(frame.x > 0).y.median().tolist()
+    assert Core.of(study.model.fitted).path.medians.tolist() == frame.groupby(frame.x > 0).y.median().tolist()
     assert vars(study.error) == pytest.approx(vars(expected.error))
     assert study.notes == expected.notes
 
@@ -70,7 +71,7 @@ def test_it_gets_a_stated_draw_of_a_large_one(frame, parted, monkeypatch, keeps_
     for result in (study, study.model, *models):
         assert sum("a random 25% of its training rows" in note for note in result.notes) == 1
     for model in (study.model, *models):
-        assert 420 < getattr(model.fitted.path, "inner", model.fitted.path).seen < 580
+        assert 420 < Core.of(model.fitted).path.seen < 580
         assert model.predict({"x": [-1, 1]}) == pytest.approx([0, 5], abs=0.4)
     assert models[0].fitted.path.medians.tolist() == models[1].fitted.path.medians.tolist()
 

@@ -143,7 +143,7 @@ def test_its_estimator_follows_from_its_family(frame):
         pass
 
     estimator = clone(SliceRegressor(8, depth=5))
-    assert estimator.get_params() == {"rounds": 8, "depth": 5, "seed": 0, "folds": None}
+    assert estimator.get_params() == {"rounds": 8, "depth": 5, "seed": 0, "folds": None, "independent": False}
     expected = fhat.fit(frame, "y", "slices", rounds=8, depth=5).predict(frame)
     np.testing.assert_allclose(estimator.fit(frame[["x", "z"]], frame.y).predict(frame[["x", "z"]]), expected)
 

@@ -32,6 +32,9 @@ _SHARED = (
     "time",
     "independent",
     "rank_by",
+    "costs",
+    "threshold",
+    "positive",
     "seed",
 )
 _OF_COMPARE = ("models", "formula", "effort", "use", "test", "holdout", *_SHARED, "progress", "scheduler")

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fhat
+from fhat.explain.effects import effect
 from fhat.plain import width_of
 from fhat.present.figures import naming
 from fhat.present.study.figures import effect_panels
@@ -50,7 +51,9 @@ def test_long_names_stay_inside_their_figures_and_can_be_told_apart(browser):
         study.plot("importance"),
         study.plot("effects"),
         study.plot("residuals"),
-        *effect_panels(study.inspect(), [ASKED + "speed", "job"]),
+        *effect_panels(
+            study.inspect(), [effect(study.inspect().replay, name) for name in (ASKED + "speed", "job")]
+        ),
     ]
     page = browser.new_page()
     page.set_content("".join(chart.svg() for chart in charts))
