@@ -133,7 +133,8 @@ def candidates(
             each = [each[0] | dict(own) for own in family.settings(shape)]
         found = [replace(own, effort=shape.effort) for own in contenders(family, each, components)]
         chosen += [_transformable(own, schema) for own in found]
-        if logs and family.logs and (shape.effort == "thorough" or not family.costly):
+        twice = {"quick": not family.iterates, "normal": not family.costly, "thorough": True}[shape.effort]
+        if logs and family.logs and twice:
             chosen.append(found[0].varied("log", transform="log"))
     if len(chosen) == 1 and not formulas and baseline.name not in asked:
         why = [Note(f' "{model}" cannot run: ', reason, ".") for model, reason in skipped.items()]

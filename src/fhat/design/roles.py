@@ -40,10 +40,11 @@ NO_TIME = -1e300
 """Stands for a gap in a time that fhat found by itself. Such rows come first, and so are only trained on."""
 SKETCHED = 4096
 """On a cluster, a column of whole numbers is judged on this many of its distinct values."""
+_WORD, _HUMP = re.compile(r"[^\W\d_]+|#"), re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    return _WORD.findall((name if name.islower() else _HUMP.sub(" ", name)).casefold())
 
 
 def named_as_identifier(name: str) -> bool:

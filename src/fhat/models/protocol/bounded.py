@@ -89,7 +89,7 @@ class Bounded(Path):
         values = self.inner.predict(rows).values
         if self.tails is not None:
             self.tails.straighten(self.inner, rows, values)
-        return Prediction(np.clip(values, self.low, self.high))
+        return Prediction(np.clip(values, self.low, self.high, out=values))
 
     def check(self, layout: Layout) -> None:
         require(self.low <= self.high and not layout.classes, "bounds")

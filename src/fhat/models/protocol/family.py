@@ -164,7 +164,7 @@ class Family:
     costly: bool = False
     """A quick comparison leaves it out, and a normal one stops it early if it is clearly behind."""
     logs: bool = False
-    """A comparison also tries it on the log of a target that is positive and skewed: if costly, only a thorough one."""
+    """A comparison also tries it on the log of a target that is positive and skewed, where the effort allows."""
     versatile: bool = False
     """It does well on most tables, so a blend leans toward it until the rows say otherwise."""
     combines: bool = False

@@ -41,7 +41,9 @@ def _many_valued(probe: Probe) -> tuple[np.ndarray, float]:
 def _radius(probe: Probe, points: np.ndarray, blur: float) -> float | None:
     """A distance that spans a clump and seldom reaches another. None if the gaps are those of chance."""
     count = min(LARGEST, points.shape[1] // 6)
-    nearest = np.vstack([np.partition(part, count)[:, : count + 1] for part in probe.distances(points)])
+    nearest = np.vstack(
+        [*probe.distances(points, lambda part: np.partition(part, count)[:, : count + 1].copy())]
+    )
     distances, ranks = np.sqrt(np.maximum(np.sort(nearest), 0)), np.arange(1, count + 1)
     usual = np.median(ranks * np.diff(np.log(distances + blur)), axis=1, keepdims=True)
     dimensions = np.clip(np.log(2) / np.maximum(usual, 1e-9), 1, len(points))

@@ -1,12 +1,13 @@
 """Cheap looks at a table that the guards share: a straight-line fit, nearest rows, and what labels explain."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from fhat.design.rows import Layout, Rows
+from fhat.numerics import threads
 from fhat.numerics.moments import membership
 
 FEWEST_ROWS = 30
@@ -126,17 +127,21 @@ class Probe:
         count = min(QUERIES if len(reach) <= LONG else QUERIES_IF_LONG, len(reach))
         return np.argsort(reach)[(2 * np.arange(count) + 1) * len(reach) // (2 * count)]
 
-    def distances(self, points: np.ndarray) -> Iterator[np.ndarray]:
-        """Squared, from a few queries at a time to every row. A row is no neighbour of its own."""
+    def distances(
+        self, points: np.ndarray, then: Callable[[np.ndarray], np.ndarray] = np.asarray
+    ) -> Iterator[np.ndarray]:
+        """Squared, from a few queries at a time to every row, and passed to `then`. A row is not its own neighbour."""
         lengths = np.einsum("ij,ij->j", points, points)
-        for some in np.array_split(
-            self.queries, min(1 + len(self.queries) * len(lengths) // 2**20, len(self.queries) // 5)
-        ):
+
+        def measured(some: np.ndarray) -> np.ndarray:
             squares = (-2 * points[:, some].T) @ points
             squares += lengths
             squares += lengths[some, None]
             squares[np.arange(len(some)), some] = np.inf
-            yield squares
+            return then(squares)
+
+        parts = min(1 + len(self.queries) * len(lengths) // 2**20, len(self.queries) // 5)
+        return threads.each(measured, np.array_split(self.queries, parts))
 
     def nearest(self, without: int | None = None) -> list[np.ndarray]:
         """For each query, the rows that tie for nearest, by all but this numeric column."""
