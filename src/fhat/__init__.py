@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from fhat.api.study import Study
     from fhat.numerics.neighbours import nearest
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "Model",

@@ -132,7 +132,7 @@ FAMILY = Family(
         whole=True,
         bound=f"fhat allows 30 powers of a column and {MOST_TERMS:,} terms in all",
     ),
-    readability=80,
+    readability=160,
     objection=additive_objection,
     cost=lambda shape: 10 * linear_cost(shape),
     colour="#009E73",

@@ -202,7 +202,7 @@ FAMILY = Family(
             ("quantile", "width"),
         )
     },
-    readability=90,
+    readability=170,
     objection=additive_objection,
     cost=lambda shape: 10 * linear_cost(shape),
     colour="#CC79A7",
