@@ -52,7 +52,7 @@ def fit(
 ) -> Model:
     """Fit one model: least squares for a number and logistic regression for classes, unless `model` is given.
 
-    `options` are the model's dial (`k`, `degree`, `bins`, `penalty` or `shrinkage`), its own options, and those
+    `options` are the model's dial (such as `k`, `penalty` or `trees`), its own options, and those
     for reading a file. A dial takes a value, several values to choose among, or "cv". That choice is by
     cross-validation, which `folds`, `group`, `time`, `rank_by` and `seed` steer as in `compare`.
     `components="cv"` chooses the number of principal components in the same way.

@@ -6,7 +6,7 @@ Tsamardinos, Greasidou and Borboudakis, 2018). Nothing is refitted.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -231,9 +231,12 @@ def select(
     each = [_standing(field, number, curve, drawn, chosen) for number, curve in enumerate(curves)]
     first, winner = each[field.owner[field.winner]], field.winner
     others = sorted((own for own in each if own is not first), key=lambda own: float(f"{own.score:.9g}"))
+    # A steady model can trail more surely than an erratic one that is further behind. It is no worse for that.
+    doubt = max((own.score for own in others if own.close), default=-np.inf)
+    others = [replace(own, close=own.close or own.score < doubt) for own in others]
     used = find([first, *others], use)
     if used is not first:  # only its dial is chosen again on each draw
-        own = np.flatnonzero(field.owner == each.index(used))
+        own = np.flatnonzero(field.owner == [own.key for own in each].index(used.key))
         winner, chosen = (
             int(field.choose(field.totals[own], own)),
             field.choose(drawn @ field.ranking[own].T, own),
