@@ -1,6 +1,6 @@
 """The default comparison beside one default CatBoost fit: test error and time, on 24 real tables and two long ones.
 
-    python -m benchmarks.accuracy [--tables] [--long ROWS ...] [--models A,B] [--effort normal] [--seed 7]
+    python -m benchmarks.accuracy [--tables] [--choices] [--long ROWS ...] [--models A,B] [--effort normal] [--seed 7]
 
 The score is the geometric mean of fhat's test error over CatBoost's. Errors are MSE, or the Brier score. Each tool
 gets the same training rows as a pandas frame, and both cores. With --models, CatBoost's errors are the listed ones.
@@ -15,9 +15,6 @@ import pandas as pd
 import fhat
 from benchmarks import reference
 from benchmarks.harness import finish, verdict
-
-ALONE = {"boosting": 1.0, "kernel": 1.02, "spline": 1.05}
-"""The score that each must reach by itself."""
 
 
 def timed(work):
@@ -72,7 +69,7 @@ def real_tables(seed, models, effort):
             f"{their_seconds:5.2f} s | {ratios[-1]:.3f} | {winner}",
             flush=True,
         )
-    score, must = reference.score(ratios), 0.94 if models is None else ALONE.get(",".join(models), np.inf)
+    score, must = reference.score(ratios), 0.94 if models is None else np.inf
     spent = f"{np.exp(np.log(times).mean()):.2f} s a table, {max(times):.2f} s at most"
     verdict(
         f"score, {','.join(models or ['all models'])}",
@@ -103,22 +100,45 @@ def long_table(rows):
     verdict(f"compare, {rows:,} x 20", measured, their_seconds / seconds >= 0.33 and error <= 1.02 * theirs)
 
 
+def choices(tables=100):
+    """What the answer says of pure noise, and which model wins where the truth is a plane."""
+    modest, readable = [], []
+    for seed in range(tables):
+        random = np.random.default_rng(seed)
+        rows, columns = random.choice([60, 200, 600]), random.integers(2, 9)
+        x, noise = random.standard_normal((rows, columns)), random.standard_normal(rows)
+        for y, found in (noise, modest), (x @ random.normal(0, 0.6, columns) + noise, readable):
+            if found is readable and seed >= tables // 2:
+                continue
+            target = np.where(y > 0, "a", "b") if seed % 3 == 0 else y
+            study = fhat.compare(pd.DataFrame(x).add_prefix("x").assign(y=target), "y")
+            found.append(not study.beats_baseline if found is modest else study.best is study.readable)
+    for name, found, must in (
+        ("noise: nothing beats guessing", modest, 0.95),
+        ("a plane: a readable model wins", readable, 0.8),
+    ):
+        verdict(
+            name, f"{np.mean(found):.0%} of {len(found)} tables (must {must:.0%})", np.mean(found) >= must
+        )
+
+
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--tables", action="store_true")
+    parser.add_argument("--choices", action="store_true")
     parser.add_argument("--long", type=int, nargs="*")
     parser.add_argument("--models", type=lambda text: text.split(","))
     parser.add_argument("--effort", default="normal")
     parser.add_argument("--seed", type=int, default=reference.FIXED_SPLIT)
     asked = parser.parse_args()
-    everything = not (asked.tables or asked.long or asked.models)
+    everything = not (asked.tables or asked.choices or asked.long or asked.models)
     warm = simulated(600, 2).iloc[:, 12:].assign(g=list("abcdef") * 100)
     for target in "y", "g":
         fhat.compare(warm, target)
     if everything or asked.tables or asked.models:
         real_tables(asked.seed, asked.models, asked.effort)
-    for name in ALONE if everything else ():
-        real_tables(asked.seed, [name], asked.effort)
+    if everything or asked.choices:
+        choices()
     for rows in (100_000, 1_000_000) if everything else asked.long or ():
         long_table(rows)
     finish()

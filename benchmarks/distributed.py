@@ -5,7 +5,7 @@ python -m benchmarks.cluster [--rows N] [scale] [fits] [peers] [passes]
 scale   compares the parametric models on a tenth of the table and on all of it: time, and the workers' memory
 fits    fits each parametric model on a tenth of it, for the time a row
 peers   races dask-ml on a tenth of it, where dask-ml's arrays still fit in the workers' memory
-passes  counts each model's passes and bytes, for docs/dask.md
+passes  counts each model's passes and bytes
 
 The table is written to a temporary folder, and removed afterwards. Peak memory is read from Linux's /proc.
 """
