@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from fhat.numerics import evidence
+from fhat.numerics import cholesky, evidence
 from fhat.numerics.hats import Hats, interpolate
 
 
@@ -38,8 +38,16 @@ def test_products_equal_those_of_the_dense_matrix():
 @pytest.mark.parametrize("size", [1, 7, 230])
 def test_the_inverse_root_inverts(size):
     columns = np.random.default_rng(size).normal(size=(400, size))
-    root = evidence.inverse_root(columns.T @ columns)
+    root = cholesky.inverse_root(columns.T @ columns)
     np.testing.assert_allclose(root.T @ root, np.linalg.inv(columns.T @ columns), atol=1e-12)
+
+
+@pytest.mark.parametrize("size", [1, 7, 230])
+def test_solving_with_a_factor_equals_numpy(size):
+    columns = np.random.default_rng(size).normal(size=(400, size))
+    matrix, right = columns.T @ columns, columns[:3]
+    found = cholesky.solve(np.linalg.cholesky(matrix), right)
+    np.testing.assert_allclose(found, np.linalg.solve(matrix, right.T).T, atol=1e-12)
 
 
 def test_the_updates_reach_the_variances_of_greatest_likelihood():

@@ -6,11 +6,35 @@ import numpy as np
 
 from fhat.design.rows import Rows
 from fhat.design.summary import Summary
+from fhat.numerics.compiled import kernel
 
 SKETCH = 256
 """A column is known by this many of its values, evenly spaced in rank."""
 EVEN = 0.75
 """How far the evened scale goes from a column's own (0) toward its ranks (1)."""
+
+
+@kernel
+def _even_out(
+    column: np.ndarray, known: int, low: float, high: float, values: np.ndarray, evened: np.ndarray
+) -> int:
+    """Write the sketch's distinct values and their evened places, and return how many there are."""
+    size = SKETCH if known > SKETCH else 2 if known < 2 else known
+    values[0], evened[0], count, last = low, 0.0, 1, low
+    for rank in range(1, size):
+        value = high if rank == size - 1 else column[rank * (known - 1) // (size - 1)]
+        if value - last > 1e-10 * (high - low):
+            values[count], evened[count] = value, rank
+            count += 1
+        last = value
+    # So far `evened` holds the rank at which each run of equal values starts.
+    start = 0.0
+    for knot in range(1, count):
+        ranks, start = (evened[knot + 1] if knot + 1 < count else size) - start, evened[knot]
+        evened[knot] = evened[knot - 1] + ranks * ((values[knot] - values[knot - 1]) / ranks) ** (1 - EVEN)
+    for knot in range(count):
+        evened[knot] /= evened[count - 1]
+    return count
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,17 +51,9 @@ class Knots:
     @staticmethod
     def of(column: np.ndarray, low: float, high: float, most: int) -> "Knots":
         """`column` is sorted, and may be only some of the training values. `low` is below `high`."""
-        column = column[: np.searchsorted(column, np.inf)]
-        if len(column) > SKETCH:
-            column = column[np.arange(SKETCH) * (len(column) - 1) // (SKETCH - 1)]
-        column = np.concatenate([[low], column[1:-1], [high]])
-        starts = np.flatnonzero(
-            np.concatenate([[True], column[1:] - column[:-1] > 1e-10 * (high - low), [True]])
-        )
-        values, ranks = column[starts[:-1]], starts[:-1] + starts[1:]
-        evened = np.zeros(len(values))
-        np.cumsum((values[1:] - values[:-1]) ** (1 - EVEN) * (ranks[1:] - ranks[:-1]) ** EVEN, out=evened[1:])
-        return Knots(values, evened / evened[-1]).thinned(most)
+        found = np.empty((2, SKETCH))
+        count = _even_out(column, int(column.searchsorted(np.inf)), low, high, found[0], found[1])
+        return Knots(found[0, :count], found[1, :count]).thinned(most)
 
     @property
     def plain(self) -> np.ndarray:
@@ -51,13 +67,14 @@ class Knots:
         halfway = (self.evened[1:] + self.evened[:-1]) / 2
         kept = np.zeros(len(self.values), bool)
         # The nudge settles a tie the same way in any units.
-        kept[np.searchsorted(halfway, np.arange(most) / (most - 1) + 1e-7)] = kept[0] = kept[-1] = True
+        kept[halfway.searchsorted(np.arange(most) / (most - 1) + 1e-7)] = kept[0] = kept[-1] = True
         return Knots(self.values[kept], self.evened[kept])
 
 
 def knots_of(summary: Summary, rows: Rows, most: int) -> dict[int, Knots]:
     """For each numeric column that varies in training. `rows` are some or all of the training rows."""
-    ordered = np.sort(rows.numbers, axis=1)
+    ordered = np.array(rows.numbers, order="C")
+    ordered.sort(axis=1)
     return {
         column: Knots.of(ordered[column], summary.low[column], summary.high[column], most)
         for column in np.flatnonzero(summary.high - summary.low > summary.rounding).tolist()

@@ -1,6 +1,7 @@
 """What one pass learns about each column by itself."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -39,11 +40,11 @@ class Summary:
     def target_mean(self) -> float:
         return self.target_sum / self.counts.sum()
 
-    @property
+    @cached_property
     def gappy(self) -> bool:
         return bool((self.spread.counts != self.counts[:, None]).any())
 
-    @property
+    @cached_property
     def rounding(self) -> np.ndarray:
         """For each numeric column, a difference too small to tell from rounding error."""
         return np.nan_to_num(4 * np.finfo(float).eps * np.maximum(np.abs(self.low), np.abs(self.high)))

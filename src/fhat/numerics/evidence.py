@@ -9,41 +9,12 @@ from functools import cached_property
 
 import numpy as np
 
-from fhat.numerics.compiled import kernel
+from fhat.numerics import cholesky
 
 FAINT = 0.01
 """A coefficient that could take up less than this much of a degree of freedom is left at 0."""
 LOOSEST = 1e9
 """No coefficient is freer than this, so that columns which repeat each other can still be solved for."""
-
-
-def inverse_root(matrix: np.ndarray) -> np.ndarray:
-    """The inverse R of the Cholesky factor, so that R'R inverts the matrix. NumPy has no triangular solver."""
-    root = np.linalg.cholesky(matrix)
-    _invert(root)
-    return root
-
-
-@kernel
-def _invert_small(lower: np.ndarray, out: np.ndarray) -> None:
-    for row in range(len(lower)):
-        line, scale = out[row], 1 / lower[row, row]
-        for earlier in range(row):
-            above, factor = out[earlier], lower[row, earlier] * scale
-            for place in range(earlier + 1):
-                line[place] -= factor * above[place]
-        line[row] = scale
-
-
-def _invert(lower: np.ndarray) -> None:
-    if len(lower) <= 100:
-        _invert_small(lower.copy(), out := np.zeros(lower.shape))
-        lower[:] = out
-        return
-    half = len(lower) // 2
-    _invert(lower[:half, :half])
-    _invert(lower[half:, half:])
-    lower[half:, :half] = -lower[half:, half:] @ (lower[half:, :half] @ lower[:half, :half])
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,19 +23,20 @@ class Ridge:
 
     kept: np.ndarray
     penalties: np.ndarray
-    root: np.ndarray
+    lower: np.ndarray
+    """The Cholesky factor of what is inverted."""
 
     @staticmethod
     def of(cross: np.ndarray, variances: np.ndarray) -> "Ridge":
-        kept = np.flatnonzero(variances * np.diagonal(cross) > FAINT)
+        kept = (variances * cross.diagonal() > FAINT).nonzero()[0]
         return Ridge._factored(cross, kept, 1 / variances[kept])
 
     @staticmethod
     def _factored(cross: np.ndarray, kept: np.ndarray, penalties: np.ndarray) -> "Ridge":
         matrix = cross.take(kept, 0).take(kept, 1)
-        penalties = np.maximum(penalties, np.diagonal(matrix) / LOOSEST)
-        matrix.flat[:: len(kept) + 1] += penalties
-        return Ridge(kept, penalties, inverse_root(matrix))
+        penalties = np.maximum(penalties, matrix.diagonal() / LOOSEST)
+        matrix.ravel()[:: len(kept) + 1] += penalties
+        return Ridge(kept, penalties, np.linalg.cholesky(matrix))
 
     def stiffened(self, cross: np.ndarray, times: float) -> "Ridge":
         """With every penalty but the first, which is the intercept's, multiplied."""
@@ -74,9 +46,13 @@ class Ridge:
 
     def solve(self, right: np.ndarray) -> np.ndarray:
         """(outputs, coefficients) to the same."""
-        solution = np.zeros_like(right)
-        solution[:, self.kept] = right[:, self.kept] @ self.root.T @ self.root
+        solution = np.zeros(right.shape)
+        solution[:, self.kept] = cholesky.solve(self.lower, right.take(self.kept, 1))
         return solution
+
+    @cached_property
+    def root(self) -> np.ndarray:
+        return cholesky.inverse(self.lower)
 
     @cached_property
     def df(self) -> np.ndarray:
@@ -93,7 +69,7 @@ def updated(sizes: np.ndarray, shapes: np.ndarray, ridge: Ridge, squares: np.nda
     variances = shares.sum(axis=0)
     shares /= variances
     found, expected = shares @ (squares[ridge.kept] / variances), shares @ ridge.df
-    return (expected > 1e-9) * sizes * np.clip(found / np.maximum(expected, 1e-9), 1e-2, 1e2)
+    return (expected > 1e-9) * sizes * (found / np.maximum(expected, 1e-9)).clip(1e-2, 1e2)
 
 
 def leading(lines: np.ndarray, most: int) -> np.ndarray:

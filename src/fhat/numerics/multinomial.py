@@ -103,8 +103,9 @@ class Multinomial:
         self.turn = root.T @ turn
         self.rounding = 1e-13 * rows
         unknowns = (classes - 1) * columns
+        # In arithmetic steps. Each first term is what the calls cost, however few the rows.
         gradient = 1e7 + settings * rows * (4 * unknowns + 100 * classes)
-        hessian = settings * (rows * unknowns * (unknowns + 50) + 6 * unknowns**3)
+        hessian = 2e7 + settings * (rows * unknowns * (unknowns + 50) + 6 * unknowns**3)
         self.hessian_price = hessian / gradient if settings * unknowns**2 <= MOST_HESSIAN_CELLS else np.inf
 
     def _over_rows(self, function: Callable[..., np.ndarray], points: np.ndarray) -> np.ndarray:

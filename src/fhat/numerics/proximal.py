@@ -5,6 +5,7 @@ dear, the quadratic learns from each step by the BFGS update.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -21,29 +22,28 @@ class EveryClass:
 
     problem: Multinomial
 
-    @property
+    @cached_property
     def equations(self) -> int:
         return 1 if len(self.problem.counts) == 2 else len(self.problem.counts)
 
     def _against_first(self, points: np.ndarray) -> np.ndarray:
-        columns = self.problem.shape[1]
-        return (
-            points
-            if self.equations == 1
-            else points[:, columns:] - np.tile(points[:, :columns], self.equations - 1)
-        )
+        if self.equations == 1:
+            return points
+        by_class = points.reshape(len(points), self.equations, -1)
+        return (by_class[:, 1:] - by_class[:, :1]).reshape(len(points), -1)
 
     def _with_first(self, array: np.ndarray, axis: int) -> np.ndarray:
         """The derivatives of all classes add up to 0."""
         if self.equations == 1:
             return array
-        return np.concatenate([-sum(np.split(array, self.equations - 1, axis)), array], axis)
+        by_class = array.reshape(*array.shape[:axis], self.equations - 1, -1, *array.shape[axis + 1 :])
+        return np.concatenate([-by_class.sum(axis), array], axis)
 
     def hessian_price(self, penalties: int) -> float:
         """What a Hessian costs, in steps. A stale one is never kept for more than a few."""
         rows, unknowns = self.problem.counts.sum(), self.equations * self.problem.shape[1]
         step = 1e7 / penalties + rows * (4 * unknowns + 200 * self.equations) + 100 * unknowns**2
-        return min(rows * unknowns * (unknowns + 50) / step, 8)
+        return min((1.5e7 / penalties + rows * unknowns * (unknowns + 50)) / step, 8)
 
     def slope(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         value, gradient = self.problem.slope(self._against_first(points), np.arange(len(points)))
@@ -62,7 +62,7 @@ def minimise(
     rows, rounding = likelihood.problem.counts.sum(), likelihood.problem.rounding
     value, gradient = likelihood.slope(here)
     hessian = likelihood.hessian(here) if hessian is None else hessian
-    spent, price = 0, likelihood.hessian_price(len(start))
+    spent, price, last = 0, likelihood.hessian_price(len(start)), np.zeros(len(start))
 
     def penalty(at: np.ndarray) -> np.ndarray:
         return np.vecdot(l1[which], np.abs(at)) + np.vecdot(l2[which], at * at) / 2
@@ -71,14 +71,18 @@ def minimise(
         points[which] = minima(
             hessian, np.vecdot(hessian, here[:, None]) - gradient, l1[which], l2[which], here
         )
-        step, before = points[which] - here, value + penalty(here)
+        step = points[which] - here
         # The step's effect on the scores, which is blind to directions in which the likelihood is flat.
-        going = np.vecdot(step, np.vecdot(hessian, step[:, None])) > TOLERANCE**2 * rows
+        size = np.sqrt(np.abs(np.vecdot(step, np.vecdot(hessian, step[:, None]))) / rows)
+        # Steps that shrink by a steady factor leave an error of about the next one.
+        left = size * np.where(size < 0.1 * last, size / np.maximum(last, 1e-300), 1.0)
+        going, last = (left > TOLERANCE) | (size > 1e3 * TOLERANCE), size
         if not going.any():
             break
+        before = value + penalty(here)
         if not going.all():
-            which, here, step, gradient, hessian, before = (
-                own[going] for own in (which, here, step, gradient, hessian, before)
+            which, here, step, gradient, hessian, before, last = (
+                own[going] for own in (which, here, step, gradient, hessian, before, last)
             )
         value, new = likelihood.slope(here + step)
         for _ in range(30):

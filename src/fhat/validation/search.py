@@ -207,7 +207,7 @@ def settle(
 ) -> None:
     """Measure and widen until no best value is at an edge. `between` runs before the first widening."""
     scale, quick = None, [search for search in searches if not search.candidate.family.costly]
-    while any(search.lacking(fold) for search in searches for fold in chosen):
+    while waiting := [search for search in searches if any(map(search.lacking, chosen))]:
         if (
             quick and ALL_ROWS in chosen
         ):  # first, because a quick model's folds reuse what that fit leaves behind
@@ -216,8 +216,9 @@ def settle(
         scored = [fold for fold in chosen if fold != ALL_ROWS]
         if scale is None:
             scale = float(searches[0].sums(searches[0].loss, scored)[0].sum())
+            waiting = list(searches)
             between()
-        for search in searches:
+        for search in waiting:
             search.widen(scored, scale)
 
 

@@ -41,7 +41,8 @@ class Splines(Path):
     """(dial values, slots): the heights' standard errors. Zeros in a fold, where nobody looks at them."""
     term_df: np.ndarray
     variances: np.ndarray
-    """(dial values, terms): each term's degrees of freedom, and its variance over the training rows."""
+    """(dial values, terms): each term's degrees of freedom, and its variance over the training rows. In a fold
+    the degrees of freedom are zeros."""
     counts: np.ndarray
     low: float
     high: float
@@ -138,10 +139,10 @@ def fit(train: Sample, values: np.ndarray, pairs: int | None, seed: int) -> Spli
     mass = np.concatenate([block.mass for block in basis.blocks])
     variances = np.add.reduceat(np.mean(heights**2, axis=1) * mass, starts[:-1], axis=1)
     heights[:, :, 0] += np.where(counts > 0, outcome.centre, -np.inf)
-    errors = np.array(
-        [_errors(found, ridge) if train.whole is None else np.zeros(starts[-1]) for ridge in ridges]
-    )
-    df = np.array([basis.by_block(kept, ridge.df) for ridge in ridges]) * max(len(outcome.seen) - 1, 1)
+    errors, df = np.zeros((len(values), starts[-1])), np.zeros((len(values), len(basis.terms)))
+    if train.whole is None:  # nobody looks at a fold's, and they take an inverse at each value
+        errors[:] = [_errors(found, ridge) for ridge in ridges]
+        df[:] = [basis.by_block(kept, ridge.df) * max(len(outcome.seen) - 1, 1) for ridge in ridges]
     used = basis.by_block(kept, np.ones(len(kept))) > 0
     slots = np.repeat(used, np.diff(starts))
     terms = tuple(term for term, stays in zip(basis.terms, used, strict=True) if stays)

@@ -7,6 +7,7 @@ the penalties and the coefficients, in one pass for a number and a few for class
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,7 @@ class Fit:
 
 def curve_size(rows: int, numbers: int) -> tuple[int, int]:
     """The most knots and cosines that a curve gets: fewer on a short table, and on a wide one."""
-    knots = int(np.clip(min(rows**0.5, 1500 / max(numbers, 1)), 3, 32))
+    knots = int(max(min(rows**0.5, 1500 / max(numbers, 1), 32), 3))
     return knots, int(min(18, 0.6 * knots, 360 / max(numbers, 1)))
 
 
@@ -63,7 +64,8 @@ def _outcome(train: Sample, rows: Rows) -> Outcome:
 
 
 def _masses(hats: Hats, terms: Sequence[Term], rows: int) -> list[np.ndarray]:
-    return np.split(hats.sums(np.full((1, rows), 1 / rows))[0], slot_starts(terms)[1:-1])
+    mass = hats.sums(np.full((1, rows), 1 / rows))[0]
+    return [mass[start:stop] for start, stop in pairwise(slot_starts(terms).tolist())]
 
 
 def _own_effects(train: Sample, rows: Rows, knots: Mapping[int, Knots], cosines: int) -> tuple[Basis, Hats]:

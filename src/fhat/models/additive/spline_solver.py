@@ -11,6 +11,7 @@ from fhat.models.additive.spline_terms import Basis
 from fhat.numerics import evidence
 from fhat.numerics.evidence import Ridge
 from fhat.numerics.hats import Hats
+from fhat.numerics.softmax import softmax
 
 Scan = Callable[[Callable[[Hats, np.ndarray], Any]], Any]
 """One pass: a function of some rows' hats and targets, summed over all of the rows."""
@@ -36,15 +37,13 @@ class Outcome:
         if not self.classify:
             misses = (target - self.centre) / self.scale - fits
             return float(misses[0] @ misses[0]) / 2, misses, np.ones(len(target))
-        member = target == self.seen[:, None]
-        scores = np.dot(self.contrasts, fits)
-        scores -= scores.max(axis=0)
-        chances = np.exp(scores)
-        totals = chances.sum(axis=0)
-        chances /= totals
+        member = (target == self.seen[:, None]).astype(np.float64)
+        chances = np.dot(self.contrasts, fits)
+        own = np.vdot(chances, member)
+        loss = softmax(chances[:, None])[0] - own
         weights = np.maximum(1 - np.einsum("kr,kr->r", chances, chances), 1e-6) / len(fits)
-        loss = np.log(totals).sum() - np.vdot(scores, member)
-        return float(loss), self.contrasts.T @ (member - chances), weights
+        member -= chances
+        return float(loss), np.dot(self.contrasts.T, member), weights
 
 
 def _sums(
@@ -104,8 +103,9 @@ class Solver:
                 squares = max(2 * loss - 2 * slope[0] @ step + step @ cross @ step, 1e-8 * self.rows)
                 noise = squares / max(self.rows - ridge.df.sum(), 0.5)
             if left:
-                updated = evidence.updated(sizes, basis.shapes, ridge, np.mean(found**2, axis=0) / noise)
-                sizes = np.append(sizes[0], updated[1:])  # the intercept stays free
+                free, strengths = sizes[0], (found * found).sum(axis=0) / (len(found) * noise)
+                sizes = evidence.updated(sizes, basis.shapes, ridge, strengths)
+                sizes[0] = free  # the intercept stays free
             if left == 1 and last:
                 sizes = sizes * self._useful(found, cross, ridge, noise)[basis.owners]
         if self.outcome.classify:
@@ -133,20 +133,21 @@ class Solver:
         point = start * (penalties > 0)
         if (point != start).any():
             loss, slope, _ = self._measure(point)
-        loss, slope = loss + np.sum(penalties * point**2) / 2, slope - penalties * point
+        pull = penalties * point
+        loss, slope = loss + np.vdot(pull, point) / 2, slope - pull
         history: list[tuple[np.ndarray, np.ndarray, float]] = []
         for _ in range(1 if len(point) == 1 else 4):
             step = _direction(ridge, slope, history)
             for _ in range(8):
                 trial = point + step
                 new_loss, new_slope, _ = self._measure(trial)
-                new_loss += np.sum(penalties * trial**2) / 2
+                new_loss += np.vdot(pull := penalties * trial, trial) / 2
                 if new_loss <= loss + 1e-9 * self.rows:
                     break
                 step = step / 2
             else:
                 break
-            new_slope -= penalties * trial
+            new_slope -= pull
             if (product := float(np.vdot(step, slope - new_slope))) > 1e-9:
                 history.append((step, slope - new_slope, product))
             point, loss, slope = trial, new_loss, new_slope

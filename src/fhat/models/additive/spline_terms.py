@@ -6,13 +6,15 @@ of rising frequency, whose variances fall with the frequency as a smoothing spli
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from math import prod
+from functools import cached_property, lru_cache
+from itertools import accumulate, groupby
+from math import cos, pi, prod, sqrt
 
 import numpy as np
 
 from fhat.design.knots import Knots
 from fhat.design.rows import Rows
+from fhat.numerics.compiled import kernel
 from fhat.numerics.hats import Hats, interpolate
 
 LINE, BEND, WIGGLE, LEVELS, GAP, PAIR = 0.3, 0.08, 0.004, 0.1, 0.05, 0.03
@@ -20,6 +22,8 @@ LINE, BEND, WIGGLE, LEVELS, GAP, PAIR = 0.3, 0.08, 0.004, 0.1, 0.05, 0.03
 in units of the noise, that the search for those penalties starts from."""
 PAIR_COLUMNS = 24
 """About how many products make up a pair's surface."""
+PANEL = 80
+"""Neighbouring blocks with about this many slots in all are multiplied as one, since each call has its own cost."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +62,7 @@ class Term:
 
 
 def slot_starts(terms: Sequence[Term]) -> np.ndarray:
-    return np.cumsum([0, *(term.size for term in terms)])
+    return np.array([0, *accumulate(term.size for term in terms)])
 
 
 def places_of(axes: Sequence[Axis], rows: Rows) -> np.ndarray:
@@ -72,12 +76,13 @@ def places_of(axes: Sequence[Axis], rows: Rows) -> np.ndarray:
 
 def hats_of(terms: Sequence[Term], rows: Rows) -> Hats:
     lines: dict[Axis, int] = {}
-    starts, table = slot_starts(terms), np.zeros((len(terms), 4), np.int64)
-    for term, start, entry in zip(terms, starts, table, strict=False):
+    starts, entries = slot_starts(terms).tolist(), []
+    for term, start in zip(terms, starts, strict=False):
         own = [lines.setdefault(axis, len(lines)) for axis in term.axes] or [-1]
-        entry[:] = start, own[0], own[-1], term.shape[1] if len(own) == 2 else 0
+        entries.append((start, own[0], own[-1], term.shape[1] if len(own) == 2 else 0))
+    table = np.array(entries, np.int64)
     table[:, 1:3] %= len(lines) + 1
-    return Hats.of(places_of(list(lines), rows), table, int(starts[-1]))
+    return Hats.of(places_of(list(lines), rows), table, starts[-1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,9 +101,8 @@ class Block:
 
     @staticmethod
     def of(
-        term: Term, mass: np.ndarray, columns: np.ndarray, groups: list[tuple[float, np.ndarray]]
+        term: Term, mass: np.ndarray, columns: np.ndarray, shapes: np.ndarray, start: np.ndarray
     ) -> "Block":
-        start, shapes = map(np.array, zip(*groups, strict=True))
         variances = shapes @ (mass @ columns**2)
         return Block(term, mass, columns, shapes / np.maximum(variances, 1e-12)[:, None], start)
 
@@ -109,14 +113,49 @@ INTERCEPT = Block(Term(()), np.ones(1), np.ones((1, 1)), np.ones((1, 1)), np.arr
 def _waves(knots: Knots, mass: np.ndarray, count: int) -> np.ndarray:
     """(knots + 1, count + 2): the number, its evened scale, and cosines of that. They are 0 at a gap."""
     columns = np.zeros((len(mass), count + 2))
-    body, shares = columns[:-1], mass[:-1] / max(mass[:-1].sum(), 1e-12)
-    body[:, 0], body[:, 1] = knots.plain, knots.evened
-    body[:, 2:] = np.cos(np.pi * knots.evened[:, None] * np.arange(1, count + 1))
-    # Cosines are all level at both ends. A parabola of the second one's shape and size frees the slopes there.
-    body[:, 3:4] = 9.5 * (knots.evened[:, None] - 0.5) ** 2
-    body -= shares @ body
-    body[:, :2] /= np.sqrt(2 * shares @ body[:, :2] ** 2 + 1e-12)
+    _fill_waves(knots.values, knots.evened, mass, columns)
     return columns
+
+
+@kernel
+def _fill_waves(values: np.ndarray, evened: np.ndarray, mass: np.ndarray, columns: np.ndarray) -> None:
+    knots, total = len(values), 0.0
+    for knot in range(knots):
+        line, place = columns[knot], evened[knot]
+        line[0], line[1] = (values[knot] - values[0]) / (values[knots - 1] - values[0]), place
+        first = cos(pi * place)
+        before, wave = 1.0, first
+        for column in range(2, len(line)):
+            # Cosines are all level at both ends. A parabola like the second one frees the slopes there.
+            line[column] = 9.5 * (place - 0.5) * (place - 0.5) if column == 3 else wave
+            before, wave = wave, 2 * first * wave - before
+        total += mass[knot]
+    total = total if total > 1e-12 else 1e-12
+    for column in range(columns.shape[1]):
+        mean = squares = 0.0
+        for knot in range(knots):
+            mean += mass[knot] * columns[knot, column]
+        for knot in range(knots):
+            columns[knot, column] = centred = columns[knot, column] - mean / total
+            squares += mass[knot] * centred * centred
+        for knot in range(knots if column < 2 else 0):
+            columns[knot, column] /= sqrt(2 * squares / total + 1e-12)
+
+
+@lru_cache(256)
+def _groups(count: int, width: int, gappy: bool, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """A curve's shapes, before they are scaled, and its starting sizes."""
+    line, bend, wiggle, gap = np.zeros((4, width))
+    line[0] = gap[-1] = 1.0
+    groups, frequencies = [(line, LINE)], np.arange(1.0, count + 1)
+    if count > 1:
+        bend[1], bend[2 : count + 2] = 1.0, (np.maximum(frequencies, 2) / 2) ** -4.3
+        groups.append((bend, BEND))
+    if count > 3:
+        wiggle[2 : count + 2] = 1 / frequencies
+        groups.append((wiggle, min(WIGGLE, 1 / rows)))
+    shapes, start = zip(*groups, *[(gap, GAP)] * gappy, strict=True)
+    return np.array(shapes), np.array(start)
 
 
 def curve(term: Term, knots: Knots, mass: np.ndarray, most: int, gappy: bool, rows: int) -> Block:
@@ -125,16 +164,7 @@ def curve(term: Term, knots: Knots, mass: np.ndarray, most: int, gappy: bool, ro
     columns = _waves(knots, mass, count)[:, : count + 2 if count > 1 else 1]
     if gappy:
         columns = np.column_stack([columns, (np.arange(len(mass)) == len(mass) - 1) - mass[-1]])
-    line, bend, wiggle, gap = np.zeros((4, columns.shape[1]))
-    line[0] = gap[-1] = 1.0
-    groups, frequencies = [(LINE, line)], np.arange(1.0, count + 1)
-    if count > 1:
-        bend[1], bend[2 : count + 2] = 1.0, (np.maximum(frequencies, 2) / 2) ** -4.3
-        groups.append((BEND, bend))
-    if count > 3:
-        wiggle[2 : count + 2] = 1 / frequencies
-        groups.append((min(WIGGLE, 1 / rows), wiggle))
-    return Block.of(term, mass, columns, [*groups, (GAP, gap)] if gappy else groups)
+    return Block.of(term, mass, columns, *_groups(count, columns.shape[1], bool(gappy), rows))
 
 
 def _contrasts(mass: np.ndarray) -> np.ndarray:
@@ -147,9 +177,8 @@ def _contrasts(mass: np.ndarray) -> np.ndarray:
 
 def levels(term: Term, mass: np.ndarray) -> Block:
     columns = _contrasts(mass)
-    return Block.of(
-        term, mass, columns, [(LINE if columns.shape[1] == 1 else LEVELS, np.ones(columns.shape[1]))]
-    )
+    start = np.array([LINE if columns.shape[1] == 1 else LEVELS])
+    return Block.of(term, mass, columns, np.ones((1, columns.shape[1])), start)
 
 
 def side(knots: Knots | None, mass: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -171,7 +200,7 @@ def surface(term: Term, mass: np.ndarray, knots: Sequence[Knots | None]) -> Bloc
     columns = (first[:, None, :, None] * second[None, :, None, :]).reshape(len(mass), -1)[:, kept]
     known = np.outer(first.any(axis=1), second.any(axis=1))
     columns[known.ravel()] -= mass @ columns / max(grid[known].sum(), 1e-12)
-    return Block.of(term, mass, columns, [(PAIR, frequencies[kept] ** -2.0)])
+    return Block.of(term, mass, columns, frequencies[None, kept] ** -2.0, np.array([PAIR]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -194,6 +223,29 @@ class Basis:
             slot, place = slot + slots, place + count
         return parts
 
+    @cached_property
+    def panels(self) -> list[tuple[np.ndarray, slice, slice]]:
+        """As `parts`, with small neighbours joined into one block-diagonal matrix."""
+        panels = []
+        for _, group in groupby(self.parts, lambda part: (part[1].stop - 1) // PANEL):
+            parts = list(group)
+            top, left, bottom, right = (
+                parts[0][1].start,
+                parts[0][2].start,
+                parts[-1][1].stop,
+                parts[-1][2].stop,
+            )
+            joined = np.zeros((bottom - top, right - left))
+            for columns, slots, own in parts:
+                joined[slots.start - top : slots.stop - top, own.start - left : own.stop - left] = columns
+            panels.append((joined, slice(top, bottom), slice(left, right)))
+        return panels
+
+    @cached_property
+    def blocks_of(self) -> np.ndarray:
+        """The block of each coefficient."""
+        return np.repeat(np.arange(len(self.blocks)), [block.columns.shape[1] for block in self.blocks])
+
     @property
     def width(self) -> int:
         return self.parts[-1][2].stop
@@ -213,16 +265,17 @@ class Basis:
 
     def by_block(self, kept: np.ndarray, values: np.ndarray) -> np.ndarray:
         """Each block's sum of `values`, which belong to the coefficients `kept`."""
-        ends = [own.stop for _, _, own in self.parts]
-        return np.bincount(np.searchsorted(ends, kept, side="right"), values, len(ends))
+        return np.bincount(self.blocks_of[kept], values, len(self.blocks))
 
     def heights(self, coefficients: np.ndarray) -> np.ndarray:
         """(..., coefficients) to (..., slots)."""
-        return np.concatenate([coefficients[..., own] @ columns.T for columns, _, own in self.parts], axis=-1)
+        return np.concatenate(
+            [coefficients[..., own] @ columns.T for columns, _, own in self.panels], axis=-1
+        )
 
     def sums(self, by_slot: np.ndarray) -> np.ndarray:
         """(lines, slots) to (lines, coefficients)."""
-        return np.concatenate([by_slot[:, slots] @ columns for columns, slots, _ in self.parts], axis=1)
+        return np.concatenate([by_slot[:, slots] @ columns for columns, slots, _ in self.panels], axis=1)
 
     def cross(self, half: np.ndarray) -> np.ndarray:
         """The coefficients' cross-products, from `Hats.half_cross`."""

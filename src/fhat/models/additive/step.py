@@ -24,6 +24,7 @@ from fhat.models.additive.curves import MOST_TERMS, SEARCHED_TERMS, additive_obj
 from fhat.models.protocol.checks import require, shaped
 from fhat.models.protocol.family import Dial, Family, Ladder, Option, Shape, linear_cost
 from fhat.models.protocol.path import Path, Prediction
+from fhat.numerics import cholesky
 from fhat.numerics.tallies import locate, tally
 
 NULL = 1e-11
@@ -140,11 +141,13 @@ def _tallies(recipe: Recipe, mean: float, every: list[np.ndarray], rows: Rows) -
 
 def _effects(table: np.ndarray, sizes: np.ndarray, rows: int) -> tuple[np.ndarray, float]:
     used = np.flatnonzero(np.diagonal(table))
-    pairs = table[used][:, used]
+    pairs = table.take(used, 0).take(used, 1)
     root, column = np.sqrt(np.diagonal(pairs)), np.repeat(np.arange(len(sizes)), sizes)[used]
     # Correlation-like cross-products. Leaving a column's own block uncentred holds its effects to average 0.
-    products = (pairs + pairs.T) / root / root[:, None] - root * root[:, None] / rows
-    products = np.where(column == column[:, None], np.eye(len(used)), products)
+    roots = root * root[:, None]
+    products = (pairs + pairs.T) / roots - roots / rows
+    products *= column != column[:, None]
+    products.ravel()[:: len(used) + 1] = 1.0
     solution, rank = _smallest_solution(products, table[-1, used] / root)
     effects = np.zeros(table.shape[1] + 1)
     effects[used] = solution / root
@@ -153,8 +156,8 @@ def _effects(table: np.ndarray, sizes: np.ndarray, rows: int) -> tuple[np.ndarra
 
 def _smallest_solution(products: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, int]:
     with suppress(np.linalg.LinAlgError):  # a Cholesky factor shows cheaply that no bins coincide
-        if np.diagonal(np.linalg.cholesky(products)).min(initial=1.0) > 1e-4:
-            return np.linalg.solve(products, right), len(right)
+        if (lower := np.linalg.cholesky(products)).diagonal().min(initial=1.0) > 1e-4:
+            return cholesky.solve(lower, right[None])[0], len(right)
     spectrum, turn = np.linalg.eigh(products)
     kept = spectrum > NULL
     return turn[:, kept] @ (right @ turn[:, kept] / spectrum[kept]), int(kept.sum())

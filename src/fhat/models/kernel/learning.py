@@ -6,7 +6,8 @@ import numpy as np
 
 from fhat.design.rows import Rows
 from fhat.models.kernel.space import KNOTS, Scale, Space
-from fhat.numerics.evidence import inverse_root, leading
+from fhat.numerics.cholesky import inverse_root
+from fhat.numerics.evidence import leading
 from fhat.numerics.hats import interpolate
 from fhat.numerics.matern import likeness
 

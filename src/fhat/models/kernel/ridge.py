@@ -23,7 +23,7 @@ from fhat.models.protocol.family import Dial, Family, Ladder, Option, Shape
 from fhat.models.protocol.path import Path, Prediction
 from fhat.models.protocol.scores import predicted
 from fhat.numerics import threads
-from fhat.numerics.evidence import inverse_root
+from fhat.numerics.cholesky import inverse_root
 from fhat.numerics.matern import likeness
 
 EXACT = 250
