@@ -118,8 +118,8 @@ def test_what_poisson_cannot_do():
     table = visits(60)
     for given, options, said in [
         (table.assign(y=table.y - 1), {}, "for counts"),
-        (table.assign(days=table.days.round() - 1), {"exposure": "days"}, "no usable value"),
-        (table, {"exposure": "dais"}, "dais"),
+        (table.assign(days=table.days.round() - 1), {"exposure": "days"}, "exposure is .* must be above 0"),
+        (table, {"exposure": "dais"}, 'dais.*Did you mean "days"'),
     ]:
         with pytest.raises(fhat.InputError, match=said):
             fhat.fit(given, "y", "poisson", **options)

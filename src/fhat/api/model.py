@@ -215,11 +215,11 @@ class Model:
         return found if errors in (None, found.errors) else self._analysis.coefficients(errors)
 
     def _coefficients_aloud(self, errors: str | None) -> Coefficients:
-        """A frame has no room for what would make its numbers mislead."""
+        """A frame has no room for what would make its numbers mislead, or for why the errors asked for are gaps."""
         from fhat.inference.analysis import CHOSEN
 
         found = self._coefficients(errors)
-        if found.separated or CHOSEN in found.cautions:
+        if found.separated or CHOSEN in found.cautions or (errors and found.withheld):
             warnings.warn(found.withheld or CHOSEN, stacklevel=3)
         return found
 

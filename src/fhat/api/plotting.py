@@ -57,9 +57,9 @@ _OF_ANY: dict[str, Callable[["Model"], Chart]] = {
 
 def plot(model: "Model", figure: str | None, options: dict[str, Any]) -> Chart | Panels:
     own = registry.family(model.name).figures
-    if figure is None:
-        tuned = model.curve is not None and len(model.curve.values) > 1
-        figure = next(iter(own), "dial" if tuned else "residuals" if model.classes is None else "confusion")
+    tuned = model.curve is not None and len(model.curve.values) > 1
+    usual = "dial" if tuned else "residuals" if model.classes is None else "confusion"
+    asked, figure = figure, next(iter(own), usual) if figure is None else figure
     every: dict[str, Callable[..., Any]] = {**_OF_ANY, **own}
     if (draw := every.get(figure)) is None:
         raise no_such("figure", figure, [*own, *_OF_ANY])
@@ -72,5 +72,7 @@ def plot(model: "Model", figure: str | None, options: dict[str, Any]) -> Chart |
         train = train if core.transform is None else on_scale(train, core.transform.name)
         options = options | {"train": train.map(core.inputs, core.schema.layout)}
     if not (drawing := own[figure](core, **options)):
+        if asked is None and model.training is not None:
+            return _OF_ANY[usual](model)
         raise InputError(f'This model has nothing to draw in "{figure}". Try "residuals" or "confusion".')
     return drawn(drawing)

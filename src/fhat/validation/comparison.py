@@ -137,6 +137,7 @@ def contest(
                 skipped[candidate.key] = blend
             else:
                 curves.append(blend)
+    guessing = curves[0].cv[reported(classes)][0]  # its own loss on every row, before any is levelled
     if not (classes or named) and (levelled := without_lone_say(curves, folds.block_sizes)):
         curves = levelled
         notes.append(LONE)
@@ -144,7 +145,6 @@ def contest(
         raise InputError(f'The model "{use}" cannot be used here: ', skipped[use], ". Use another.")
     steady = None if in_time else _steady_guess(folds, curves[0])
     selection = select(curves, folds.block_sizes, ranked_by, classes, grouped, seed, steady, use)
-    guessing = curves[0].cv[reported(classes)][0]
     baseline = guessing if steady is None else steady.sum() / curves[0].rows
     if guessing > baseline + 0.02:
         notes.append(

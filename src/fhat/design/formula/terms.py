@@ -19,6 +19,7 @@ from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
 from fhat.design.schema import Feature, Schema, Target
 from fhat.design.summary import summary_of
+from fhat.errors import InputError
 
 INTERCEPT = "(Intercept)"
 
@@ -136,9 +137,15 @@ class Design:
         return matrix
 
     def offsets(self, rows: Rows) -> np.ndarray:
-        return (
-            np.zeros(len(rows)) if self.offset is None else self.offset.columns(self.filled(rows), False)[0]
-        )
+        if self.offset is None:
+            return np.zeros(len(rows))
+        rows = self.filled(rows)
+        if (least := rows.numbers[list(places(self.offset.steps))].min(initial=1.0)) <= 0:
+            raise InputError(
+                f"The exposure is {least:g} in some row. It must be above 0, because the model adds "
+                f"{self.offset.name}. Correct or remove such rows."
+            )
+        return self.offset.columns(rows, False)[0]
 
     def expand(self, rows: Rows) -> Rows:
         """The terms as the columns of a new table. A category stays one, so that no level is special."""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fhat.design.rows import Rows
-from fhat.design.schema import Feature, Schema
+from fhat.design.schema import MISSING, Feature, Schema
 from fhat.document import Block, Grid
 from fhat.errors import quoted
 from fhat.models.additive.spline_terms import Axis, Term, hats_of
@@ -66,7 +66,8 @@ def summary(core: "Core[Splines]", record: Record) -> list[Block]:
 
 def _value(schema: Schema, axis: Axis, row: Rows) -> str:
     if axis.column < len(row.numbers):
-        return figure(row.numbers[axis.column, 0])
+        value = row.numbers[axis.column, 0]
+        return MISSING if np.isnan(value) else figure(value)
     code = row.codes[axis.column - len(row.numbers), 0]
     return feature_of(schema, axis).labels[code] if code >= 0 else "(not in training)"
 

@@ -9,7 +9,7 @@ from fhat.design.formula.variables import Cut, Factor, Number
 from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
 from fhat.design.schema import Schema
-from fhat.errors import InputError, Keyword
+from fhat.errors import InputError, Keyword, suggest
 from fhat.models.protocol.candidate import Candidate
 from fhat.models.protocol.checks import check_design, check_path
 from fhat.models.protocol.family import Shape
@@ -94,7 +94,8 @@ class OnTerms(Candidate):
         if name is None:
             raise InputError(
                 Keyword("exposure", candidate.exposure),
-                " is not among the columns of numbers in use. Check its name, and that it is not left out.",
+                " is not among the columns of numbers in use. ",
+                suggest(candidate.exposure, schema.number_names) if schema.numbers else "There are none.",
             )
         if candidate.components:
             raise InputError(

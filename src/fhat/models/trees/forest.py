@@ -127,12 +127,12 @@ def _out_of_bag(core: Core[Forest], sample: Sample, places: np.ndarray | None, r
 
 def _summary(core: Core[Forest], record: Record) -> list[Block]:
     path, known, inputs = core.path, dict(record.statistics), len(core.schema.features)
-    choice = f"the best of {path.columns:,} columns drawn at random from the {inputs:,}"
+    choice = f"the best on {counted(path.columns, 'column')} drawn at random from the {inputs:,}"
     if path.columns >= inputs:
         choice = "the best among all columns, which makes this bagging"
     said = (
         f"Each prediction is the average of {counted(path.trees, 'tree')}, each grown on rows drawn with "
-        f"replacement. Each split is {choice}. A group of fewer than {2 * path.values[0]:,.0f} training rows "
+        f"replacement. Each split is {choice}. A group of fewer than {2 * path.values[0]:,.0f} different rows "
         "is not split."
     )
     if known.keys() >= {"oob_error", "oob_brier"}:
@@ -163,7 +163,10 @@ def _working(core: Core[Forest], record: Record, row: Rows, values: np.ndarray) 
     ]
     table = Grid(["tree", "splits passed", "rows in its leaf", *(target.levels or [target.name])], lines)
     what = "each class's share" if target.levels else f'the mean "{target.name}"'
-    first = f"Send the row down each tree, and take {what} among the training rows in its leaf."
+    first = (
+        f"Send the row down each tree, and take {what} among the training rows in its leaf. A row that the tree "
+        "drew twice counts twice in that, but once in the number of rows."
+    )
     last: Block = (
         f"Average the trees' answers, which run from {figure(votes.min())} to {figure(votes.max())}."
     )

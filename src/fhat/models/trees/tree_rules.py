@@ -25,6 +25,7 @@ MOST_PRINTED, MOST_DRAWN = 40, 12
 _PRINTED_ROOM, _DRAWN_ROOM, _FEW = 56, 34, 4
 """Letters for the levels in one rule, and a number of levels that is quick to read."""
 _MOST_DAYS = 2e6
+_GAP_ANSWERS = "is missing", "is not missing"
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,8 @@ def _either(names: list[str], room: int) -> str:
 
 def _level_answers(feature: Feature, left: np.ndarray, right: np.ndarray, room: int) -> list[str]:
     """A long list of levels is told by those that it lacks, if they are few and all fit."""
+    if feature.gaps_of:
+        return [_GAP_ANSWERS[bool(side[0])] for side in (left, right)]
     names = [[feature.labels[code] for code in np.flatnonzero(side)] for side in (left, right)]
     return [
         f"is not {_either(other, room)}"
@@ -75,7 +78,7 @@ def _level_answers(feature: Feature, left: np.ndarray, right: np.ndarray, room: 
 
 def _number_answers(feature: Feature, test: int, middle: float) -> list[str]:
     if middle == -np.inf:
-        return ["is missing", "is not missing"]
+        return [*_GAP_ANSWERS]
     answers = [f"<= {_amount(feature, middle)}", f"> {_amount(feature, middle)}"]
     if test & HAD_GAPS:
         answers[test & GAPS_RIGHT] += " or missing"
@@ -104,9 +107,10 @@ def _branches(
             )
         else:
             answers = _number_answers(feature, int(nodes.tests[node]), pruned.middles[node])
+        name = feature.gaps_of or feature.name
         for side in 1, 0:
             waiting.append(
-                (_Branch(child + side, node, branch.depth + 1, feature.name, answers[side]), narrowed[side])
+                (_Branch(child + side, node, branch.depth + 1, name, answers[side]), narrowed[side])
             )
 
 
@@ -145,6 +149,10 @@ def summary(core: "Core[Tree]", record: Record) -> list[Block]:
         f"The tree has {leaves:,} {'leaf' if leaves == 1 else 'leaves'}. Follow the rules that a row meets down "
         f"to a leaf, which predicts {what} of its training rows."
     )
+    if leaves < (allowed := int(core.path.values[0])):
+        opening += (
+            f" Up to {allowed:,} were allowed, but growing and pruning gave no larger tree within that."
+        )
     if leaves > MOST_PRINTED:
         opening += (
             f' Only the {MOST_PRINTED - 1} most useful splits are shown, and "..." marks where more follow.'
@@ -188,6 +196,8 @@ def diagram(core: "Core[Tree]", leaves: int = MOST_DRAWN) -> Diagram:
 def _cell(core: "Core[Tree]", row: Rows, place: int) -> str:
     """What the row holds in one input."""
     if (text := place - len(core.schema.numbers)) >= 0:
+        if marked := core.schema.texts[text].gaps_of:
+            return _cell(core, row, core.schema.number_names.index(marked))
         code = row.codes[text, 0]
         return core.schema.texts[text].labels[code] if code >= 0 else "(not seen in training)"
     value = row.numbers[place, 0]

@@ -91,13 +91,11 @@ def _gaps(fitted: Fitted, record: Record, row: Rows) -> tuple[list[str], dict[st
     core, schema, said, filled = Core.of(fitted), fitted.schema, [], dict[str, float | None]()
     recipe = getattr(core.projection or core.path, "recipe", None)
     means = core.formula.fill if core.formula else recipe and recipe.mean
+    own_rule = "It was not filled, as this model has its own rule for a gap"
     for place in np.flatnonzero(np.isnan(row.numbers[:, 0])).tolist():
         name = schema.number_names[place]
         if means is None:
-            filled[name], how = (
-                None,
-                "The model has its own way with a gap, which it learned from the training rows",
-            )
+            filled[name], how = None, own_rule
         else:
             filled[name] = float(means[place])
             mean = value_of(schema, Rows.of(means[: len(row.numbers), None]), place, 0)
@@ -105,9 +103,11 @@ def _gaps(fitted: Fitted, record: Record, row: Rows) -> tuple[list[str], dict[st
         said.append(f'"{name}" had a gap. {how}.')
     for feature, code in zip(schema.texts, row.codes[:, 0], strict=True):
         if code == (len(feature.levels) if feature.gap_level else GAP):
-            how = "a level of its own, as in training" if feature.gap_level else "an average of the levels"
+            how = own_rule if means is None else "It counted as an average of the levels"
+            if feature.gap_level:
+                how = "It counted as a level of its own, as in training"
             filled[feature.name] = None
-            said.append(f'"{feature.name}" had a gap. It counted as {how}.')
+            said.append(f'"{feature.name}" had a gap. {how}.')
     return said, filled
 
 
