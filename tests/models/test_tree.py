@@ -127,10 +127,8 @@ def test_islps_tree_for_hitters(hitters):
     lines = [line.split() for line in str(hitters.summary()).splitlines()[-3:]]
     assert lines[0][:4] == ["Years", ">", "4.5", "173"]
     assert lines[2] == ["|", "Hits", ">", "117.5", "83", "6.7397", "leaf"]
-    assert hitters.explain(rows, 1).steps == {
-        "route": ["Years > 4.5", "Hits <= 117.5"],
-        "rows": [263, 173, 90],
-    }
+    steps = hitters.explain(rows, 1).steps
+    assert steps["route"] == ["Years > 4.5", "Hits <= 117.5"] and steps["rows"] == [263, 173, 90]
 
 
 def test_rules_use_the_columns_own_words():
