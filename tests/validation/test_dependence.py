@@ -145,7 +145,7 @@ def test_chickweight_gives_both_errors(dataset, tmp_path):
     assert study.error.root().estimate < 31 < 35 < new.error.root().estimate < 41
     assert 'a new "Chick", with that column left out, it has an RMSE of 3' in words(study)
     study.model.save(tmp_path / "m.fhat")
-    with pytest.warns(fhat.PredictionWarning, match='For a new "Chick"'):
+    with pytest.warns(fhat.PredictionWarning, match='For a new "Chick".*intervals are too narrow'):
         fhat.load(tmp_path / "m.fhat").predict(table)
     found, named = (fhat.fit(table, formula="weight ~ Time + Chick", group=own) for own in (None, "Chick"))
     assert list(found.coefficients()["std_error"]) == pytest.approx(list(named.coefficients()["std_error"]))

@@ -10,10 +10,13 @@ from fhat.explain.inspection import Inspection
 from fhat.models.protocol.family import READABLE
 from fhat.plain import number, percent, with_setting
 from fhat.present.study import cautions
-from fhat.present.study.result import Result, Screening, found_something, sought
+from fhat.present.study.result import Result, Screening, sought
 from fhat.present.study.sources import Sources
 from fhat.validation.findings import Findings
 from fhat.validation.selection import Standing
+
+LITTLE = 0.05
+"""A gap is little if it is under this share of the best score, and of the best model's lead over guessing."""
 
 
 def nearly_exact(findings: Findings) -> bool:
@@ -30,20 +33,21 @@ def winner(findings: Findings, explained: bool = False) -> str:
     return with_setting(best.title, best.dial, best.value) + meaning
 
 
-def _against_guessing(findings: Findings) -> str:
+def _against_guessing(result: Result) -> str:
     """Empty when the winner clearly beats guessing."""
+    findings = result.findings
     if findings.beats_baseline or len(findings.standings) == 1:
         return ""
     if findings.worse_than_guessing:
         return cautions.WORSE
     if findings.cost is not None:
         return "At these costs, nothing clearly beats guessing."
-    if findings.decision.chooses and findings.outranks_baseline:
+    if findings.decision.chooses and result.found_something:
         return ""  # a threshold trades errors for catches on purpose
-    if findings.ranked_by == "brier" and findings.outranks_baseline:
+    if result.found_something:
         return (
-            "Nothing clearly beats guessing at picking the class. The winner's probabilities are better than "
-            "guessing's, though, so it can still say which rows are more likely to be which."
+            "Nothing clearly beats guessing at picking the class. The model's chances can still say which rows "
+            "are more likely to be which."
         )
     if findings.used is findings.guessing:
         return f'Nothing beats guessing: the models tried found no pattern that predicts "{findings.target}".'
@@ -61,35 +65,52 @@ def _role(findings: Findings) -> str:
     return "Best model" if findings.used is findings.best else "Model used"
 
 
+def _score(findings: Findings, standing: Standing) -> float:
+    """By the measure that set the order, as the table of models shows it."""
+    if findings.ranked_by == "brier":
+        return standing.score
+    return standing.cv.estimate if findings.classes else standing.cv.estimate**0.5
+
+
 def _beside_used(findings: Findings, other: Standing) -> str:
-    """Another model, and its CV error against that of the model in use."""
-    errors = [own.cv.estimate for own in (other, findings.used)]
-    shown = [percent(own) if findings.classes else number(own**0.5) for own in errors]
-    does = f"is wrong {shown[0]} of the time" if findings.classes else f"has an RMSE of {shown[0]}"
-    if findings.decision.chooses:
-        does = f"picks the likeliest class and {does}"
-    return f"{with_setting(other.title, other.dial, other.value)}. In cross-validation it {does}, against {shown[1]}"
+    """Another model, and its score beside that of the model in use."""
+    theirs, ours = (_score(findings, own) for own in (other, findings.used))
+    if findings.ranked_by == "brier":
+        does, shown = f"its chances have a Brier score of {theirs:.4f} (lower is better)", f"{ours:.4f}"
+    elif findings.classes:
+        does, shown = f"its likeliest class is wrong {percent(theirs)} of the time", percent(ours)
+    else:
+        does, shown = f"it has an RMSE of {number(theirs)}", number(ours)
+    name = with_setting(other.title, other.dial, other.value)
+    return f"{name}. In cross-validation {does}, against {shown} for the {_role(findings).lower()}"
 
 
-def _alternatives(findings: Findings) -> Iterator[tuple[str, str]]:
+def _how_far_behind(findings: Findings, other: Standing) -> str:
+    """A gap can be clear, in that it is more than luck, and still be too small to matter."""
+    theirs, best, guess = (_score(findings, own) for own in (other, findings.best, findings.guessing))
+    return "You give up little" if theirs - best < LITTLE * min(best, guess - best) else "It is clearly worse"
+
+
+def _alternatives(result: Result) -> Iterator[tuple[str, str]]:
     """The best model if another is in use; else a simpler one that is as good, or what a readable one costs."""
+    findings = result.findings
     best, simplest, readable = findings.best, findings.simplest, findings.readable
     if findings.used is not best:
         yield "Best model", _beside_used(findings, best)
-    elif not found_something(findings):
+    elif not result.found_something or simplest is findings.guessing:
         return
     elif simplest is not best and (simplest.readability <= READABLE or readable is findings.guessing):
         way = Remedy(". To get it, give ", Keyword("use", "simplest"))
-        yield "Simpler", _beside_used(findings, simplest) + ", which is too close to call" + way
+        yield "Simpler", _beside_used(findings, simplest) + ". That is too close to call" + way
     elif readable is not best and readable is not findings.guessing:
         way = Remedy(". To get it, give ", Keyword("use", readable.key))
-        yield "Readable", _beside_used(findings, readable) + ", which is clearly worse" + way
+        yield "Readable", f"{_beside_used(findings, readable)}. {_how_far_behind(findings, readable)}" + way
 
 
 def why_first(findings: Findings) -> str:
     """Empty where the winner simply has the lowest score."""
-    best, lowest = findings.best, min(findings.standings, key=lambda own: own.score)
-    if lowest.score >= best.score * (1 - 1e-9):
+    best, lowest = findings.best, min(findings.standings, key=lambda own: _score(findings, own))
+    if _score(findings, lowest) >= _score(findings, best) * (1 - 1e-9):
         return ""
     if lowest.readability > best.readability:
         return "Within 1%, the easier model to read comes first."
@@ -125,17 +146,18 @@ def result_of(sources: Sources) -> Result:
     return Result(findings, guessing_miss=float(np.median(np.abs(misses))))
 
 
-def _without(findings: Findings) -> Iterator[Block]:
+def _without(sources: Sources) -> Iterator[Block]:
     """The result without the giveaways that the model uses."""
-    if findings.uses_giveaways and (without := findings.without) is not None:
+    if sources.without is not None:
+        findings, without = sources.findings, sources.without.findings
         yield (
             f"Without {quoted(findings.giveaways)}, the best model is {winner(without)}, "
-            f"which {cautions.does(without, without.error)}. {_against_guessing(without)}"
+            f"which {cautions.does(without, without.error)}. {_against_guessing(result_of(sources.without))}"
         ).strip()
 
 
-def _matters(sources: Sources) -> list[Fact]:
-    looked = sources.looked() if found_something(sources.findings) else None
+def _matters(sources: Sources, result: Result) -> list[Fact]:
+    looked = sources.looked() if result.found_something else None
     if looked is None or len(looked.features) < 2 or not looked.importances_are_quick:
         return []
     return [Fact("What matters", f"it {what_matters(looked)}.")]
@@ -145,12 +167,12 @@ def opening(sources: Sources, medium: Medium) -> Iterator[Block]:
     """One wording for every medium. A terminal names the model first, and HTML what to do with it."""
     findings, result = sources.findings, result_of(sources)
     # A page may be passed on, so it does not call a model the best when none is any good.
-    role = _role(findings) if found_something(findings) or medium is Medium.TERMINAL else "First came"
+    role = _role(findings) if result.found_something or medium is Medium.TERMINAL else "First came"
     model = Fact(role, f"{winner(findings, explained=medium is Medium.TERMINAL)}.")
     *lines, guessing = result.lines()
     lines += [*(Fact(*own) for own in cautions.readings(findings)), guessing]
-    others = [Fact(label, said + ".") for label, said in _alternatives(findings)]
-    doubts = [*map(Caution, cautions.warnings(findings)), *_without(findings), _against_guessing(findings)]
+    others = [Fact(label, said + ".") for label, said in _alternatives(result)]
+    doubts = [*map(Caution, cautions.warnings(findings)), *_without(sources), _against_guessing(result)]
     if medium is Medium.TERMINAL:
         features = findings.features
         inputs = quoted(features) if len(features) <= 4 else counted(len(features), "column")
@@ -160,4 +182,6 @@ def opening(sources: Sources, medium: Medium) -> Iterator[Block]:
         yield from (Facts([model, *lines, *others]), *doubts)
         return
     yield from (*doubts, result.advice(), Facts(result.cards()))
-    yield Facts([*lines, *(_matters(sources) if medium is Medium.PAGE else []), model, *others], large=False)
+    yield Facts(
+        [*lines, *(_matters(sources, result) if medium is Medium.PAGE else []), model, *others], large=False
+    )

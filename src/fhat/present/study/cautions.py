@@ -86,7 +86,8 @@ def caveats(findings: Findings) -> Iterator[str]:
     for own in findings.other_errors:
         yield (
             f"For {own.usual} this model {does(findings, findings.error)}. "
-            f"For {own.other}, it {does(findings, own.error)}."
+            f"For {own.other}, it {does(findings, own.error)}, so its "
+            f"{'chances are too sure' if findings.classes else 'prediction intervals are too narrow'} there."
         )
     if findings.worse_than_guessing:
         yield WORSE

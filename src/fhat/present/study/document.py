@@ -9,7 +9,7 @@ from fhat.explain.inspection import Inspection
 from fhat.plain import left_out, number, percent, setting
 from fhat.present.repeat import option
 from fhat.present.study import answer, cautions
-from fhat.present.study.result import found_something, sought
+from fhat.present.study.result import sought
 from fhat.present.study.sources import Sources
 from fhat.validation.findings import Findings
 from fhat.validation.selection import Standing
@@ -140,10 +140,14 @@ def _focus(sources: Sources) -> str | None:
     return classes[place] if place is not None else classes[1] if len(classes) == 2 else None
 
 
+def _found_something(sources: Sources) -> bool:
+    return answer.result_of(sources).found_something
+
+
 def _inputs(sources: Sources) -> Iterable[Block]:
     from fhat.present.study.inputs import inputs
 
-    if not found_something(sources.findings):
+    if not _found_something(sources):
         return ["No model is clearly better than guessing, so whatever one relies on may be noise."]
     return [] if (looked := sources.looked()) is None else inputs(looked, _focus(sources))
 
@@ -164,8 +168,9 @@ def _without(sources: Sources) -> Iterator[Block]:
     yield Section(f"Without {quoted(names, 3)}", [*_inputs(without), _models(without.findings), closing])
 
 
-def _use(findings: Findings) -> Iterator[Block]:
-    if not found_something(findings):
+def _use(sources: Sources) -> Iterator[Block]:
+    findings = sources.findings
+    if not _found_something(sources):
         return
     gives = "its class and each class's chance" if findings.classes else "a prediction with its 90% interval"
     yield (
@@ -221,14 +226,14 @@ def document(sources: Sources, repeat: Callable[[], Iterable[Block]]) -> Documen
         yield from _without(sources)
         yield section("What matters, and how", _inputs(sources))
         if looked := misses_to_show():
-            yield section("Where it goes wrong", mistakes(looked, _focus(sources), found_something(findings)))
-        yield section("How to use it", _use(findings))
+            yield section("Where it goes wrong", mistakes(looked, _focus(sources), _found_something(sources)))
+        yield section("How to use it", _use(sources))
 
     def evidence() -> Iterator[Block]:
         from fhat.present.study.mistakes import chances, more_rows
         from fhat.present.study.terms import coefficients
 
-        if not found_something(findings):
+        if not _found_something(sources):
             return
         yield section("The model's coefficients", coefficients(sources.fitted(), sources.looked()))
         if looked := misses_to_show():

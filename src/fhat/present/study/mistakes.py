@@ -115,7 +115,7 @@ def mistakes(looked: Inspection, focus: str | None, ranks: bool) -> Iterator[Blo
             f' Of {members:,} that were "{focus}", it missed {members - caught:,}. It also raised '
             f"{counted(int(counts[:, at].sum() - caught), 'false alarm')}."
         )
-    yield said
+    yield f"{said} The figures at the top also allow for luck in choosing the model, so they can differ a little."
     some = f" Only the {outcomes.MOST_CLASSES} commonest classes are shown." * (
         classes > outcomes.MOST_CLASSES
     )

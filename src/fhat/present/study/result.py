@@ -11,15 +11,13 @@ from fhat.present.model.decision import chance, cutoff, rule
 from fhat.present.study import cautions
 from fhat.validation.confusion import found_in_top, roc_curve
 from fhat.validation.findings import Findings
+from fhat.validation.intervals import Z, in_blocks, standard_error, student
 from fhat.validation.unseen.predictions import Unseen
 
 RARE = 0.25
 TOP = 0.1
-
-
-def found_something(findings: Findings) -> bool:
-    """Without this there is no pattern to explain, and whatever the winner leans on may be noise."""
-    return findings.beats_baseline or findings.outranks_baseline
+LUCK = 3.5
+"""Standard errors. The luckiest of a hundred settings gets this far by chance under once in forty tables."""
 
 
 def sought(findings: Findings, counts: np.ndarray) -> int | None:
@@ -36,6 +34,15 @@ def _whole(share: float) -> str:
     return f"{share:.0%}" if share in (0, 1) or 0.01 <= share <= 0.99 else percent(share)
 
 
+def _ranks_clearly(member: np.ndarray, chances: np.ndarray, together: np.ndarray | None) -> bool:
+    """Whether the class's rows stand higher in the order of the chances than luck would put them."""
+    _, places, ties = np.unique(chances, return_inverse=True, return_counts=True)
+    ranks = (np.cumsum(ties) - ties / 2)[places] - len(chances) / 2
+    sums, sizes = in_blocks(ranks * (member - member.mean()), together)
+    margin = LUCK * student(max(len(sizes) - 1, 1)) / Z * standard_error(sums, sizes)
+    return len(sizes) > 1 and bool(sums.sum() / sizes.sum() > margin)
+
+
 @dataclass(frozen=True)
 class Screening:
     """How well one class is found among unseen rows."""
@@ -48,6 +55,7 @@ class Screening:
     auc: float
     in_top: float
     """The share of the class that lies in the tenth of the rows with the highest chances."""
+    ranks_clearly: bool
 
     @staticmethod
     def of(findings: Findings, unseen: Unseen, place: int) -> "Screening | None":
@@ -57,7 +65,10 @@ class Screening:
         flagged = findings.decision.choose(unseen.values) == place
         right = float(member[flagged].mean()) if flagged.any() else None
         area, in_top = roc_curve(member, chances).area, found_in_top(member, chances, TOP)
-        return Screening(place, float(member.mean()), float(flagged[member].mean()), right, area, in_top)
+        clear = findings.used is not findings.guessing and _ranks_clearly(member, chances, unseen.together)
+        return Screening(
+            place, float(member.mean()), float(flagged[member].mean()), right, area, in_top, clear
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +77,15 @@ class Result:
     screening: Screening | None = None
     guessing_miss: float | None = None
     """The median miss of always predicting the average."""
+
+    @property
+    def found_something(self) -> bool:
+        """Without this there is no pattern to explain, and whatever the winner leans on may be noise.
+
+        A few dozen rows of a rare class can show a clear order long before they show a clearly lower loss.
+        """
+        findings, found = self.findings, self.screening
+        return findings.beats_baseline or findings.outranks_baseline or bool(found and found.ranks_clearly)
 
     @property
     def _name(self) -> str:
@@ -117,7 +137,7 @@ class Result:
             )
         lead = "it" if found is None else self._flags(found)
         lines.append(Fact("On new rows", f"{lead} {cautions.does(findings, findings.error)}."))
-        if found is not None and found_something(findings):
+        if found is not None and self.found_something:
             said = (
                 f"look at just the tenth of the rows with the highest chance of {self._name}, and you find "
                 f"{_whole(found.in_top)} of them. The AUC is {found.auc:.3f}, where guessing has 0.5 and perfect is 1."
@@ -152,7 +172,7 @@ class Result:
             if cost
             else []
         )
-        if found is None or not found_something(findings):
+        if found is None or not self.found_something:
             guess = Fact("With no model", percent(findings.baseline), "always the commonest class")
             return [*paid, Fact("Wrong", percent(findings.error.estimate), "of the time, on new rows"), guess]
         right = [] if found.right is None else [Fact("Flags that are right", _whole(found.right))]
@@ -167,7 +187,7 @@ class Result:
     def advice(self) -> str:
         """What to do with the model, in a sentence or two."""
         findings, found = self.findings, self.screening
-        if findings.worse_than_guessing or not found_something(findings):
+        if findings.worse_than_guessing or not self.found_something:
             return "Do not rely on this model. Look for columns that say more, or for more rows."
         if findings.uses_giveaways:
             return "First decide whether you will know every input when you predict."
