@@ -77,3 +77,16 @@ def test_order_units_and_names_leave_the_blend_alone(classes):
 def test_a_blend_cannot_be_fitted_alone():
     with pytest.raises(fhat.InputError, match='use="blend"'):
         fhat.fit(bent(), "y", "blend")
+
+
+def test_a_blend_that_is_behind_a_readable_model_is_ranked_by_its_own_loss():
+    behind = 0
+    for seed in range(12):
+        random = np.random.default_rng(seed)
+        frame = pd.DataFrame(random.normal(size=(80, 4))).add_prefix("x")
+        frame["y"] = frame.x0 - frame.x1 + random.normal(size=80)
+        study = fhat.compare(frame, "y", models=["linear", "lasso", "step", "tree", "blend"])
+        if study.blend and (blend := study.standing("blend")).cv.estimate > study.readable.cv.estimate:
+            behind += 1
+            assert blend.score == pytest.approx(blend.cv.estimate) and study.best is not blend
+    assert behind > 3

@@ -117,7 +117,7 @@ class Model:
 
     @property
     def classes(self) -> np.ndarray | None:
-        """Sorted. None for regression."""
+        """Sorted, or in a categorical's own order. None for regression."""
         return self.fitted.schema.target.classes.copy() if self.task == "classification" else None
 
     @property

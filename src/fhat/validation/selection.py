@@ -12,14 +12,14 @@ from functools import cached_property
 import numpy as np
 
 from fhat.errors import InputError, suggest
-from fhat.models.protocol.family import Setting
+from fhat.models.protocol.family import READABLE, Setting
 from fhat.validation.curves import Curve, first_best, others_sums, parts_of
 from fhat.validation.intervals import Estimate, mean_interval, rate_interval
 from fhat.validation.losses import reported as reported_loss
 
 DRAWS = 1000
 SURE = 0.975
-MOST_LUCK = 0.05
+MOST_LUCK = 0.15
 NEAR = 1.01
 """A more readable model wins if its loss is within this factor of the lowest."""
 OUT_OF_REACH = 2.0
@@ -163,7 +163,8 @@ def _luck(sums: np.ndarray, sizes: np.ndarray) -> float:
     """By how much, for each row, the lowest of these (settings, blocks) losses is flattered by having come first.
 
     A blend's loss is not flattered, since its choices were made on other rows. So it is ranked with this taken
-    off, or else one of many lucky rivals would often come ahead of a blend that is truly better.
+    off, or else one of many lucky rivals would often come ahead of a blend that is truly better. It gets this help only
+    if it is ahead of every readable model without it.
     """
     parts, sums = parts_of(sizes), np.nan_to_num(sums, nan=1e300, posinf=1e300)
     fair = sums[first_best(others_sums(sums.T, parts))[parts], np.arange(len(parts))].sum()
@@ -208,7 +209,12 @@ def select(
         for name in curves[0].sums
     }
     ranking = sums[ranked_by]
-    if (blends := np.array([curve.candidate.family.combines for curve in curves])[owner[order]]).any():
+    blends = np.array([curve.candidate.family.combines for curve in curves])[owner[order]]
+    readability, totals = (
+        np.array([curve.candidate.readability for curve in curves])[owner[order]],
+        ranking.sum(axis=1),
+    )
+    if blends.any() and totals[blends].min() < np.nanmin(totals[readability <= READABLE]):
         ranking = ranking - _luck(ranking[~blends], sizes[filled]) * np.outer(blends, sizes[filled])
     field = _Field(
         owner[order],
@@ -216,7 +222,7 @@ def select(
         sums[reported_loss(classes)],
         ranking,
         sizes[filled] * 1.0,
-        np.array([curve.candidate.readability for curve in curves])[owner[order]],
+        readability,
         bool(classes),
         grouped,
     )
