@@ -34,6 +34,8 @@ class Recipe:
             return self.filled(rows)
         matrix = indicators(self.filled(rows), rows.codes, self.layout)
         start = self.layout.numbers
+        if rows.codes.min(initial=0) >= 0 and self.mean[start:].all():  # no level is new
+            return matrix
         for codes, width in zip(rows.codes, self.layout.widths, strict=True):
             shares = self.mean[start : start + width]
             if width and (codes.min(initial=0) < 0 or not shares.all()):

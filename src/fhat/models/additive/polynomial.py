@@ -5,6 +5,7 @@ fit of the one before, so one pass serves them all.
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -24,6 +25,7 @@ from fhat.models.additive.curves import MOST_TERMS, SEARCHED_TERMS, additive_obj
 from fhat.models.protocol.checks import require, shaped
 from fhat.models.protocol.family import Dial, Family, Ladder, Shape, linear_cost
 from fhat.models.protocol.path import Path, Prediction
+from fhat.numerics.cholesky import inverse_root
 from fhat.numerics.moments import Scatter
 
 NULL = 1e-12
@@ -75,6 +77,11 @@ def _scatter(recipe: Recipe, powers: Powers, rows: Rows) -> Scatter:
 def _orthonormal(products: np.ndarray, fresh: np.ndarray, rescale: bool) -> np.ndarray:
     """Orthonormal combinations of the columns of `fresh`, without the directions that are null."""
     inner = fresh.T @ products @ fresh
+    with suppress(np.linalg.LinAlgError):  # a Cholesky factor shows cheaply that only zeros are null
+        varies = inner.diagonal().nonzero()[0]
+        root = inverse_root(inner.take(varies, 0).take(varies, 1))
+        if np.vdot(root, root) * max(inner.trace(), 1.0) < 1e-3 / NULL:
+            return fresh.take(varies, 1) @ root.T
     spectrum, turn = np.linalg.eigh(inner)
     rank = np.count_nonzero(spectrum > NULL * max(spectrum.max(initial=0.0), 1.0))
     if rescale and rank < len(inner):  # at unit length, which directions go does not depend on the nodes
@@ -98,10 +105,10 @@ def fit(train: Sample, values: np.ndarray) -> Polynomial:
     basis, slopes, df = np.zeros((len(scale), 0)), [], []
     for power in range(degree):
         stop = layout.width + power * layout.numbers
-        own = np.arange(stop - layout.numbers if power else 0, stop)
-        fresh = -basis @ (basis.T @ products[:, own])
-        fresh[own, np.arange(len(own))] += 1.0
-        basis = np.hstack([basis, _orthonormal(products, fresh, rescale=power > 0)])
+        own = slice(stop - layout.numbers if power else 0, stop)
+        fresh = basis @ -(basis.T @ products[:, own])
+        np.einsum("ii->i", fresh[own])[:] += 1.0
+        basis = np.concatenate([basis, _orthonormal(products, fresh, rescale=power > 0)], axis=1)
         slopes.append(basis @ (with_target @ basis) * scale)
         df.append(basis.shape[1] + 1.0)
     asked = values.astype(int) - 1

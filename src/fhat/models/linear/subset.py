@@ -57,7 +57,7 @@ def fit(train: Sample, values: np.ndarray, search: str) -> Affine:
     for place, size in enumerate(np.minimum(values, count).astype(int)):
         if size:
             columns = np.flatnonzero(np.bincount(chosen[size - 1], minlength=len(widths))[owners])
-            gram = steadied[columns][:, columns]
+            gram = steadied.take(columns, 0).take(columns, 1)
             slopes[0, place, columns] = (
                 np.linalg.solve(gram, matrix[-1, columns]) * scale[columns] / scale[-1]
             )
