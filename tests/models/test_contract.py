@@ -126,6 +126,14 @@ def test_leaving_one_out_equals_refitting(name, classes, options, monkeypatch):
     check_points(frame, points[-2:][:1], np.arange(len(frame))[:, None], name, classes, options)
 
 
+def possible(predicted, y):
+    """A compared model passes the range of its training targets by half of it at most, and keeps their sign."""
+    if y.shape[1] > 1:
+        return predicted
+    low, high = y.min() - np.ptp(y) / 2, y.max() + np.ptp(y) / 2
+    return predicted.clip(max(low, 0) if y.min() >= 0 else low, min(high, 0) if y.max() <= 0 else high)
+
+
 def check_points(frame, points, held_out, name, classes, options):
     inputs, y = frame.drop(columns="y"), indicators(frame, classes)
     for point in points:
@@ -133,7 +141,7 @@ def check_points(frame, points, held_out, name, classes, options):
         for test in held_out:
             train = np.setdiff1d(np.arange(len(frame)), test)
             given = (inputs.iloc[train], y[train], inputs.iloc[test], point["value"])
-            predicted[test] = twin(name, *given, classes, **options)
+            predicted[test] = possible(twin(name, *given, classes, **options), y[train])
             if classes:  # ties have rules of their own, so the picks come from a separate fit
                 keywords = settings(name, point["value"]) | options
                 picks[test] = (
@@ -141,7 +149,7 @@ def check_points(frame, points, held_out, name, classes, options):
                     .answer(frame.iloc[test])
                     .predictions
                 )
-        fitted = twin(name, inputs, y, inputs, point["value"], classes, **options)
+        fitted = possible(twin(name, inputs, y, inputs, point["value"], classes, **options), y)
         cv, train = (((values - y) ** 2).sum(axis=1).mean() for values in (predicted, fitted))
         assert point["cv_brier" if classes else "cv"] == pytest.approx(cv, rel=1e-7)
         assert point["train_brier" if classes else "train"] == pytest.approx(train, rel=1e-7, abs=1e-12)
