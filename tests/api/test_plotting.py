@@ -87,3 +87,16 @@ def test_a_model_from_outside_draws_its_own_lines(table):
 def test_a_figure_that_cannot_be_drawn_says_why(table, name, figure, options, said):
     with pytest.raises(fhat.InputError, match=said):
         fhat.fit(table, "y", name).plot(figure, **options)
+
+
+@pytest.mark.parametrize("model", ["logistic", "poisson"])
+def test_a_likelihood_model_draws_its_coefficient_path_only_when_asked_or_penalised(table, model):
+    frame = table.assign(
+        y=(table.y + np.sin(99 * table.x) > 1.5) * 1 if model == "logistic" else table.y.abs() // 1
+    )
+    plain, penalised = (fhat.fit(frame, "y", model, penalty=penalty) for penalty in (0, 10))
+    assert (
+        "standardised slope" in plain.plot("coefficients").svg()
+        and "standardised slope" in penalised.plot().svg()
+    )
+    assert "standardised slope" not in plain.plot().svg()

@@ -59,7 +59,9 @@ def plot(model: "Model", figure: str | None, options: dict[str, Any]) -> Chart |
     own = registry.family(model.name).figures
     tuned = model.curve is not None and len(model.curve.values) > 1
     usual = "dial" if tuned else "residuals" if model.classes is None else "confusion"
-    asked, figure = figure, next(iter(own), usual) if figure is None else figure
+    # A model with its penalty at 0 lies off the end of its coefficient path.
+    first = usual if model.value == 0 else next(iter(own), usual)
+    asked, figure = figure, first if figure is None else figure
     every: dict[str, Callable[..., Any]] = {**_OF_ANY, **own}
     if (draw := every.get(figure)) is None:
         raise no_such("figure", figure, [*own, *_OF_ANY])

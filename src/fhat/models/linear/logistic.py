@@ -15,6 +15,7 @@ from fhat.design.sample import Held, Sample
 from fhat.design.summary import summary_of
 from fhat.models.linear.affine import Affine, too_many_axes
 from fhat.models.linear.ridge import PENALTY, penalty_ladder, shrinks
+from fhat.models.linear.slopes import coefficient_path
 from fhat.models.protocol.family import Family, Ladder, Shape, linear_cost
 from fhat.numerics.multinomial import Multinomial, Scan
 from fhat.numerics.newton import minimise
@@ -161,4 +162,5 @@ FAMILY = Family(
     iterates=True,
     solved_by="likelihood",
     untested=shrinks,
+    figures={"coefficients": coefficient_path},
 )

@@ -19,6 +19,7 @@ from fhat.errors import InputError
 from fhat.models.linear.affine import Affine
 from fhat.models.linear.logistic import FLOOR
 from fhat.models.linear.ridge import PENALTY, shrinks
+from fhat.models.linear.slopes import coefficient_path
 from fhat.models.protocol.family import Family, Ladder, Option, Shape, linear_cost
 from fhat.numerics.newton import minimise
 from fhat.numerics.poisson import Poisson
@@ -115,4 +116,5 @@ FAMILY = Family(
     iterates=True,
     solved_by="counts",
     untested=shrinks,
+    figures={"coefficients": coefficient_path},
 )
