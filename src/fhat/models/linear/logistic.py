@@ -155,7 +155,7 @@ FAMILY = Family(
     ("classification",),
     fit,
     replace(PENALTY, ladder=_ladder, default=0.0),
-    readability=45,
+    readability=15,
     objection=too_many_axes,
     cost=lambda shape: 30 * (shape.layout.classes - 1) * linear_cost(shape),
     colour="#D55E00",
