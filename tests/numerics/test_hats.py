@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from fhat.numerics import cholesky, evidence
 from fhat.numerics.hats import Hats, interpolate
+from fhat.numerics.solvers import cholesky, evidence
 
 
 def test_interpolating_equals_numpy_and_a_gap_takes_the_last_height():

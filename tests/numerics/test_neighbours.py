@@ -331,7 +331,9 @@ def test_the_screen_of_other_processors_equals_a_loop(tmp_path):
     """With the multiply-add that ARM uses, on blocks as wide as AVX-512's."""
     program = f"""
 import runpy, numpy as np
-from fhat.numerics.neighbours import grid, index, vectors
+from fhat.numerics.neighbours import grid
+from fhat.numerics.neighbours import index
+from fhat.numerics import vectors
 vectors.register_bits = lambda: 512
 grid._X86 = False
 index.Index._plan = lambda *_: (True, 1e6)

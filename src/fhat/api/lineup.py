@@ -15,7 +15,7 @@ from fhat.models import registry
 from fhat.models.protocol.candidate import Candidate, Components, contenders, settings_in
 from fhat.models.protocol.expanded import OnTerms
 from fhat.models.protocol.family import Family, Shape
-from fhat.models.protocol.transformed import log_may_help
+from fhat.models.protocol.steps.transformed import log_may_help
 from fhat.tables.options import KEYWORDS
 from fhat.tables.table import find
 

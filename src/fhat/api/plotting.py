@@ -9,7 +9,7 @@ from fhat.design.sample import Held, Sample
 from fhat.errors import InputError, Keyword, no_such, suggest
 from fhat.models import registry
 from fhat.models.protocol.core import Core
-from fhat.models.protocol.transformed import on_scale
+from fhat.models.protocol.steps.transformed import on_scale
 from fhat.present.figures.drawings import drawn
 from fhat.present.figures.theme import Chart, Panels
 from fhat.present.model import figures

@@ -9,8 +9,8 @@ from fhat.design.recipe import Recipe
 from fhat.design.rows import Layout, Rows, joined
 from fhat.explain.replay import Replay
 from fhat.models.linear.affine import Affine
-from fhat.models.protocol.bounded import Bounded, unbounded
 from fhat.models.protocol.path import Path, Prediction
+from fhat.models.protocol.steps.bounded import Bounded, unbounded
 from fhat.numerics import threads
 from fhat.validation.intervals import standard_error, student
 from fhat.validation.losses import losses

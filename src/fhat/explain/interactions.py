@@ -13,8 +13,8 @@ from itertools import combinations
 import numpy as np
 
 from fhat.explain.replay import Replay
-from fhat.models.protocol.bounded import unbounded
 from fhat.models.protocol.fitted import predict
+from fhat.models.protocol.steps.bounded import unbounded
 
 BUDGET = 2e8
 FEWEST_ROWS, MOST_ROWS = 300, 5000

@@ -21,7 +21,7 @@ from fhat.models.protocol.core import Core
 from fhat.models.protocol.family import Family
 from fhat.models.protocol.fitted import Fitted
 from fhat.models.protocol.record import Band, Coefficients, Record
-from fhat.models.protocol.transformed import on_scale
+from fhat.models.protocol.steps.transformed import on_scale
 from fhat.numerics.threads import serial_blas
 
 MOST_UNKNOWNS = 2500

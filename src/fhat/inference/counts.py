@@ -14,7 +14,7 @@ from fhat.errors import InputError, quoted
 from fhat.inference.basis import Basis, Responses, project
 from fhat.inference.likelihood import maximum, runaway_terms
 from fhat.inference.solution import Solution, criteria
-from fhat.numerics.poisson import Poisson, means_of
+from fhat.numerics.solvers.poisson import Poisson, means_of
 
 OVERDISPERSED = 0.01
 """Below this p-value for Pearson's chi-squared, the errors allow for the extra scatter."""

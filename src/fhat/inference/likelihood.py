@@ -16,8 +16,8 @@ from fhat.design.summary import summary_of
 from fhat.errors import quoted
 from fhat.inference.basis import Basis, Responses, project
 from fhat.inference.solution import Solution, criteria
-from fhat.numerics.multinomial import Multinomial
-from fhat.numerics.newton import Problem
+from fhat.numerics.solvers.multinomial import Multinomial
+from fhat.numerics.solvers.newton import Problem
 
 SETTLED = 1e-8
 MOST_STEPS = 6

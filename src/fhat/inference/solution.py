@@ -7,7 +7,7 @@ import numpy as np
 
 from fhat.design.rows import Rows
 from fhat.inference.basis import Basis
-from fhat.numerics.poisson import means_of
+from fhat.numerics.solvers.poisson import means_of
 
 
 def criteria(likelihood: float, parameters: int, rows: int) -> dict[str, float]:

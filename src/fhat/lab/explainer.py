@@ -14,7 +14,7 @@ from fhat.lab import controls
 from fhat.lab.controls import Control, State
 from fhat.lab.shell import render
 from fhat.present.figures.theme import Chart
-from fhat.present.figures.world_plots import TONES, Drawing
+from fhat.present.figures.worlds.plots import TONES, Drawing
 
 
 @dataclass(frozen=True)

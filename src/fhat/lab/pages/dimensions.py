@@ -9,8 +9,8 @@ from fhat.lab.explainer import Explainer, View
 from fhat.lab.pages.shared import TRUTHS
 from fhat.plain import percent
 from fhat.present.figures.theme import Chart
-from fhat.present.figures.world_dimensions import contest_chart, contest_drawing, law_chart, law_drawing
-from fhat.present.figures.world_plots import Axis, Layer, histogram, plot, rows
+from fhat.present.figures.worlds.dimensions import contest_chart, contest_drawing, law_chart, law_drawing
+from fhat.present.figures.worlds.plots import Axis, Layer, histogram, plot, rows
 from fhat.worlds import dimension
 from fhat.worlds.regression import SHAPES
 

@@ -17,9 +17,9 @@ from fhat.lab.pages.shared import CENTRES, ERROR_RATE, ERRORS, K_AXIS, PLACES, e
 from fhat.models.arrays import fit_path
 from fhat.numerics.neighbours import nearest
 from fhat.plain import number
-from fhat.present.figures import world_map
 from fhat.present.figures.theme import Chart
-from fhat.present.figures.world_plots import Drawing, Layer, plot, rows
+from fhat.present.figures.worlds import map as world_map
+from fhat.present.figures.worlds.plots import Drawing, Layer, plot, rows
 from fhat.worlds.classification import Mixture, Population
 
 _KS = (*range(1, 16), 17, 19, 21, 25, 31, 37, 45, 55, 69, 83, 101, 125, 151, 200, 300, 400)

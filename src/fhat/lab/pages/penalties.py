@@ -9,7 +9,7 @@ from fhat.lab.explainer import Explainer, View
 from fhat.lab.pages.shared import DIAL
 from fhat.models.arrays import ArrayPath, fit_path
 from fhat.present.figures.theme import DASHED, Chart
-from fhat.present.figures.world_plots import Axis, Drawing, Layer, plot, rows
+from fhat.present.figures.worlds.plots import Axis, Drawing, Layer, plot, rows
 from fhat.worlds import Regression
 
 _PENALTIES = (1000, 500, 300, 200, 150, 100, 70, 50, 30, 20, 15, 10, 7, 5, 3, 2, 1, 0.5, 0.3, 0.1)

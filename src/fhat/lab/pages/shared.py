@@ -3,7 +3,7 @@
 import numpy as np
 
 from fhat.present.figures.theme import DASHED
-from fhat.present.figures.world_plots import Axis, Drawing, Layer, rows
+from fhat.present.figures.worlds.plots import Axis, Drawing, Layer, rows
 
 CENTRES = 57
 """The seed of the mixture's centres: a draw that fills the map, with a boundary that bends."""

@@ -11,7 +11,7 @@ from fhat.lab.pages.shared import CENTRES, DIAL, ERROR_RATE, ERRORS, K_AXIS, PLA
 from fhat.models.arrays import fit_path
 from fhat.plain import percent
 from fhat.present.figures.theme import DASHED, Chart
-from fhat.present.figures.world_plots import TONES, Axis, Drawing, Layer, plot, rows
+from fhat.present.figures.worlds.plots import TONES, Axis, Drawing, Layer, plot, rows
 from fhat.validation.intervals import wilson
 from fhat.worlds.classification import Population
 from fhat.worlds.holdout import mistakes

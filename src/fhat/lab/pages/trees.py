@@ -16,9 +16,10 @@ from fhat.lab.controls import Choice, Control, Marks, Redraw, Slider, State, dia
 from fhat.lab.explainer import Explainer, View
 from fhat.lab.pages.shared import CENTRES, ERROR_RATE, ERRORS, PLACES
 from fhat.models.arrays import ArrayPath, fit_path
-from fhat.present.figures import world_map, world_trees
 from fhat.present.figures.theme import Chart
-from fhat.present.figures.world_plots import Axis, Drawing, Layer, plot, rows
+from fhat.present.figures.worlds import map as world_map
+from fhat.present.figures.worlds import trees as world_trees
+from fhat.present.figures.worlds.plots import Axis, Drawing, Layer, plot, rows
 from fhat.worlds.boxes import Boxes, cuts_of, gini, routes_of
 from fhat.worlds.classification import Population
 

@@ -25,8 +25,8 @@ from fhat.models.additive.curves import MOST_TERMS, SEARCHED_TERMS, additive_obj
 from fhat.models.protocol.checks import require, shaped
 from fhat.models.protocol.family import Dial, Family, Ladder, Shape, linear_cost
 from fhat.models.protocol.path import Path, Prediction
-from fhat.numerics.cholesky import inverse_root
 from fhat.numerics.moments import Scatter
+from fhat.numerics.solvers.cholesky import inverse_root
 
 NULL = 1e-12
 """A direction that keeps less than this share of its variance, after lower degrees, adds nothing."""

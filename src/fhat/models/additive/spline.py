@@ -25,7 +25,7 @@ from fhat.models.protocol.checks import require, shaped
 from fhat.models.protocol.family import Dial, Family, Ladder, Option, Shape
 from fhat.models.protocol.path import Path, Prediction
 from fhat.models.protocol.scores import predicted
-from fhat.numerics.evidence import Ridge
+from fhat.numerics.solvers.evidence import Ridge
 
 MOST_NUMBERS = 300
 """In a comparison. With more, a curve has no room to bend."""

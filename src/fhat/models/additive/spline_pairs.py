@@ -8,7 +8,7 @@ import numpy as np
 from fhat.design.knots import Knots
 from fhat.design.rows import Rows
 from fhat.models.additive.spline_terms import Block, places_of, side
-from fhat.numerics.evidence import leading
+from fhat.numerics.solvers.evidence import leading
 
 MOST_LEVELS = 12
 """Text with more levels than this joins no pair."""

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from fhat.models.additive.spline_terms import Basis
-from fhat.numerics import evidence
-from fhat.numerics.evidence import Ridge
 from fhat.numerics.hats import Hats
 from fhat.numerics.softmax import softmax
+from fhat.numerics.solvers import evidence
+from fhat.numerics.solvers.evidence import Ridge
 
 Scan = Callable[[Callable[[Hats, np.ndarray], Any]], Any]
 """One pass: a function of some rows' hats and targets, summed over all of the rows."""

@@ -24,7 +24,7 @@ from fhat.models.additive.curves import MOST_TERMS, SEARCHED_TERMS, additive_obj
 from fhat.models.protocol.checks import require, shaped
 from fhat.models.protocol.family import Dial, Family, Ladder, Option, Shape, linear_cost
 from fhat.models.protocol.path import Path, Prediction
-from fhat.numerics import cholesky
+from fhat.numerics.solvers import cholesky
 from fhat.numerics.tallies import locate, tally
 
 NULL = 1e-11

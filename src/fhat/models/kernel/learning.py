@@ -6,10 +6,10 @@ import numpy as np
 
 from fhat.design.rows import Rows
 from fhat.models.kernel.space import KNOTS, Scale, Space
-from fhat.numerics.cholesky import inverse_root
-from fhat.numerics.evidence import leading
 from fhat.numerics.hats import interpolate
 from fhat.numerics.matern import likeness
+from fhat.numerics.solvers.cholesky import inverse_root
+from fhat.numerics.solvers.evidence import leading
 
 ROUNDS = 2
 SPREAD = 0.2

@@ -23,8 +23,8 @@ from fhat.models.protocol.family import Dial, Family, Ladder, Option, Shape
 from fhat.models.protocol.path import Path, Prediction
 from fhat.models.protocol.scores import predicted
 from fhat.numerics import threads
-from fhat.numerics.cholesky import inverse_root
 from fhat.numerics.matern import likeness
+from fhat.numerics.solvers.cholesky import inverse_root
 
 EXACT = 250
 """Up to this many rows, all are landmarks."""

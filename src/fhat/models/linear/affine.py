@@ -16,7 +16,7 @@ from fhat.models.protocol.bayes import posterior
 from fhat.models.protocol.checks import require, shaped
 from fhat.models.protocol.family import Shape
 from fhat.models.protocol.path import Path, Prediction
-from fhat.numerics.poisson import means_of
+from fhat.numerics.solvers.poisson import means_of
 
 Link = Literal["identity", "exp", "clip", "softmax"]
 

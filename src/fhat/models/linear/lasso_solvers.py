@@ -17,9 +17,9 @@ from fhat.design.summary import summary_of
 from fhat.errors import InputError
 from fhat.models.linear.affine import Affine
 from fhat.models.linear.logistic import scan_of
-from fhat.numerics.active_set import FLOOR, minima
-from fhat.numerics.multinomial import MOST_HESSIAN_CELLS, Multinomial
-from fhat.numerics.proximal import EveryClass, minimise
+from fhat.numerics.solvers.active_set import FLOOR, minima
+from fhat.numerics.solvers.multinomial import MOST_HESSIAN_CELLS, Multinomial
+from fhat.numerics.solvers.proximal import EveryClass, minimise
 
 NARROW = 150
 """Up to this many columns, all are used at once."""

@@ -17,8 +17,8 @@ from fhat.models.linear.affine import Affine, too_many_axes
 from fhat.models.linear.ridge import PENALTY, penalty_ladder, shrinks
 from fhat.models.linear.slopes import coefficient_path
 from fhat.models.protocol.family import Family, Ladder, Shape, linear_cost
-from fhat.numerics.multinomial import Multinomial, Scan
-from fhat.numerics.newton import minimise
+from fhat.numerics.solvers.multinomial import Multinomial, Scan
+from fhat.numerics.solvers.newton import minimise
 
 FLOOR = 1e-9
 """A penalty on every axis, even at penalty 0. Where a line separates the classes the deviance has no minimum,

@@ -21,8 +21,8 @@ from fhat.models.linear.logistic import FLOOR
 from fhat.models.linear.ridge import PENALTY, shrinks
 from fhat.models.linear.slopes import coefficient_path
 from fhat.models.protocol.family import Family, Ladder, Option, Shape, linear_cost
-from fhat.numerics.newton import minimise
-from fhat.numerics.poisson import Poisson
+from fhat.numerics.solvers.newton import minimise
+from fhat.numerics.solvers.poisson import Poisson
 
 MOST_COMPARED = 300
 """Columns."""

@@ -15,7 +15,7 @@ from fhat.errors import InputError, Keyword
 from fhat.models.linear.affine import Affine
 from fhat.models.linear.slopes import coefficient_path, inputs_kept
 from fhat.models.protocol.family import Dial, Family, Ladder, Option, Shape
-from fhat.numerics import subsets
+from fhat.numerics.solvers import subsets
 
 MOST_SEARCHED, MOST_SEARCHED_COLUMNS = 25, 100
 MOST_COMPARED, MOST_COLUMNS = 500, 10_000

@@ -10,11 +10,11 @@ import numpy as np
 from fhat.design.rows import Layout
 from fhat.design.sample import Sample
 from fhat.errors import InputError, Keyword, cannot_be, check_count, suggest
-from fhat.models.protocol.bounded import bounded
-from fhat.models.protocol.components import Reduced, reduced
 from fhat.models.protocol.family import Dial, Family, Ladder, Setting, Shape, as_number
 from fhat.models.protocol.path import Path
-from fhat.models.protocol.transformed import TRANSFORMS, Name, on_scale, transformed
+from fhat.models.protocol.steps.bounded import bounded
+from fhat.models.protocol.steps.components import Reduced, reduced
+from fhat.models.protocol.steps.transformed import TRANSFORMS, Name, on_scale, transformed
 
 MOST_VALUES = 2000
 Components = int | Literal["cv"] | None

@@ -9,12 +9,12 @@ from fhat.design.formula.terms import Design
 from fhat.design.rows import Rows
 from fhat.design.schema import Feature, Schema, Target
 from fhat.document import Block
-from fhat.models.protocol.bounded import unbounded
-from fhat.models.protocol.components import Projection, Reduced
 from fhat.models.protocol.expanded import Expanded
 from fhat.models.protocol.fitted import Fitted
 from fhat.models.protocol.path import Path
-from fhat.models.protocol.transformed import Transformed
+from fhat.models.protocol.steps.bounded import unbounded
+from fhat.models.protocol.steps.components import Projection, Reduced
+from fhat.models.protocol.steps.transformed import Transformed
 
 MOST_LINES = 40
 """In a table of a working."""

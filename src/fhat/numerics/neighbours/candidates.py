@@ -9,7 +9,7 @@ import numpy as np
 
 from fhat.numerics.compiled import inner
 from fhat.numerics.neighbours.sorting import sort
-from fhat.numerics.neighbours.vectors import TILE, at, gather, load, most, spread
+from fhat.numerics.vectors import TILE, at, gather, load, most, spread
 
 ROUNDING = 1e-12  # two distances tie when they differ by at most noise + ROUNDING * distance
 

@@ -22,7 +22,7 @@ from fhat.numerics import threads
 from fhat.numerics.compiled import inner, kernel
 from fhat.numerics.neighbours.candidates import measure
 from fhat.numerics.neighbours.layout import aligned
-from fhat.numerics.neighbours.vectors import (
+from fhat.numerics.vectors import (
     TILE,
     at,
     call,

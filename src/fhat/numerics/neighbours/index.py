@@ -15,7 +15,7 @@ from fhat.numerics.neighbours.merging import find_copies
 from fhat.numerics.neighbours.screen import Screen, sift
 from fhat.numerics.neighbours.sorting import room_to_sort
 from fhat.numerics.neighbours.tree import STACK, walk
-from fhat.numerics.neighbours.vectors import TILE
+from fhat.numerics.vectors import TILE
 
 METRICS = ("euclidean", "manhattan")
 LARGEST = 1e150  # beyond this, a sum of squares could overflow

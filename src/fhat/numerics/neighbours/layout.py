@@ -12,7 +12,7 @@ import numpy as np
 from fhat.numerics import threads
 from fhat.numerics.compiled import inner, kernel
 from fhat.numerics.neighbours.sorting import room_to_sort, sort
-from fhat.numerics.neighbours.vectors import TILE, at, highest, least, load, lowest, most
+from fhat.numerics.vectors import TILE, at, highest, least, load, lowest, most
 
 LEAF = 2 * TILE
 _SAMPLE = 16  # points that stand for a cell when its widest column is chosen

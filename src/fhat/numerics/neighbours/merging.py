@@ -7,7 +7,7 @@ import numpy as np
 
 from fhat.numerics.compiled import kernel
 from fhat.numerics.neighbours.layout import read_only
-from fhat.numerics.neighbours.vectors import at
+from fhat.numerics.vectors import at
 
 _ODD = 0x2545F4914F6CDD1D  # multiplying by this stirs low bits into high ones
 

@@ -7,7 +7,7 @@ import numpy as np
 from fhat.numerics.compiled import inner, kernel
 from fhat.numerics.neighbours.grid import excess, products, score_points
 from fhat.numerics.neighbours.layout import LEAF
-from fhat.numerics.neighbours.vectors import TILE, at, load, spread, store, width
+from fhat.numerics.vectors import TILE, at, load, spread, store, width
 
 _PARTS = LEAF // TILE
 

@@ -10,7 +10,7 @@ from fhat.numerics.neighbours.candidates import Candidates
 from fhat.numerics.neighbours.checks import as_matrix, check_k, checked_size
 from fhat.numerics.neighbours.index import Index
 from fhat.numerics.neighbours.sorting import room_to_sort, sort
-from fhat.numerics.neighbours.vectors import at
+from fhat.numerics.vectors import at
 
 
 def nearest(points: Any, queries: Any, k: int, metric: str = "euclidean") -> tuple[np.ndarray, np.ndarray]:

@@ -18,7 +18,7 @@ from fhat.numerics.neighbours.candidates import Search, measure, measure_rows, r
 from fhat.numerics.neighbours.grid import Grid, score_points
 from fhat.numerics.neighbours.layout import aligned, tiled
 from fhat.numerics.neighbours.pruning import bound_leaves, leaf_boxes, score_leaves
-from fhat.numerics.neighbours.vectors import (
+from fhat.numerics.vectors import (
     TILE,
     at,
     below,

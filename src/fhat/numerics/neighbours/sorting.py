@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fhat.numerics.compiled import inner
-from fhat.numerics.neighbours.vectors import (
+from fhat.numerics.vectors import (
     TILE,
     as_integers,
     at,

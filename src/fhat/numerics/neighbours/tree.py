@@ -7,7 +7,7 @@ import numpy as np
 from fhat.numerics.compiled import inner, kernel
 from fhat.numerics.neighbours.candidates import Search, measure, report, settle, with_ties
 from fhat.numerics.neighbours.layout import LEAF
-from fhat.numerics.neighbours.vectors import (
+from fhat.numerics.vectors import (
     TILE,
     as_integers,
     at,

@@ -10,7 +10,7 @@ import numpy as np
 
 from fhat.numerics.compiled import inner, kernel
 from fhat.numerics.neighbours.candidates import ROUNDING, Candidates
-from fhat.numerics.neighbours.vectors import at
+from fhat.numerics.vectors import at
 
 
 class Averages:

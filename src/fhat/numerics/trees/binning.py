@@ -8,7 +8,7 @@ import numpy as np
 
 from fhat.numerics import threads
 from fhat.numerics.compiled import inner, kernel
-from fhat.numerics.neighbours.vectors import at
+from fhat.numerics.vectors import at
 
 EDGES = 256
 GAP_BIN = 0

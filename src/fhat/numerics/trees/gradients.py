@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fhat.numerics.compiled import inner
-from fhat.numerics.neighbours.vectors import at, intrinsic
+from fhat.numerics.vectors import at, intrinsic
 
 SQUARED, POISSON, LOGISTIC, SOFTMAX = range(4)
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from fhat.numerics.compiled import inner, kernel
 from fhat.numerics.hashing import mix
-from fhat.numerics.neighbours.vectors import at
 from fhat.numerics.trees.gradients import CURVATURE_UNIT, GRADIENT_UNIT, MASS, NOISE, SQUARED, pack
 from fhat.numerics.trees.histograms import ABREAST, BLOCK, CANDIDATE, CELLS, STRIDE, add_gains, count
 from fhat.numerics.trees.symmetric import MOST_DEPTH, descend
+from fhat.numerics.vectors import at
 
 LAG = 4
 """A tree never looks at the last few before it, so that this many can be grown side by side."""

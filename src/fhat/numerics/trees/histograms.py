@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 
 from fhat.numerics.compiled import inner
-from fhat.numerics.neighbours.vectors import at, intrinsic, shuffle
+from fhat.numerics.vectors import at, intrinsic, shuffle
 
 CELLS = 16
 ABREAST = 4

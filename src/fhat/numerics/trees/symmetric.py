@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fhat.numerics.compiled import inner, kernel
-from fhat.numerics.neighbours.vectors import at
+from fhat.numerics.vectors import at
 
 MOST_DEPTH = 8
 """A leaf's number is one byte."""

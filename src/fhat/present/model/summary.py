@@ -10,7 +10,7 @@ from fhat.models import registry
 from fhat.models.protocol.core import MOST_TERMS, Core
 from fhat.models.protocol.fitted import Fitted
 from fhat.models.protocol.record import Coefficients, Record
-from fhat.models.protocol.transformed import TRANSFORMS
+from fhat.models.protocol.steps.transformed import TRANSFORMS
 from fhat.plain import figure, left_out, number, percent, with_setting
 from fhat.present.document import Shown
 from fhat.present.model.coefficients import readings

@@ -13,11 +13,11 @@ from fhat.errors import InputError, counted
 from fhat.explain.reasons import Reasons, signed, value_of
 from fhat.explain.terms import sum_of_terms
 from fhat.models import registry
-from fhat.models.protocol.bounded import unbounded
 from fhat.models.protocol.core import Core, Work
 from fhat.models.protocol.fitted import Fitted, predict
 from fhat.models.protocol.record import Record
-from fhat.models.protocol.transformed import TRANSFORMS
+from fhat.models.protocol.steps.bounded import unbounded
+from fhat.models.protocol.steps.transformed import TRANSFORMS
 from fhat.plain import figure, number
 from fhat.present.document import Shown
 from fhat.present.model.decision import rule

@@ -8,9 +8,9 @@ from fhat.document import Block, Figure, Section
 from fhat.models.arrays import fit_path
 from fhat.models.registry import family
 from fhat.plain import labelled
-from fhat.present.figures import world_map
-from fhat.present.figures.world_dimensions import contest_chart, contest_drawing, law_chart, law_drawing
-from fhat.present.figures.world_parts import fits_chart, fits_drawing, parts_chart, parts_drawing
+from fhat.present.figures.worlds import map as world_map
+from fhat.present.figures.worlds.dimensions import contest_chart, contest_drawing, law_chart, law_drawing
+from fhat.present.figures.worlds.parts import fits_chart, fits_drawing, parts_chart, parts_drawing
 from fhat.worlds.classification import Mixture
 from fhat.worlds.simulation import MARGIN, SHARE, Curse, Split
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from fhat.numerics.compiled import inner, kernel
 from fhat.numerics.hashing import mix
-from fhat.numerics.neighbours.vectors import at
 from fhat.numerics.trees.cart.nodes import Nodes
 from fhat.numerics.trees.cart.splits import (
     best_cut,
@@ -25,6 +24,7 @@ from fhat.numerics.trees.cart.splits import (
     tally_two,
 )
 from fhat.numerics.trees.cart.training import BY_SET, HAD_GAPS, Training
+from fhat.numerics.vectors import at
 
 _mix = inner(mix)
 _ORDER, _SIDES, _DECK = 512, 776, 1032

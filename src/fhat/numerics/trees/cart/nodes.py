@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from fhat.numerics.compiled import kernel
-from fhat.numerics.neighbours.vectors import at
 from fhat.numerics.trees.cart.splits import bits_of, number_of
 from fhat.numerics.trees.cart.training import BY_SET, GAPS_RIGHT, INPUT
+from fhat.numerics.vectors import at
 
 _NONE = np.empty((0, 0), np.uint8)
 _FLAGS = INPUT.bit_length() - 1

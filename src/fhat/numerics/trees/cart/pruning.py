@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from fhat.numerics.compiled import kernel
-from fhat.numerics.neighbours.vectors import at
 from fhat.numerics.trees.cart.grower import Grower, tree_keys
 from fhat.numerics.trees.cart.nodes import Nodes
 from fhat.numerics.trees.cart.training import BY_SET, Training
+from fhat.numerics.vectors import at
 
 _TIE = 1e-9
 """Values of alpha that differ by less than this share are one."""

@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import types
 
 from fhat.numerics.compiled import inner
-from fhat.numerics.neighbours.vectors import intrinsic
+from fhat.numerics.vectors import intrinsic
 
 _WORD = ir.IntType(64)
 

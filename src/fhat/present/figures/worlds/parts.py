@@ -3,7 +3,7 @@
 import numpy as np
 
 from fhat.present.figures.theme import DASHED, Chart
-from fhat.present.figures.world_plots import Axis, Drawing, Layer, plot, rows
+from fhat.present.figures.worlds.plots import Axis, Drawing, Layer, plot, rows
 
 FLEXIBILITY = Axis("degrees of freedom (more flexible →)", log=True)
 

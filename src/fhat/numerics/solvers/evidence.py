@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fhat.numerics import cholesky
+from fhat.numerics.solvers import cholesky
 
 FAINT = 0.01
 """A coefficient that could take up less than this much of a degree of freedom is left at 0."""

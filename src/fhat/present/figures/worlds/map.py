@@ -8,7 +8,7 @@ import numpy as np
 
 from fhat.present.figures import theme
 from fhat.present.figures.theme import Chart, source
-from fhat.present.figures.world_plots import Drawing, Layer, assemble, marks, rows
+from fhat.present.figures.worlds.plots import Drawing, Layer, assemble, marks, rows
 from fhat.present.gaps import Records
 from fhat.worlds.classification import Mixture
 

@@ -9,8 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from fhat.numerics.active_set import minima
-from fhat.numerics.multinomial import Multinomial
+from fhat.numerics.solvers.active_set import minima
+from fhat.numerics.solvers.multinomial import Multinomial
 
 MOST_STEPS = 300
 TOLERANCE = 2e-8

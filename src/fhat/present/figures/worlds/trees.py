@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fhat.present.figures import world_map
 from fhat.present.figures.theme import Chart
-from fhat.present.figures.world_plots import TONES, Drawing, Layer, rows
+from fhat.present.figures.worlds import map as world_map
+from fhat.present.figures.worlds.plots import TONES, Drawing, Layer, rows
 from fhat.present.gaps import Records
 from fhat.worlds.boxes import Cuts
 

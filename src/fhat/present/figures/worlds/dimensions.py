@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fhat.present.figures.theme import Chart
-from fhat.present.figures.world_plots import Axis, Drawing, Layer, plot, rows
+from fhat.present.figures.worlds.plots import Axis, Drawing, Layer, plot, rows
 
 _INPUTS = Axis("number of inputs p", log=True)
 

@@ -1,0 +1,1 @@
+"""Steps around any model: principal components, a transform of the target, and bounds on predictions."""

@@ -1,0 +1,1 @@
+"""Solvers, and the objectives that they minimise."""

@@ -1,0 +1,1 @@
+"""Figures of simulated worlds, where the truth is known."""
