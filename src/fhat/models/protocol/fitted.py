@@ -1,7 +1,6 @@
 """One fitted model, with all that it needs to predict from a table. This is what a model file holds."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -131,9 +130,11 @@ class Fitted:
 
 
 def _in_chunks(work: Callable[[slice], None], path: Path, rows: int, layout: Layout) -> None:
-    cells = rows * layout.width
+    if 0 < rows * (layout.width + 1) <= 1000:  # one chunk, and too small for BLAS to start its threads
+        work(slice(None))
+        return
     quick = rows * path.cost(layout) < 5e6  # done before another thread could start on it
-    with threads.serial_blas() if cells > 1000 else nullcontext():  # BLAS starts no threads for so little
+    with threads.serial_blas():
         threads.run(work, threads.spans(rows, layout.chunk if quick else min(layout.chunk, 8192)), not quick)
 
 

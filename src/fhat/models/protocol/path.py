@@ -35,7 +35,7 @@ class Prediction:
         if self.settled is not None:
             return self.settled
         assert self.counts is not None, "only a classifier picks a class"
-        first, *others = np.argsort(-self.counts, kind="stable").astype(np.int32)
+        first, *others = (-self.counts).argsort(kind="stable").astype(np.int32)
         best, choice = self.values[:, :, first], first
         for label in others:
             choice = choice + (self.values[:, :, label] > best + TIE) * (label - choice)

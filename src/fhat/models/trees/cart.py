@@ -41,15 +41,14 @@ def averaged(
     rows: Rows,
 ) -> Prediction:
     """The trees' mean prediction at each limit on their nodes' ranks."""
-    ascending, places = np.unique(
-        -np.clip(limits, -MOST_COUNT, MOST_COUNT).astype(np.int64), return_inverse=True
-    )
+    order = (-limits).argsort()
+    descending = np.maximum(np.minimum(limits[order], MOST_COUNT), -MOST_COUNT).astype(np.int64)
     inputs, trees = coding.inputs(rows.numbers, rows.codes), 0
-    sums = np.zeros((len(ascending), len(rows), coding.outputs))
+    sums = np.zeros((len(limits), len(rows), coding.outputs))
     for nodes, ranks in ranked:
-        nodes.add(inputs, ranks, -ascending, sums)
+        nodes.add(inputs, ranks, descending, sums)
         trees += nodes.trees
-    values = coding.answers(sums[places] / trees, len(counts) * (len(coding.classes) > 0))
+    values = coding.answers(sums[order.argsort()] / trees, len(counts) * (len(coding.classes) > 0))
     return Prediction(values.transpose(1, 0, 2), counts)
 
 
