@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import warnings
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -29,7 +30,6 @@ from sklearn.preprocessing import StandardScaler
 import fhat
 from benchmarks.boosting import LIGHTGBM, friedman
 from benchmarks.harness import best_time, finish, peak_memory, race, verdict
-from fhat.api.inspecting import inspection
 from fhat.explain.importance import importances
 
 
@@ -43,7 +43,7 @@ def simulated(rows, columns, classes=0):
 
 
 def our_importance(study, repeats):
-    looked = inspection(study, study.best)  # afresh, because a study keeps its answers
+    looked = replace(study).inspect()  # afresh, because a study keeps its answers
     found = importances(looked.replay, looked.groups, repeats)
     assert found.rows == study.rows, "both sides must score every row"
     rises = {each.features[0]: each.rise for each in found.inputs}
@@ -94,7 +94,7 @@ def contributions():
     inputs = test.drop(columns="y")
     for task, objective, target in (("a number", "l2", train.y), ("two classes", "binary", train.y > 14)):
         truth = (test.y if objective == "l2" else test.y > 14).to_numpy()
-        fitted = fhat.fit(train.assign(y=target), "y", "boosting").uses.complete()
+        fitted = fhat.fit(train.assign(y=target), "y", "boosting").complete()
         peer = lightgbm.train(
             LIGHTGBM | {"objective": objective}, lightgbm.Dataset(train[list(inputs)], target), 100
         )

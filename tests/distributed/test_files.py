@@ -11,7 +11,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 import fhat
-from fhat.api.reporting import call_of
 from fhat.distributed.reading import splitting
 from fhat.distributed.reading.sources import source_of
 from fhat.tables.options import DEFAULTS
@@ -133,8 +132,8 @@ def test_a_report_repeats_the_scheduler(client, table, tmp_path):
     address = client.scheduler.address
     for scheduler in (client, address):
         study = fhat.compare(parts, "y", models=["linear"], folds=2, scheduler=scheduler)
-        assert call_of(study).shell().endswith(f" --scheduler {address}")
-        assert call_of(study).python().endswith(f', scheduler="{address}")')
+        assert study.call.shell().endswith(f" --scheduler {address}")
+        assert study.call.python().endswith(f', scheduler="{address}")')
 
 
 def test_labelled_files_and_categoricals_keep_their_order(client, table, tmp_path):

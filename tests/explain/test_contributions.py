@@ -118,7 +118,7 @@ def test_order_names_and_the_other_rows_change_nothing(tmp_path):
 def test_stand_ins_are_not_training_rows():
     frame = table(200, extra=4)
     model = fhat.fit(frame, "y", "tree", leaves=8)
-    stand_ins, rows = model.uses.background.numbers.T, model.training.rows.numbers.T
+    stand_ins, rows = model.complete().background.numbers.T, model.training.rows.numbers.T
     assert len(stand_ins) == 200 and not (stand_ins[:, None] == rows).all(axis=2).any()
     assert_allclose(np.sort(stand_ins, axis=0), np.sort(rows, axis=0))
 

@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 import fhat
-from fhat.api.reporting import call_of
 from fhat.present.repeat import option
 
 
@@ -24,13 +23,13 @@ def test_the_command_and_the_python_each_repeat_the_study(table, tmp_path, monke
     table.to_csv("my table.csv", index=False, sep=";")
     options = {"features": list(table)[:3], "models": ["knn", "ridge"], "k": range(2, 7), "scale": False}
     study = fhat.compare("my table.csv", "-y", folds=4, seed=3, holdout=0.2, separator=";", **options)
-    call = call_of(study)
+    call = study.call
     assert json.loads(run_fhat(*shlex.split(call.shell())[1:], "--json").stdout) == study.to_dict()
     assert eval(call.python()).to_dict() == study.to_dict()
 
 
 def test_frames_are_named_and_have_no_command(table):
-    call = call_of(fhat.compare(table[:40], "-y", models={"knn": np.arange(1, 3)}, test=table[40:]))
+    call = fhat.compare(table[:40], "-y", models={"knn": np.arange(1, 3)}, test=table[40:]).call
     assert call.shell() is None
     assert call.python() == 'fhat.compare(table, target="-y", models={"knn": [1, 2]}, test=test)'
 

@@ -44,8 +44,8 @@ def test_a_polynomial_goes_straight_on_where_rows_are_few(seed):
     table = {"x": x, "y": np.sqrt(x) + random.normal(0, 0.2, 200)}
     grid = {"x": np.linspace(0, 1.5 * x.max(), 200)}
     study = fhat.compare(table, "y", models=["polynomial"], use="polynomial")
-    path = study.winner.fit(Held([study.problem.rows], study.problem.schema.layout), [9])
-    model = Model.of(study.problem, study.winner, path)
+    path = study.curve(study.used).candidate.fit(Held([study.problem.rows], study.problem.schema.layout), [9])
+    model = Model.of(study.problem, study.curve(study.used).candidate, path)
     free = fhat.fit(table, "y", "polynomial", degree=9)
     assert np.abs(model.predict(grid) - np.sqrt(grid["x"])).max() < np.ptp(table["y"])
     assert np.abs(free.predict(grid)).max() > 100

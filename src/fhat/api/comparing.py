@@ -1,23 +1,26 @@
 """`compare`: every model at every flexibility, and which to use."""
 
-import os
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
-from fhat.api import keywords, lineup
+from fhat.api import keywords
+from fhat.api.candidates import compared, from_formula, names_any, over_components
 from fhat.api.fitting import model_of
-from fhat.api.opening import opened
-from fhat.api.study import Setup, Study
+from fhat.api.study import Study
 from fhat.design.decision import Decision
+from fhat.design.problem import Request
 from fhat.design.sample import Held
 from fhat.errors import InputError, Keyword, Note, suggest
+from fhat.models.protocol.candidate import Candidate
 from fhat.models.protocol.expanded import OnTerms
 from fhat.models.protocol.family import Shape
 from fhat.models.protocol.fitted import predict
+from fhat.present.repeat import Call
 from fhat.present.study.cautions import caveats
+from fhat.tables.options import ReadOptions
 from fhat.tables.reading import read
 from fhat.tables.table import Table
 from fhat.validation.comparison import contest
@@ -86,101 +89,92 @@ def compare(
     `scheduler` is "local", a scheduler's address, or a client.
     """
     given = dict(locals())
-    setup, search = _setup(given), test is None and not independent
-    with (
-        keywords.working(progress) as told,
-        opened(given, setup.reading, setup.request, setup.models or (), told, search) as data,
-    ):
-        setup = replace(setup, request=replace(data.request, watched=()))
-        test_table = None if test is None else _read_test(test, data, setup)
-
-        def run(data: Dataset, setup: Setup) -> Study:
-            return _compare(data, test_table, setup, told)
-
-        def guard(data: Dataset) -> Dataset:
-            return with_dependence(data, may_drop=not setup.formula) if search else data
-
-        return _guarded(data, setup, guard, run)
-
-
-def _setup(given: Mapping[str, Any]) -> Setup:
-    """From all of `compare`'s parameters, by name."""
-    if given["test"] is not None and given["holdout"] is not None:
+    if test is not None and holdout is not None:
         both = Note(Keyword("test", bare=True), " and ", Keyword("holdout", bare=True))
         raise InputError("Both ", both, " are given, and each sets the rows to score on. Give one.")
-    request, models, scheduler = keywords.request_of(given), given["models"], given["scheduler"]
-    reading, settings = keywords.split(
-        given["options"] | {"transform": given["transform"]}, tuple(request.drop)
-    )
-    path, test_path = (
-        os.fspath(source) if isinstance(source, str | os.PathLike) else None
-        for source in (given["table"], given["test"])
-    )
-    if scheduler is not None:
-        from fhat.distributed.clients import address
-
-        scheduler = address(scheduler)
-    return Setup(
-        request=request,
-        models=models if models is None or isinstance(models, Mapping) else keywords.names(models),
-        settings=settings,
-        reading=reading,
-        path=path,
-        test_path=test_path,
-        scheduler=scheduler,
-        formula=tuple(dict.fromkeys(own.strip() for own in keywords.names(given["formula"]))),
-        effort=checked(given["effort"]),
-        deciding={name: given[name] for name in ("costs", "threshold", "positive")},
-        **{name: given[name] for name in ("components", "folds", "holdout", "rank_by", "seed", "use")},
-        independent=bool(given["independent"]),
-    )
+    request, search = keywords.request_of(given), test is None and not independent
+    reading, settings = keywords.split(given, request)
+    given |= {
+        "models": models if models is None or isinstance(models, Mapping) else keywords.names(models),
+        "formula": tuple(dict.fromkeys(own.strip() for own in keywords.names(formula))),
+        "effort": checked(effort),
+    }
+    with keywords.opened(given, reading, request, given["models"] or (), search) as (data, told):
+        rows = None if test is None else _read_test(test, data, reading)
+        return _guarded(data, _Setup(given, data.request, reading, settings, rows, told), search)
 
 
-def _read_test(test: Any, data: Dataset, setup: Setup) -> Table:
+@dataclass(frozen=True)
+class _Setup:
+    given: Mapping[str, Any]
+    """The parameters of `compare`, by name."""
+    request: Request
+    reading: ReadOptions
+    settings: Mapping[str, Any]
+    test: Table | None
+    progress: Progress
+
+    def but(self, **changes: Any) -> "_Setup":
+        return replace(self, given={**self.given, **changes})
+
+    def call(self) -> Call:
+        """What repeats the comparison."""
+        defaults, asked = compare.__kwdefaults__ or {}, {**self.given, **vars(self.request), "progress": None}
+        options = {name: asked[name] for name in ("target", *defaults)}
+        if options["scheduler"] is not None:
+            from fhat.distributed.clients import address
+
+            options["scheduler"] = address(options["scheduler"])
+        options = {**options, **self.settings, **asdict(replace(self.reading, skip=()))}
+        return Call.of("compare", asked["table"], options, **defaults)
+
+
+def _read_test(test: Any, data: Dataset, reading: ReadOptions) -> Table:
     assert isinstance(data, InMemory), "a cluster refuses a test table"
-    request = setup.request
-    others = [data.table.column(name) for name in (*request.needed, request.group) if name is not None]
-    kinds = data.problem.schema.kinds | {column.name: column.kind for column in others}
-    return read(test, setup.reading, like=kinds, habits=data.table.habits, scored=True)
-
-
-def _trial(data: Dataset, test: Table | None, setup: Setup) -> Trial | None:
-    """The rows that have no part in the choice, if the user asked for any."""
-    if test is not None and isinstance(data, InMemory):
-        return apart(data.problem, data.table, test, setup.request)
-    return None if setup.holdout is None else kept_back(data.problem, data.shuffled, setup.holdout)
-
-
-def _compare(data: Dataset, test: Table | None, setup: Setup, progress: Progress) -> Study:
-    problem, schema, trial = data.problem, data.problem.schema, _trial(data, test, setup)
-    target = None if schema.layout.classes else np.append(data.drawn.rows.target, problem.lowest)
-    candidates, skipped = lineup.candidates(
-        schema,
-        Shape(data.size, schema.layout, setup.effort),
-        setup.models,
-        setup.settings,
-        setup.components,
-        target,
-        bool(setup.formula),
-    )
-    drawn = Held([data.drawn.rows], schema.layout)
-    candidates = [OnTerms.where_needed(own, None, schema, drawn) for own in candidates]
-    candidates += [
-        lineup.from_formula(own, schema, drawn, setup.settings.get("transform")) for own in setup.formula
+    others = [
+        data.table.column(name) for name in (*data.request.needed, data.request.group) if name is not None
     ]
-    known = ["best", "simplest", *(name for own in candidates for name in (own.key, own.family.name))]
-    if setup.use not in known:
+    kinds = data.problem.schema.kinds | {column.name: column.kind for column in others}
+    return read(test, reading, like=kinds, habits=data.table.habits, scored=True)
+
+
+def _trial(data: Dataset, setup: _Setup) -> Trial | None:
+    """The rows that have no part in the choice, if the user asked for any."""
+    if setup.test is not None and isinstance(data, InMemory):
+        return apart(data.problem, data.table, setup.test, setup.request)
+    share = setup.given["holdout"]
+    return None if share is None else kept_back(data.problem, data.shuffled, share)
+
+
+def _candidates(data: Dataset, setup: _Setup) -> tuple[list[Candidate], dict[str, str]]:
+    """The contenders, and why any model that was asked for is not among them."""
+    given, schema, drawn = setup.given, data.problem.schema, data.drawn.rows
+    target = None if schema.layout.classes else np.append(drawn.target, data.problem.lowest)
+    shape, sample = Shape(data.size, schema.layout, given["effort"]), Held([drawn], schema.layout)
+    found, skipped = compared(
+        schema, shape, given["models"], setup.settings, given["components"], target, bool(given["formula"])
+    )
+    found = [OnTerms.where_needed(own, None, schema, sample) for own in found]
+    found += [from_formula(own, schema, sample, given["transform"]) for own in given["formula"]]
+    known = ["best", "simplest", *(name for own in found for name in (own.key, own.family.name))]
+    if (use := given["use"]) not in known:
         raise InputError(
-            f'The model "{setup.use}" is not being compared. {suggest(str(setup.use), dict.fromkeys(known))}'
+            f'The model "{use}" is not being compared. {suggest(str(use), dict.fromkeys(known))}'
         )
-    decision = Decision.of(schema.target, **setup.deciding)
-    ranked_by = ranking(setup.rank_by, schema.layout.classes)
+    return found, skipped
+
+
+def _compare(data: Dataset, setup: _Setup) -> Study:
+    given, progress, problem, schema = setup.given, setup.progress, data.problem, data.problem.schema
+    trial, (candidates, skipped) = _trial(data, setup), _candidates(data, setup)
+    decision = Decision.of(schema.target, given["costs"], given["threshold"], given["positive"])
+    ranked_by = ranking(given["rank_by"], schema.layout.classes)
     train = data if trial is None or trial.train is problem else replace(data, problem=trial.train)
-    named = setup.models is not None
-    spent_on = [own for own in candidates if named or setup.effort != "quick" or not own.family.costly]
-    folds = train.folds(setup.folds, spent_on)
-    if setup.components == "cv":
-        candidates = lineup.over_components(candidates, folds.smallest, schema.layout)
+    named = given["models"] is not None
+    spent_on = [own for own in candidates if named or given["effort"] != "quick" or not own.family.costly]
+    folds = train.folds(given["folds"], spent_on)
+    if given["components"] == "cv":
+        candidates = over_components(candidates, folds.smallest, schema.layout)
     findings = contest(
         folds,
         schema,
@@ -189,11 +183,11 @@ def _compare(data: Dataset, test: Table | None, setup: Setup, progress: Progress
         method=folds.description,
         ranked_by=ranked_by,
         grouped=folds.grouped,
-        seed=setup.seed,
+        seed=data.seed,
         progress=progress,
         in_time=data.in_time,
         named=named,
-        use=setup.use,
+        use=given["use"],
     )
     curve = findings.curve(findings.used)
     value = [np.nan if findings.used.value is None else findings.used.value]
@@ -201,7 +195,7 @@ def _compare(data: Dataset, test: Table | None, setup: Setup, progress: Progress
     whole, chosen = (folds.whole, curve) if train is data else (data.whole(), curve.candidate)
     model = model_of(data, whole, chosen, value, (WON,))
     rehearsal = Rehearsal(
-        train.drawn, curve.candidate, value[0], setup.seed, curve.held_out, folds.plan, folds.grouped, True
+        train.drawn, curve.candidate, value[0], data.seed, curve.held_out, folds.plan, folds.grouped, True
     )
     model, on_test = model.prepared(decision, rehearsal), None
     if trial is not None:
@@ -228,31 +222,28 @@ def _compare(data: Dataset, test: Table | None, setup: Setup, progress: Progress
     )
     scored = None if folds.plan is None else train.problem
     return Study(
-        **vars(findings),
-        model=model,
-        setup=setup,
-        winner=curve.candidate,
-        problem=scored,
-        plan=folds.plan,
-        on_test=on_test,
+        **vars(findings), model=model, call=setup.call(), problem=scored, plan=folds.plan, on_test=on_test
     )
 
 
-def _guarded(
-    data: Dataset, setup: Setup, guard: Callable[[Dataset], Dataset], run: Callable[[Dataset, Setup], Study]
-) -> Study:
+def _guarded(data: Dataset, setup: _Setup, search: bool) -> Study:
     """The comparison, without any columns that give the answer away, unless the user named them or none are left."""
+    given = setup.given
+
+    def guard(data: Dataset) -> Dataset:
+        return with_dependence(data, may_drop=not given["formula"]) if search else data
+
     ready = guard(data)
-    leaks, inputs = giveaways(ready.drawn, ready.shuffled), ready.problem.schema.kinds
-    rest = tuple(name for name in inputs if name not in leaks)
-    if not leaks:
-        return _cautioned(run(ready, setup))
-    formulas = tuple(own for own in setup.formula if not lineup.names_any(own, leaks))
-    stay = data.request.features is not None or formulas != setup.formula or not rest
-    first = run(ready, setup if stay or setup.models else replace(setup, effort="quick", use="best"))
+    if not (leaks := giveaways(ready.drawn, ready.shuffled)):
+        return _cautioned(_compare(ready, setup))
+    rest = tuple(name for name in ready.problem.schema.kinds if name not in leaks)
+    formulas = tuple(own for own in given["formula"] if not names_any(own, leaks))
+    stay = data.request.features is not None or formulas != given["formula"] or not rest
+    in_full = stay or given["models"]
+    first = _compare(ready, setup if in_full else setup.but(effort="quick", use="best"))
     # A column that trends with the target may look perfect alone, yet not carry over to later rows.
     if not first.error.estimate < (0.1 if ready.in_time else 0.25) * first.baseline:
-        return _cautioned(first if first.setup is setup else run(ready, setup))
+        return _cautioned(first if in_full else _compare(ready, setup))
     if not rest:
         return _cautioned(replace(first, giveaways=leaks))
     request = replace(data.request, drop=(*data.request.drop, *leaks))
@@ -260,16 +251,18 @@ def _guarded(
         request = replace(data.request, features=rest)
     fewer = data.posed(request)
     excluded = fewer.problem.excluded | dict.fromkeys(leaks, "it gives the answer away")
-    fewer = guard(replace(fewer, problem=replace(fewer.problem, excluded=excluded)))
-    again = replace(setup, request=replace(request, watched=()), formula=formulas)
-    if isinstance(setup.components, int):
-        again = replace(again, components=min(setup.components, len(rest)))
-    if lost := set(setup.formula) - set(formulas):
-        again = replace(again, models=setup.models or None, use="best" if setup.use in lost else setup.use)
-    without = _cautioned(run(fewer, again))
+    fewer = replace(fewer, problem=replace(fewer.problem, excluded=excluded))
+    again = replace(setup, request=request).but(formula=formulas)
+    if isinstance(given["components"], int):
+        again = again.but(components=min(given["components"], len(rest)))
+    if lost := set(given["formula"]) - set(formulas):
+        again = again.but(
+            models=given["models"] or None, use="best" if given["use"] in lost else given["use"]
+        )
+    without = _cautioned(_compare(guard(fewer), again))
     if stay:
         return _cautioned(replace(first, giveaways=leaks, without=without))
-    return replace(without, giveaways=leaks, without=without, with_giveaways=first.error, setup=setup)
+    return replace(without, giveaways=leaks, without=without, with_giveaways=first.error, call=setup.call())
 
 
 def _cautioned(study: Study) -> Study:

@@ -7,9 +7,8 @@ from typing import Any, Literal
 import numpy as np
 
 from fhat.api import keywords
-from fhat.api.lineup import candidate_for, over_components
+from fhat.api.candidates import candidate_for, over_components
 from fhat.api.model import Model
-from fhat.api.opening import opened
 from fhat.design.decision import Decision
 from fhat.design.problem import Problem
 from fhat.design.sample import Held, Sample
@@ -71,7 +70,7 @@ def fit(
     """
     given = dict(locals())
     request = keywords.request_of(given | {"target": ""} if formula is not None and target is None else given)
-    reading, settings = keywords.split(options | {"transform": transform}, tuple(request.drop))
+    reading, settings = keywords.split(given, request)
     exposure = keywords.names(settings.get("exposure"))
     request = replace(request, keep_constants=bool(exposure) or not settings.get("intercept", True))
     if formula is None and request.features is not None:
@@ -82,16 +81,12 @@ def fit(
         given["formula"] = Formula.of(formula, request.target or None, settings.pop("intercept", True))
         given["formula"] = replace(given["formula"], also=exposure)
         formula = given["formula"].text
-    with (
-        keywords.working(progress) as told,
-        opened(given, reading, request, keywords.names(model), told, not independent) as data,
-    ):
+    with keywords.opened(given, reading, request, keywords.names(model), not independent) as (data, told):
         candidate = candidate_for(data.problem.schema, model, settings, components, seed)
         design, schema = data.design if isinstance(data, InMemory) else None, data.problem.schema
         if design is not None or exposure:
-            candidate = OnTerms.where_needed(
-                candidate, design, schema, Held([data.drawn.rows], schema.layout)
-            )
+            drawn = Held([data.drawn.rows], schema.layout)
+            candidate = OnTerms.where_needed(candidate, design, schema, drawn)
         if not independent:
             data = _without_watched(for_one_model(data, needs_folds(candidate) or components == "cv"))
         decision = Decision.of(schema.target, costs, threshold, positive)
@@ -127,9 +122,7 @@ def model_of(
         from fhat.api.cluster import model_on_cluster
 
         model = model_on_cluster(data, whole, candidate, values, notes)
-    return (
-        replace(model, curve=replace(chosen, fits=(), held_out=None)) if isinstance(chosen, Curve) else model
-    )
+    return replace(model, curve=chosen.bare()) if isinstance(chosen, Curve) else model
 
 
 def needs_folds(candidate: Candidate) -> bool:
@@ -149,8 +142,7 @@ def _tuned(
     chosen = ["components"] * choose_components + ([dial.name] if dial and needs_folds(candidate) else [])
     if not chosen:
         progress("Fitting", 0, 0)
-        values = candidate.ladder(data.size, layout).rungs
-        return data.whole(), candidate, values, ()
+        return data.whole(), candidate, candidate.ladder(data.size, layout).rungs, ()
     folds = data.folds(min(10, max(data.size, 2)) if count is None else count, [candidate])
     loss = ranking(rank_by, layout.classes)
     tried = [data.adapted(replace(candidate, ranked_by=loss))]

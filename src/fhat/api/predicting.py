@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
+from fhat.api.predictor import Predictor
 from fhat.errors import InputError, Keyword, cannot_be
 from fhat.models.protocol.fitted import Answers, Cautions, Fitted
 from fhat.present.model.decision import rule
@@ -14,9 +15,6 @@ from fhat.tables.columns.levels import as_text
 from fhat.tables.options import ReadOptions
 from fhat.tables.reading import BLOCK_BYTES, batches
 from fhat.tables.table import Column, Kind, Table, find
-
-if TYPE_CHECKING:
-    from fhat.api.uses import Uses
 
 MOST_NOTES, REASONS = 20, 3
 _BLOCK_BYTES_BY_CLASSES = 80_000_000
@@ -79,21 +77,19 @@ class Predictions:
             yield fitted.answer(table), self._added(table), [table.columns[name] for name in kept]
 
     @cached_property
-    def _uses(self) -> "Uses":
-        from fhat.api.model import Model
-
-        return Model(self.fitted).uses
+    def _model(self) -> Predictor:
+        return Predictor(self.fitted)
 
     def _added(self, table: Table) -> dict[str, pl.Series]:
         """The columns for `interval` and `why`."""
         added, levels = {}, self.fitted.schema.target.levels
         if self.interval:
-            ends = self._uses.intervals(self.fitted.rows_of(table), self.interval)
+            ends = self._model.interval_ends(self.fitted.rows_of(table), self.interval)
             named, source = (f"probability_{levels[-1]}", "confidence") if levels else ("prediction",) * 2
             for end in ("low", "high"):
                 added[f"{named}_{end}"] = pl.Series(ends[f"{source}_{end}"], nan_to_null=True)
         if self.why:
-            reasons = self._uses.reasons(self.fitted.rows_of(table))
+            reasons = self._model.reasons(self.fitted.rows_of(table))
             count = min(REASONS, len(reasons.inputs))
             said = [reasons.in_words(row, count) for row in range(table.rows)]
             for place in range(count):

@@ -1,7 +1,7 @@
-"""A study's figures, and the call that repeats it."""
+"""A study's figures and its document."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from fhat.document import Block, Document
 from fhat.errors import no_such
 from fhat.explain.inspection import Inspection
 from fhat.models.protocol.fitted import Fitted
-from fhat.present.repeat import Call
 from fhat.present.study import document as study_document
 from fhat.validation.unseen.predictions import Unseen
 
@@ -34,28 +33,6 @@ def plot(study: "Study", figure: str, model: str | None, options: dict[str, Any]
     return draw(study if figure in OF_ALL else study.inspect(model), **options)
 
 
-def call_of(study: "Study") -> Call:
-    setup, request = study.setup, study.setup.request
-    options = {
-        name: getattr(request, name)
-        for name in ("target", "features", "drop", "task", "group", "time", "missing")
-    }
-    options |= {
-        name: getattr(setup, name)
-        for name in ("models", "components", "folds", "holdout", "rank_by", "seed", "effort", "use")
-    }
-    if study.test_rows and setup.holdout is None:
-        options["test"] = setup.test_path or object()  # anything but a path stands for a frame
-    options |= {**setup.settings, **asdict(replace(setup.reading, skip=()))}
-    options["formula"] = list(setup.formula) or None
-    options |= setup.deciding
-    options["independent"] = setup.independent or None
-    options["scheduler"] = setup.scheduler
-    return Call.of(
-        "compare", setup.path, options, missing="fill", folds=10, seed=0, effort="normal", use="best"
-    )
-
-
 @dataclass(frozen=True, eq=False)
 class _Sources:
     findings: Any
@@ -68,7 +45,8 @@ class _Sources:
 
     @property
     def dropped(self) -> tuple[str, ...]:
-        return tuple(name for name in self.findings.setup.request.drop if name not in self.findings.giveaways)
+        study = self.findings
+        return tuple(name for name in study.call.options.get("drop", ()) if name not in study.giveaways)
 
     def looked(self) -> Inspection | None:
         return None if self.findings.problem is None else self.findings.inspect()
@@ -89,4 +67,4 @@ class _Sources:
 
 def document(study: "Study", repeat: Sequence[Block] = ()) -> Document:
     """`repeat` says how to get the study again, if not by its own call."""
-    return study_document.document(_Sources(study), lambda: repeat or call_of(study).blocks())
+    return study_document.document(_Sources(study), lambda: repeat or study.call.blocks())

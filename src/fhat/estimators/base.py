@@ -10,8 +10,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.utils.validation import check_is_fitted
 
+from fhat.api.candidates import candidate_for
 from fhat.api.fitting import fit_once, fit_problem, needs_folds
-from fhat.api.lineup import candidate_for
 from fhat.design.problem import Problem, Request, pose
 from fhat.design.rows import Rows
 from fhat.design.sample import Held

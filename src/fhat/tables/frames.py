@@ -1,6 +1,6 @@
 """Results as the kind of frame that the user works with."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from fhat.tables.limits import claim_polars
@@ -32,3 +32,8 @@ def gappy_frame(columns: Mapping[str, Any], backend: Backend) -> Any:
         columns = {name: pa.array(values, from_pandas=True) for name, values in columns.items()}
     made = frame(columns, backend)
     return made.fill_nan(None) if backend == "polars" else made
+
+
+def unused_name(wanted: str, taken: Collection[str]) -> str:
+    """For a column of fhat's own, in a frame whose other columns the user has named."""
+    return unused_name(f"{wanted}_", taken) if wanted in taken else wanted

@@ -102,7 +102,7 @@ def answer(model: Model, values: Any) -> dict[str, Any]:
     said: dict[str, Any] = {"target": model.target, "notes": answers.cautions.notes("This row")}
     reasons = None
     with suppress(InputError):  # some models have none, such as those from the first release
-        reasons = model.uses.reasons(rows)
+        reasons = model.reasons(rows)
     if answers.probabilities is None:
         value = float(answers.predictions[0])
         digits = _digits([value] if reasons is None else [value, reasons.base[0], *reasons.parts[:, 0]])
@@ -127,7 +127,7 @@ def _fixed(value: float, digits: int, sign: str = "") -> str:
 
 
 def _range(model: Model, rows: Rows, digits: int) -> str:
-    ends, levels = model.uses.intervals(rows, LEVEL), model.fitted.schema.target.levels
+    ends, levels = model.interval_ends(rows, LEVEL), model.fitted.schema.target.levels
     low, high = (
         float(ends[f"{'confidence' if levels else 'prediction'}_{end}"][0]) for end in ("low", "high")
     )

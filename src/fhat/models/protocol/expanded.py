@@ -9,7 +9,7 @@ from fhat.design.formula.variables import Cut, Factor, Number
 from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
 from fhat.design.schema import Schema
-from fhat.errors import InputError, Keyword, suggest
+from fhat.errors import InputError, Keyword, Note, suggest
 from fhat.models.protocol.candidate import Candidate
 from fhat.models.protocol.checks import check_design, check_path
 from fhat.models.protocol.family import Shape
@@ -18,6 +18,7 @@ from fhat.tables.table import find
 
 MOST_COLUMNS = 10_000
 MOST_CELLS = 5e8
+NO_COMPONENTS = Note("An exposure cannot be used with ", Keyword("components", bare=True), ". Leave one out.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,9 +99,7 @@ class OnTerms(Candidate):
                 suggest(candidate.exposure, schema.number_names) if schema.numbers else "There are none.",
             )
         if candidate.components:
-            raise InputError(
-                "An exposure cannot be used with ", Keyword("components", bare=True), ". Leave one out."
-            )
+            raise InputError(NO_COMPONENTS)
         if design is None:
             others = [own for own in plain_design(schema, sample, {}).variables if own.name != name]
             design = Design.of(others, [[place] for place in range(len(others))], True)

@@ -11,9 +11,11 @@ import numpy as np
 from fhat.design.rows import Layout, Rows
 from fhat.models.protocol.checks import check_path, require, shaped
 from fhat.models.protocol.path import Path
+from fhat.numerics import threads
 
 LOG_ODDS = np.linspace(-8, 8, 65)
 """Quantiles are kept at the shares that have these log-odds, which lie closer together toward the ends."""
+CHUNK = 8192
 
 
 def size_layout(layout: Layout, by_inputs: bool) -> Layout:
@@ -41,22 +43,23 @@ class Misses:
     most: float
     """The values that the target can take."""
 
-    def interval(self, rows: Rows, predictions: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
-        """For a chunk of rows. It always holds the prediction."""
-        sizes: float | np.ndarray = 1.0
-        if self.size is not None:
-            sizes = self.size.predict(size_rows(rows if self.by_inputs else None, predictions)).values[
-                :, 0, 0
-            ]
-        reach = np.log((1 + level) / (1 - level))
-        low, high = (
-            predictions
-            + sizes
-            * np.interp(predictions, self.centres, [np.interp(end, LOG_ODDS, q) for q in self.quantiles])
-            for end in (-reach, reach)
-        )
-        low, high = np.clip([low, high], self.least, self.most)
-        return np.minimum(low, predictions), np.maximum(high, predictions)
+    def intervals(self, rows: Rows, predictions: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
+        """Their low and high ends. Each interval holds its prediction."""
+        sizes, reach = np.ones(len(rows)), np.log((1 + level) / (1 - level))
+
+        def fill(span: slice) -> None:
+            if self.size is not None:
+                inputs = size_rows(rows[span] if self.by_inputs else None, predictions[span])
+                sizes[span] = self.size.predict(inputs).values[:, 0, 0]
+
+        threads.run(fill, threads.spans(len(rows), CHUNK))
+
+        def end(odds: float) -> np.ndarray:
+            by_band = [np.interp(odds, LOG_ODDS, own) for own in self.quantiles]
+            ends = predictions + sizes * np.interp(predictions, self.centres, by_band)
+            return np.clip(ends, self.least, self.most)
+
+        return np.minimum(end(-reach), predictions), np.maximum(end(reach), predictions)
 
     def check(self, layout: Layout) -> None:
         (bands,) = shaped("misses", self.centres, None)

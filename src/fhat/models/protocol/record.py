@@ -38,6 +38,10 @@ class Coefficients:
     statistics: tuple[tuple[str, float], ...] = ()
     band: Band | None = None
 
+    @property
+    def gives_intervals(self) -> bool:
+        return not self.withheld and self.band is not None
+
 
 @dataclass(frozen=True, eq=False)
 class Record:

@@ -64,7 +64,8 @@ def _sizes(rows: Rows, layout: Layout, together: np.ndarray | None, seed: int) -
     return trees(rows, TREES[best, None]), sizes[:, best]
 
 
-def misses_of(unseen: Unseen, layout: Layout, possible: tuple[float, float], seed: int) -> Misses:
+def misses_of(unseen: Unseen, layout: Layout, target: np.ndarray, seed: int) -> Misses:
+    """`target` is the training rows'."""
     unseen = unseen.thinned(MOST_ROWS)
     predictions, together = unseen.values[:, 0], unseen.together
     misses, size = unseen.truth - predictions, None
@@ -73,7 +74,8 @@ def misses_of(unseen: Unseen, layout: Layout, possible: tuple[float, float], see
     if len(misses) >= FEWEST_ROWS and typical > 0 and (together is None or np.ptp(together) > 0):
         rows = size_rows(unseen.rows if by_inputs else None, predictions)
         rows = replace(rows, target=np.maximum(np.abs(misses), 0.001 * typical))  # no size may be 0
-        size, sizes = _sizes(rows, size_layout(layout, by_inputs), together, seed)
+        with threads.serial_blas():
+            size, sizes = _sizes(rows, size_layout(layout, by_inputs), together, seed)
         misses = misses / sizes
     count = int(np.clip(len(misses) // BAND_ROWS, 1, MOST_BANDS))
     band = np.searchsorted(np.quantile(predictions, np.arange(1, count) / count), predictions)
@@ -82,4 +84,5 @@ def misses_of(unseen: Unseen, layout: Layout, possible: tuple[float, float], see
     band = np.maximum(np.searchsorted(full, band, "right") - 1, 0)
     members = [band == own for own in range(len(full))]
     centres = np.array([np.median(predictions[own]) for own in members])
-    return Misses(size, by_inputs, centres, np.array([quantiles(misses[own]) for own in members]), *possible)
+    by_band = np.array([quantiles(misses[own]) for own in members])
+    return Misses(size, by_inputs, centres, by_band, *possible_values(target))

@@ -1,53 +1,34 @@
 """The models that `compare` and `fit` were asked for, each with the keywords that belong to it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from inspect import signature
 from typing import Any
 
 import numpy as np
 
+import fhat
 from fhat.api.keywords import names
 from fhat.design.rows import Layout
 from fhat.design.sample import Sample
 from fhat.design.schema import Schema
-from fhat.errors import InputError, Keyword, Note, Remedy, counted, suggest
+from fhat.errors import InputError, Keyword, Note, Remedy, counted, no_such
 from fhat.models import registry
 from fhat.models.protocol.candidate import Candidate, Components, contenders, settings_in
-from fhat.models.protocol.expanded import OnTerms
+from fhat.models.protocol.expanded import NO_COMPONENTS, OnTerms
 from fhat.models.protocol.family import Family, Shape
 from fhat.models.protocol.steps.transformed import log_may_help
 from fhat.tables.options import KEYWORDS
 from fhat.tables.table import find
-
-# The two functions' own keywords, to suggest for a mistyped one.
-_SHARED = (
-    "features",
-    "drop",
-    "task",
-    "missing",
-    "components",
-    "transform",
-    "folds",
-    "group",
-    "time",
-    "independent",
-    "rank_by",
-    "costs",
-    "threshold",
-    "positive",
-    "seed",
-)
-_OF_COMPARE = ("models", "formula", "effort", "use", "test", "holdout", *_SHARED, "progress", "scheduler")
-_OF_FIT = ("model", "formula", *_SHARED, "progress", "scheduler")
 
 
 def _owners(keyword: str) -> list[str]:
     return [family.name for family in registry.families() if keyword in family.keywords]
 
 
-def _unknown(keyword: str, choices: Iterable[str]) -> InputError:
-    remedy = suggest(keyword, dict.fromkeys([*choices, *KEYWORDS]))
-    return InputError(f'There is no option "{keyword}". {remedy}')
+def _unknown(keyword: str, function: Callable[..., Any], families: Iterable[Family]) -> InputError:
+    known = [*list(signature(function).parameters)[2:-1], *(key for own in families for key in own.keywords)]
+    return no_such("option", keyword, dict.fromkeys([*known, *KEYWORDS]))
 
 
 def _wrong_task(schema: Schema) -> str:
@@ -76,7 +57,7 @@ def candidate_for(
         raise InputError(f'The model "{family.name}" cannot run: ', _wrong_task(schema), ".")
     for keyword in settings:
         if keyword not in (*family.keywords, "transform") and not _owners(keyword):
-            raise _unknown(keyword, [*family.keywords, *_OF_FIT])
+            raise _unknown(keyword, fhat.fit, [family])
     default = {family.dial.name: family.dial.default} if family.dial else {}
     return replace(_transformable(Candidate.of(family, default | settings, components), schema), seed=seed)
 
@@ -89,11 +70,10 @@ def _refuse_strays(settings: Iterable[str], families: list[Family]) -> None:
             raise InputError(
                 f'"{keyword}" belongs to {" and ".join(owners)}, which is not being compared. Leave it out.'
             )
-        known = (key for family in registry.families() for key in family.keywords)
-        raise _unknown(keyword, [*_OF_COMPARE, *known])
+        raise _unknown(keyword, fhat.compare, registry.families())
 
 
-def candidates(
+def compared(
     schema: Schema,
     shape: Shape,
     models: Any,
@@ -173,9 +153,7 @@ def over_components(candidates: list[Candidate], rows: int, layout: Layout) -> l
 
     def each(own: Candidate) -> list[Candidate]:
         if own.exposure is not None:
-            raise InputError(
-                "An exposure cannot be used with ", Keyword("components", bare=True), ". Leave one out."
-            )
+            raise InputError(NO_COMPONENTS)
         most = min(own.shape(rows, layout).layout.width, rows - 1)
         counts = sorted({min(count, most) for count in steps} - {0})
         return [own.varied(counted(count, "component"), components=count) for count in counts] or [own]
