@@ -21,6 +21,7 @@ POWER = 0.42
 TURN = 0.2
 """How much of the slopes' correlation is followed, which lets a mix of columns count as one direction."""
 MOST_TURNED = 128
+"""With more coordinates than this, the slopes say too little of each to turn or bend it. They only stretch it."""
 JITTER = 1e-7
 """Added to the landmarks' likeness to themselves, so that near copies among them can be solved for."""
 WINDOW = 2.0
@@ -125,7 +126,7 @@ def learned(first: Space, rows: Rows, targets: np.ndarray, landmarks: np.ndarray
     """The space, and a last trial fit in it."""
     space, coordinates, points = _spread(first, rows)
     owners, penalty = first.owners, PENALTY
-    benders = [_Bender(scale, rows) for scale in first.scales]
+    benders = [_Bender(scale, rows) for scale in first.scales] if len(first.scales) <= MOST_TURNED else []
     for _ in range(ROUNDS if len(owners) and targets.any() else 0):
         trial = Trial.of(points, landmarks, targets, penalty)
         slopes = np.array([space.weighed(own) for own in trial.slopes()])
@@ -137,8 +138,10 @@ def learned(first: Space, rows: Rows, targets: np.ndarray, landmarks: np.ndarray
                 slopes[:, span] -= slopes[:, span].mean(axis=1, keepdims=True)
         squares = np.einsum("odr,odr->dr", slopes, slopes)
         scales = tuple(bend(now, own) for bend, now, own in zip(benders, space.scales, squares, strict=False))
-        space = Space(scales, first.corners, _weights(owners, coordinates, slopes))
+        space = Space(scales or first.scales, first.corners, _weights(owners, coordinates, slopes))
         space, coordinates, points = _spread(space, rows)
+    if not benders:
+        return space, Trial.of(points, landmarks, targets, penalty)
     # Bending helps where the truth has steps, and harms where it is very smooth, so the rows decide.
     straight, _, others = _spread(replace(space, scales=first.scales), rows)
     bent, plain = (Trial.of(own, landmarks, targets, penalty) for own in (points, others))

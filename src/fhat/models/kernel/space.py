@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fhat.design.knots import knots_of
+from fhat.design.knots import Knots, knots_of
 from fhat.design.rows import Layout, Rows
 from fhat.design.summary import Summary
 from fhat.models.protocol.checks import require, shaped
@@ -76,15 +76,22 @@ class Space:
         shaped("weights", self.weights, *[len(self.owners)] * (2 if self.weights.ndim == 2 else 1))
 
 
-def standardised(scale: Scale, rows: Rows) -> Scale:
-    """With mean 0 and variance 1 over these rows. A gap lies at the mean."""
-    values = np.empty(len(rows))
-    interpolate(rows.numbers[scale.column], scale.knots, np.append(scale.heights[:-1], np.nan), values)
-    values = values[values == values] if rows.gappy else values
-    heights = scale.heights[:-1] - (values.mean() if len(values) else 0.0)
+def _first_scales(knots: dict[int, Knots], rows: Rows) -> list[Scale]:
+    """Each with mean 0 and variance 1 over these rows. A gap lies at the mean."""
+    values, heights = np.empty((len(knots), len(rows))), []
+    for line, (column, own) in zip(values, knots.items(), strict=True):
+        heights.append(np.concatenate([(1 - EVENED) * own.plain + EVENED * own.evened, [np.nan]]))
+        interpolate(rows.numbers[column], own.values, heights[-1], line)
+    known = np.maximum(np.count_nonzero(values == values, axis=1), 1)
+    means = np.nansum(values, axis=1) / known
     # The floor is for a column whose only other values are outside these rows.
-    spread = max(values.std() if len(values) else 0.0, 0.01 * (heights[-1] - heights[0]))
-    return Scale(scale.column, scale.knots, np.append(heights / spread, 0.0))
+    spreads = np.maximum(np.sqrt(np.nansum((values - means[:, None]) ** 2, axis=1) / known), 0.01)
+    for own, mean in zip(heights, means, strict=True):
+        own[-1] = mean
+    return [
+        Scale(column, knots[column].values, (own - own[-1]) / spread)
+        for column, own, spread in zip(knots, heights, spreads, strict=True)
+    ]
 
 
 def _corners(column: int, counts: np.ndarray) -> Corners:
@@ -98,12 +105,7 @@ def _corners(column: int, counts: np.ndarray) -> Corners:
 
 def first_space(summary: Summary, layout: Layout, rows: Rows) -> Space:
     """Every input weighs the same. A column with gaps brings one more coordinate, which says where they are."""
-    scales = [
-        standardised(
-            Scale(column, own.values, np.append(own.plain + EVENED * (own.evened - own.plain), 0.0)), rows
-        )
-        for column, own in knots_of(summary, rows, KNOTS).items()
-    ]
+    scales = _first_scales(knots_of(summary, rows, KNOTS), rows)
     for column, known in enumerate(summary.spread.counts.sum(axis=0) / summary.counts.sum()):
         if 0 < known < 1:
             heights = np.array([known - 1, known]) / np.sqrt(known * (1 - known))
