@@ -74,11 +74,9 @@ def named_as_birth(name: str) -> bool:
 
 def unit_of_time(name: str) -> str | None:
     """Such as "month" for "Mo_Sold", and none for "visits per month". A plain count of time is in "tick"s."""
-    words = _words(name)
-    units = [_UNITS[word] for word in words if word in _UNITS]
-    if not units or "per" in words or named_as_birth(name):
+    if _UNITS.keys().isdisjoint(words := _words(name)) or "per" in words or named_as_birth(name):
         return None
-    calendar = [unit for unit in units if unit != "tick"]
+    calendar = [_UNITS[word] for word in words if _UNITS.get(word, "tick") != "tick"]
     return calendar[0] if calendar else "tick" if len(words) == 1 else None
 
 
@@ -196,13 +194,13 @@ def number_reasons(
     record = [*numbers, *(column for column in (*texts, target) if column is not None)]
     head, reasons = numbers[:, :64], {}
     whole = ((head == np.rint(head)) | np.isnan(head)).all(axis=1) & (np.fmax(-low, high) < 1e30)
-    for place, column in enumerate(columns):
-        if not low[place] < high[place]:
+    flat, dates = ~(low < high), np.array([column.kind == "date" for column in columns], bool)
+    for place in np.flatnonzero(flat | whole | dates).tolist():
+        column = columns[place]
+        if flat[place]:
             reasons[column.name] = CONSTANT if low[place] == high[place] else EMPTY
-        elif (
-            (whole[place] or column.kind == "date")
-            and worth_sorting(column.name, column.kind, numbers.shape[1], low[place], high[place])
-            and (reason := _whole_reason(column, numbers[place], record, target))
+        elif worth_sorting(column.name, column.kind, numbers.shape[1], low[place], high[place]) and (
+            reason := _whole_reason(column, numbers[place], record, target)
         ):
             reasons[column.name] = reason
     return reasons

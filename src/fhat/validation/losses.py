@@ -39,11 +39,8 @@ def losses(prediction: Prediction, target: np.ndarray, classes: int) -> Losses:
         errors = values[0] - target
         errors *= errors
         return {"mse": errors}
-    brier = np.zeros(values.shape[1:])
-    for label, chances in enumerate(values):
-        errors = chances - (target == label)
-        errors *= errors
-        brier += errors
+    errors = values - (target == np.arange(classes)[:, None, None])
+    brier = np.einsum("kvr,kvr->vr", errors, errors)
     return {"error": (target != prediction.choice.T) * 1.0, "brier": brier}
 
 

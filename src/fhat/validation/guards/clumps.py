@@ -9,7 +9,8 @@ from itertools import chain
 
 import numpy as np
 
-from fhat.validation.guards.probe import FEWEST_GROUPS, FEWEST_ROWS, Probe
+from fhat.numerics import threads
+from fhat.validation.guards.probe import FEWEST_GROUPS, FEWEST_ROWS, LONG, Probe
 
 MANY_VALUES, FEWEST_COLUMNS = 20, 3
 LARGEST = 200
@@ -23,28 +24,36 @@ MOST_EXACT = 50_000
 """Among more rows, the search for each one's neighbours cuts corners."""
 
 
+def _step(line: np.ndarray) -> float:
+    """The median rise from one value to the next. 0 if the values are few, or one of them fills half of the rows."""
+    ordered = np.sort(line)
+    rises = np.diff(ordered)
+    rises, half = rises if rises.all() else rises[rises > 0], len(line) // 2
+    if len(rises) + 1 < MANY_VALUES or not (ordered[half:] > ordered[: len(line) - half]).all():
+        return 0.0
+    rises.partition(len(rises) // 2)
+    return rises[len(rises) // 2]
+
+
 def _many_valued(probe: Probe) -> tuple[np.ndarray, float]:
     """The columns to judge by, with the target if they are too few, and the distance that rounding can add."""
     lines, steps = list[np.ndarray](), []
-    for place, line in enumerate((*probe.points[: probe.layout.numbers], *probe.target)):
-        if place >= probe.layout.numbers and len(lines) >= FEWEST_COLUMNS:
+    numbers = probe.points[: probe.layout.numbers]
+    found = threads.run(_step, numbers, numbers.shape[1] > LONG)
+    for place, line in enumerate((*numbers, *probe.target)):
+        if place >= len(numbers) and len(lines) >= FEWEST_COLUMNS:
             break
-        ordered = np.sort(line)
-        rises = np.diff(ordered)
-        rises, half = rises[rises > 0], len(line) // 2
-        if len(rises) + 1 >= MANY_VALUES and (ordered[half:] > ordered[: len(line) - half]).all():
+        if step := found[place] if place < len(numbers) else _step(line):
             lines.append(line)
-            steps.append(np.partition(rises, len(rises) // 2)[len(rises) // 2])
-    return np.array(lines), float(np.linalg.norm(steps)) / 2
+            steps.append(step)
+    whole = len(lines) == len(numbers) and all(found)
+    return numbers if whole else np.array(lines), float(np.linalg.norm(steps)) / 2
 
 
 def _radius(probe: Probe, points: np.ndarray, blur: float) -> float | None:
     """A distance that spans a clump and seldom reaches another. None if the gaps are those of chance."""
     count = min(LARGEST, points.shape[1] // 6)
-    nearest = np.vstack(
-        [*probe.distances(points, lambda part: np.partition(part, count)[:, : count + 1].copy())]
-    )
-    distances, ranks = np.sqrt(np.maximum(np.sort(nearest), 0)), np.arange(1, count + 1)
+    distances, ranks = probe.closest(points, count + 1), np.arange(1, count + 1)
     usual = np.median(ranks * np.diff(np.log(distances + blur)), axis=1, keepdims=True)
     dimensions = np.clip(np.log(2) / np.maximum(usual, 1e-9), 1, len(points))
     gaps = np.log(np.maximum((distances[:, 1:] - blur) / (distances[:, :-1] + blur), 1))

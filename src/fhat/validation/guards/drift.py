@@ -31,10 +31,13 @@ def _clocks(problem: Problem) -> Iterator[tuple[str, ...]]:
     numbers, parts = problem.schema.numbers, dict[str, str]()
     dates = [*spare_dates(problem), *(feature.name for feature in numbers if feature.kind == "date")]
     yield from [(name,) for name in sorted(dates) if not roles.named_as_birth(name)][:MOST_DATES]
-    for place in sorted(range(len(numbers)), key=lambda own: (len(numbers[own].name), numbers[own].name)):
-        name, line = numbers[place].name, problem.rows.numbers[place]
-        if numbers[place].kind == "date" or (unit := roles.unit_of_time(name)) is None:
-            continue
+    units = (
+        (roles.unit_of_time(own.name), place, own) for place, own in enumerate(numbers) if own.kind != "date"
+    )
+    for _, name, place, unit in sorted(
+        (len(own.name), own.name, place, unit) for unit, place, own in units if unit
+    ):
+        line = problem.rows.numbers[place]
         steps = np.diff(np.sort(line))
         if (
             steps.min() > 0

@@ -1,6 +1,6 @@
 """Cheap looks at a table that the guards share: a straight-line fit, nearest rows, and what labels explain."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -103,8 +103,16 @@ class Probe:
     def narrowed(self, most: int, many: int) -> "Probe":
         """With only the numeric columns that go most with the target, among those with `many` values."""
         numbers = standardised(self.rows.numbers) if self.rows.gappy else self.rows.numbers
-        spread = np.vecdot(numbers, numbers) - numbers.sum(axis=1) ** 2 / len(self.rows)
-        strength = ((numbers @ self.target.T) ** 2).sum(axis=1) / np.where(spread > 0, spread, np.inf)
+        target = self.target.T
+
+        def strengths(span: slice) -> np.ndarray:
+            own = numbers[span]
+            spread = np.vecdot(own, own) - own.sum(axis=1) ** 2 / len(self.rows)
+            return ((own @ target) ** 2).sum(axis=1) / np.where(spread > 0, spread, np.inf)
+
+        strength = np.concatenate(
+            threads.run(strengths, threads.spans(len(numbers), 2**20 // len(self.rows)))
+        )
         places = np.argsort(-strength)[: 10 * most]
         some = np.sort(numbers[places, :: 1 + len(self.rows) // 2000])
         places = places[np.count_nonzero(np.diff(some), axis=1) + 1 >= many][:most]
@@ -127,10 +135,23 @@ class Probe:
         count = min(QUERIES if len(reach) <= LONG else QUERIES_IF_LONG, len(reach))
         return np.argsort(reach)[(2 * np.arange(count) + 1) * len(reach) // (2 * count)]
 
-    def distances(
-        self, points: np.ndarray, then: Callable[[np.ndarray], np.ndarray] = np.asarray
-    ) -> Iterator[np.ndarray]:
-        """Squared, from a few queries at a time to every row, and passed to `then`. A row is not its own neighbour."""
+    def closest(self, points: np.ndarray, count: int) -> np.ndarray:
+        """(queries, count): the distances from each query to its nearest other rows, in order."""
+        lengths, asked = np.einsum("ij,ij->j", points, points), -2 * points[:, self.queries].T
+
+        def least(span: slice) -> np.ndarray:
+            squares = asked @ points[:, span]
+            squares += lengths[span]
+            squares.partition(min(count, squares.shape[1] - 1))
+            return squares[:, : count + 1].copy()
+
+        found = np.sort(np.hstack(threads.run(least, threads.spans(len(lengths), 2**19 // len(asked)))))
+        return np.sqrt(
+            np.maximum(found[:, 1 : count + 1] + lengths[self.queries, None], 0)
+        )  # the first is itself
+
+    def distances(self, points: np.ndarray) -> Iterator[np.ndarray]:
+        """Squared, from a few queries at a time to every row. A row is not its own neighbour."""
         lengths = np.einsum("ij,ij->j", points, points)
 
         def measured(some: np.ndarray) -> np.ndarray:
@@ -138,7 +159,7 @@ class Probe:
             squares += lengths
             squares += lengths[some, None]
             squares[np.arange(len(some)), some] = np.inf
-            return then(squares)
+            return squares
 
         parts = min(1 + len(self.queries) * len(lengths) // 2**20, len(self.queries) // 5)
         return threads.each(measured, np.array_split(self.queries, parts))
