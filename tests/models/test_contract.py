@@ -235,6 +235,22 @@ def test_a_model_accounts_for_itself_before_and_after_saving(name, classes, opti
         assert len(loaded.coefficients()) == np.size(working.steps["shares"])
 
 
+@pytest.mark.parametrize(("name", "classes"), [("logistic", 2), ("logistic", 3), ("ridge", 0), ("lda", 3)])
+def test_levels_that_are_looked_up_equal_their_columns(name, classes, monkeypatch):
+    """Both tables hold a level that the other lacks, and so do the folds."""
+    monkeypatch.setattr("fhat.design.rows.MANY_LEVELS", 2)
+    monkeypatch.setattr("fhat.models.linear.logistic.MOST_UNKNOWNS", 0)
+    frame, rows = table(classes), table(classes, rows=40, seed=1).drop(columns="y")
+    for value in values_of(name):
+        model = fhat.fit(frame, "y", name, missing="fill", **settings(name, value))
+        assert len(model.fitted.schema.layout.looked_up) == 2
+        expected = plain.MODELS[name](frame.drop(columns="y"), indicators(frame, classes), rows, value)
+        np.testing.assert_allclose(outputs(model, rows), expected, atol=1e-7)
+    study, points = compared(frame, name, {}, folds=3)
+    held_out = [study.plan.order[slice(*test)] for _, test in study.plan.splits]
+    check_points(frame, points, held_out, name, classes, {})
+
+
 @pytest.mark.parametrize("classes", [0, 3])
 def test_the_number_of_threads_changes_nothing(classes, monkeypatch):
     monkeypatch.setattr(Layout, "chunk", 300)

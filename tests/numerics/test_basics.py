@@ -33,7 +33,7 @@ def test_merged_scatters_equal_one_pass(cut, offset, factored):
     expected = sum(
         np.cov(matrix[:, labels == label], ddof=0) * (labels == label).sum() for label in set(labels)
     )
-    np.testing.assert_allclose((first + second).product(np.eye(3), np.eye(3)), expected, atol=1e-7)
+    np.testing.assert_allclose((first + second).product(np.eye(3)), expected, atol=1e-7)
 
 
 @pytest.mark.parametrize("rows", [5, 1024, 2031])

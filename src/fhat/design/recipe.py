@@ -22,6 +22,11 @@ class Recipe:
     weight: np.ndarray
     """(width,): what a centred column is multiplied by. 0 for one that did not vary in training."""
 
+    @property
+    def deviations(self) -> np.ndarray:
+        """(width,): 1 / weight, or 0."""
+        return (self.weight > 0) / np.maximum(self.weight, 1e-150)
+
     def filled(self, rows: Rows) -> np.ndarray:
         """(numeric columns, rows). It may be the rows' own array."""
         if not rows.gappy:
@@ -33,15 +38,12 @@ class Recipe:
         if not self.layout.levels:
             return self.filled(rows)
         matrix = indicators(self.filled(rows), rows.codes, self.layout)
-        start = self.layout.numbers
-        if rows.codes.min(initial=0) >= 0 and self.mean[start:].all():  # no level is new
+        if rows.codes.min(initial=0) >= 0 and self.mean[self.layout.numbers :].all():  # no level is new
             return matrix
-        for codes, width in zip(rows.codes, self.layout.widths, strict=True):
-            shares = self.mean[start : start + width]
-            if width and (codes.min(initial=0) < 0 or not shares.all()):
-                seen = np.append(shares if width > 1 else [1 - shares[0], shares[0]], 0.0) > 0
-                matrix[start : start + width, ~seen[np.maximum(codes, -1)]] = shares[:, None]
-            start += width
+        for codes, span in zip(rows.codes, self.layout.spans, strict=True):
+            if len(shares := self.mean[span]) and (codes.min(initial=0) < 0 or not shares.all()):
+                seen = np.append(shares if len(shares) > 1 else [1 - shares[0], shares[0]], 0.0) > 0
+                matrix[span, ~seen[np.maximum(codes, -1)]] = shares[:, None]
         return matrix
 
     def centred(self, rows: Rows) -> np.ndarray:
@@ -59,26 +61,30 @@ def indicators(numbers: np.ndarray, codes: np.ndarray, layout: Layout) -> np.nda
         return numbers
     matrix = np.empty((layout.width, numbers.shape[1]))
     matrix[: layout.numbers] = numbers
-    start = layout.numbers
-    for line, count, width in zip(codes, layout.levels, layout.widths, strict=True):
-        matrix[start : start + width] = line == np.arange(count - width, count, dtype=np.int32)[:, None]
-        start += width
+    for line, count, width, span in zip(codes, layout.levels, layout.widths, layout.spans, strict=True):
+        matrix[span] = line == np.arange(count - width, count, dtype=np.int32)[:, None]
     return matrix
+
+
+def standardising(layout: Layout, mean: np.ndarray, variance: np.ndarray) -> Recipe:
+    """From the mean of every column, and the variance of each numeric one."""
+    numeric = variance[: layout.numbers]
+    varies = numeric > (2 * np.finfo(float).eps * mean[: layout.numbers]) ** 2
+    texts = (
+        np.where(shares > 0, shares @ (1 - shares), 0.0) for shares in (mean[span] for span in layout.spans)
+    )
+    variance = np.concatenate([np.where(varies, numeric, 0.0), *texts])
+    return Recipe(layout, mean, (variance > 0) / np.sqrt(np.maximum(variance, 1e-300)))
 
 
 def _learn(sample: Sample) -> Recipe:
     summary = summary_of(sample)
     _, mean, squares = summary.spread.overall()
-    varies = summary.high - summary.low > summary.rounding
-    means, variances = [mean], [np.where(varies, squares / sample.size, 0.0)]
-    for counts, width in zip(summary.levels, sample.layout.widths, strict=True):
-        shares = counts.sum(axis=0)[counts.shape[1] - width :] / sample.size
-        means.append(shares)
-        variances.append(np.where(shares > 0, shares @ (1 - shares), 0.0))
-    variance = np.concatenate(variances)
-    return Recipe(
-        sample.layout, np.concatenate(means), (variance > 0) / np.sqrt(np.maximum(variance, 1e-300))
+    shares = (
+        counts.sum(axis=0)[counts.shape[1] - width :] / sample.size
+        for counts, width in zip(summary.levels, sample.layout.widths, strict=True)
     )
+    return standardising(sample.layout, np.concatenate([mean, *shares]), squares / sample.size)
 
 
 def recipe_of(sample: Sample) -> Recipe:

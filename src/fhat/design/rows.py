@@ -1,8 +1,9 @@
 """Rows as the models see them: numbers, level codes and a target, with no names."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from fhat.numerics.moments import membership
 
 MOST_CODED = 500
 """The most levels, besides one for gaps, that a text column can have and still become 0/1 columns."""
+MANY_LEVELS = 24
+"""With more levels than this, it is quicker to look up a level's effect than to multiply by 0/1 columns."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,33 @@ class Layout:
     @cached_property
     def width(self) -> int:
         return self.numbers + sum(self.widths)
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """Each text column's 0/1 columns."""
+        return [slice(*ends) for ends in pairwise(accumulate(self.widths, initial=self.numbers))]
+
+    @cached_property
+    def looked_up(self) -> dict[int, slice]:
+        """The spans of the text columns with many levels, by their place among the text columns."""
+        return {place: self.spans[place] for place, width in enumerate(self.widths) if width > MANY_LEVELS}
+
+    @cached_property
+    def dense(self) -> np.ndarray:
+        """(width,): whether a column is in none of those spans."""
+        return np.repeat(
+            [True, *(width <= MANY_LEVELS for width in self.widths)], [self.numbers, *self.widths]
+        )
+
+    @cached_property
+    def narrow(self) -> "Layout":
+        """Without the text columns that are looked up."""
+        return replace(
+            self, levels=tuple(n for place, n in enumerate(self.levels) if place not in self.looked_up)
+        )
+
+    def narrowed(self, rows: "Rows") -> "Rows":
+        return replace(rows, codes=np.delete(rows.codes, [*self.looked_up], axis=0))
 
     @property
     def chunk(self) -> int:

@@ -26,6 +26,8 @@ class Sample(ABC):
         """The sample that this one is a training set of. It may speed a fit, but never change its result."""
         self.has_folds = False
         """Whether training sets will be drawn from this one."""
+        self.gappy = True
+        """Whether its numbers may have gaps."""
         self.sharing = 1.0
         """About how many fits share each pass over the rows, and so the memory for its answers."""
         self.known: dict[Hashable, Any] = {}
@@ -73,7 +75,9 @@ class Held(Sample):
     ) -> None:
         super().__init__(layout, sum(map(len, pieces)), whole)
         self.pieces = pieces
-        self.parts = parts if self.size > layout.chunk else ()  # one chunk is quicker to redo than to merge
+        self.gappy = any(piece.gappy for piece in pieces)
+        quicker_to_redo = self.size <= layout.chunk and self.size * layout.width <= 2**19
+        self.parts = () if quicker_to_redo else parts
 
     @cached_property
     def chunks(self) -> list[Rows]:
@@ -97,7 +101,7 @@ class Held(Sample):
     def ranked(self, ranks: np.ndarray, fill: np.ndarray) -> np.ndarray:
         def of(span: slice) -> np.ndarray:
             numbers = np.concatenate([piece.numbers[span] for piece in self.pieces], axis=1)
-            if any(piece.gappy for piece in self.pieces):
+            if self.gappy:
                 np.copyto(numbers, fill[span, None], where=np.isnan(numbers))
             numbers.sort(axis=1)
             return numbers[:, ranks]

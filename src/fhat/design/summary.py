@@ -41,10 +41,6 @@ class Summary:
         return self.target_sum / self.counts.sum()
 
     @cached_property
-    def gappy(self) -> bool:
-        return bool((self.spread.counts != self.counts[:, None]).any())
-
-    @cached_property
     def rounding(self) -> np.ndarray:
         """For each numeric column, a difference too small to tell from rounding error."""
         return np.nan_to_num(4 * np.finfo(float).eps * np.maximum(np.abs(self.low), np.abs(self.high)))
@@ -74,6 +70,10 @@ class _Summarise:
 
 def summary_of(sample: Sample) -> Summary:
     return sample.total(_Summarise(sample.layout))
+
+
+def has_gaps(sample: Sample) -> bool:
+    return sample.gappy and bool(((own := summary_of(sample)).spread.counts != own.counts[:, None]).any())
 
 
 def _target_spread(rows: Rows) -> Spread:

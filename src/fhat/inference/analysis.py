@@ -8,7 +8,7 @@ import numpy as np
 from fhat.design.formula.terms import Design
 from fhat.design.rows import Rows
 from fhat.design.sample import Sample
-from fhat.design.summary import summary_of
+from fhat.design.summary import has_gaps, summary_of
 from fhat.errors import InputError, Keyword, Remedy, cannot_be, counted, quoted
 from fhat.inference import least_squares, sandwich
 from fhat.inference.basis import as_powers
@@ -221,7 +221,7 @@ class Analysis:
             "" if self.found in self.fitted.notes else self.found,
             why,
             CHOSEN if self.fitted.chosen else "",
-            FILLED if summary_of(self.sample).gappy else "",
+            FILLED if has_gaps(self.sample) else "",
         ]
         return replace(
             bare,

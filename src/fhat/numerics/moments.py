@@ -5,6 +5,7 @@ squares = squares_a + squares_b + (n_a n_b / n) (mean_a - mean_b)^2, which never
 """
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -25,13 +26,28 @@ def _class_sums(matrix: np.ndarray, member: np.ndarray) -> np.ndarray:
     return np.array([matrix @ own for own in member]) if len(member) < 4 else member @ matrix.T
 
 
-def _centred(matrix: np.ndarray, member: np.ndarray, overwrite: bool = False) -> tuple[np.ndarray, ...]:
-    """Class sizes, class means, those less the overall mean, and each value less the overall mean."""
+def _shifted(matrix: np.ndarray, target: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """A point near the mean, and each value less that point. A target is one more column.
+
+    The mean of a few rows is near enough that squares about it lose no digit that matters, and it saves a pass.
+    """
+    columns, rows = matrix.shape
+    order: Literal["C", "F"] = "F" if matrix.strides[0] == 8 else "C"
+    shifted = np.empty((columns + (target is not None), rows), order=order)
+    origin = np.empty(len(shifted))
+    parts = [(slice(columns), matrix)] + ([] if target is None else [(slice(columns, None), target[None])])
+    for span, part in parts:
+        some = part[:, :: 1 + rows // 256]
+        origin[span] = some @ np.full(some.shape[1], 1 / some.shape[1])
+        np.subtract(part, origin[span, None], out=shifted[span])
+    return origin, shifted
+
+
+def _class_means(origin: np.ndarray, shifted: np.ndarray, member: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Class sizes, class means, and those less the origin."""
     counts = member.sum(axis=1)
-    origin = matrix @ np.full(matrix.shape[1], 1 / matrix.shape[1])
-    centred = np.subtract(matrix, origin[:, None], out=matrix if overwrite else None)
-    offsets = _class_sums(centred, member) / np.maximum(counts, 1)[:, None]
-    return counts, np.where(counts[:, None] > 0, offsets + origin, 0.0), offsets, centred
+    offsets = _class_sums(shifted, member) / np.maximum(counts, 1)[:, None]
+    return counts, np.where(counts[:, None] > 0, offsets + origin, 0.0), offsets
 
 
 def extremes(matrix: np.ndarray, gappy: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -70,9 +86,10 @@ class Spread:
             counts = member @ present.T
             means = member @ np.where(present, matrix, 0.0).T / np.maximum(counts, 1)
             return Spread(counts, means, member @ np.where(present, matrix - means.T @ member, 0.0).T ** 2)
-        sizes, means, offsets, centred = _centred(matrix, member)
-        centred *= centred
-        squares = np.maximum(_class_sums(centred, member) - sizes[:, None] * offsets**2, 0.0)
+        origin, shifted = _shifted(matrix)
+        sizes, means, offsets = _class_means(origin, shifted, member)
+        shifted *= shifted
+        squares = np.maximum(_class_sums(shifted, member) - sizes[:, None] * offsets**2, 0.0)
         return Spread(np.repeat(sizes[:, None], len(matrix), axis=1), means, squares)
 
     def __add__(self, other: "Spread") -> "Spread":
@@ -101,13 +118,15 @@ class Scatter:
 
     @staticmethod
     def of(
-        matrix: np.ndarray, member: np.ndarray, factored: bool = False, overwrite: bool = False
+        matrix: np.ndarray, member: np.ndarray, factored: bool = False, target: np.ndarray | None = None
     ) -> "Scatter":
-        counts, means, offsets, centred = _centred(matrix, member, overwrite)
+        """A target is one more column."""
+        origin, shifted = _shifted(matrix, target)
+        counts, means, offsets = _class_means(origin, shifted, member)
         if factored:
-            return Scatter(counts, means, _shortened(centred.T - member.T @ offsets), True)
+            return Scatter(counts, means, _shortened(shifted.T - member.T @ offsets), True)
         # This loses only digits that are rounding error beside the total scatter, which every floor is set by.
-        return Scatter(counts, means, centred @ centred.T - (offsets.T * counts) @ offsets, False)
+        return Scatter(counts, means, shifted @ shifted.T - (offsets.T * counts) @ offsets, False)
 
     def __add__(self, other: "Scatter") -> "Scatter":
         means, gaps = pool(self.counts[:, None], self.means, other.counts[:, None], other.means)
@@ -117,16 +136,22 @@ class Scatter:
             within = self.within + other.within + gaps.T @ gaps
         return Scatter(self.counts + other.counts, means, within, self.factored)
 
+    def overall(self) -> tuple[np.ndarray, np.ndarray]:
+        """Mean and variance of each column, with the classes together."""
+        size = self.counts.sum()
+        mean = self.counts @ self.means / size
+        squares = np.vecdot(self.within.T, self.within.T) if self.factored else self.within.diagonal()
+        return mean, (squares + self.counts @ (self.means - mean) ** 2) / size
+
     def about(self, origin: np.ndarray) -> np.ndarray:
         """Cross-products about one point, in the same form as `within`."""
         between = np.sqrt(self.counts)[:, None] * (self.means - origin)
         return np.vstack([self.within, between]) if self.factored else self.within + between.T @ between
 
-    def product(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        """left' W right, for the within-class cross-products W."""
-        if self.factored:
-            return (self.within @ left).T @ (self.within @ right)
-        return left.T @ (self.within @ right)
+    def product(self, turn: np.ndarray) -> np.ndarray:
+        """turn' W turn, for the within-class cross-products W."""
+        turned = self.within @ turn
+        return (turned if self.factored else turn).T @ turned
 
 
 def _shortened(factor: np.ndarray) -> np.ndarray:
@@ -145,9 +170,7 @@ def principal(matrix: np.ndarray, factored: bool) -> tuple[np.ndarray, np.ndarra
         kept = values > NULL * values[-1]
         if (values[kept] < MURKY * values[-1]).any():
             return None
-        return values[kept][::-1], vectors[:, kept][:, ::-1]
-    if len(matrix) < matrix.shape[1] and (dual := principal(matrix @ matrix.T, False)):
-        return dual[0], matrix.T @ (dual[1] / np.sqrt(dual[0]))
+        return values[kept][::-1], vectors[:, np.flatnonzero(kept)[::-1]]
     _, singular, rows = np.linalg.svd(matrix, full_matrices=False)
     kept = singular**2 > NULL * singular[0] ** 2
     return singular[kept] ** 2, rows[kept].T

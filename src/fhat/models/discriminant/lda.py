@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fhat.design.axes import axes_of
+from fhat.design.axes import Axes, axes_of
 from fhat.design.rows import Rows
 from fhat.design.sample import Sample
 from fhat.models.discriminant import shrinkage
@@ -22,14 +22,19 @@ from fhat.models.protocol.record import Record
 MOST_DENSITY_COLUMNS = 100
 
 
+def _precision(axes: Axes, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    pooled, average = shrinkage.pooled_covariance(axes, axes.within())
+    turns, weights, _ = shrinkage.precisions(pooled[None], axes, average, values)
+    return turns[0], weights[0]
+
+
 def fit(train: Sample, values: np.ndarray) -> Affine:
     axes = axes_of(train)
-    counts = axes.scatter.counts
-    pooled, average = shrinkage.pooled_covariance(axes, axes.within())
-    turn, weights, _ = shrinkage.precisions(pooled, axes, average, values)
-    means = (axes.class_means @ turn)[:, None, :]
-    slopes = (means * weights) @ turn.T @ axes.whiten.T
-    offsets = log_priors(counts)[:, None] - (means**2 * weights).sum(axis=2) / 2
+    counts, (turn, weights) = axes.scatter.counts, _precision(axes, values)
+    means = axes.class_means @ turn
+    along = (means[:, None] * weights).reshape(len(means) * len(values), len(turn.T)) @ turn.T
+    slopes = axes.in_columns(along.reshape(len(means), len(values), len(turn)))
+    offsets = log_priors(counts)[:, None] - means**2 @ weights.T / 2
     return Affine(
         values, shrinkage.parameters(axes, 1, values), axes.recipe, slopes, offsets, counts, "softmax"
     )
@@ -38,12 +43,10 @@ def fit(train: Sample, values: np.ndarray) -> Affine:
 def _profile(core: Core[Affine], sample: Sample, places: np.ndarray | None, record: Record) -> Record:
     """The slopes leave out the factor that all classes share, and a worked density needs it."""
     record = class_means(core, sample, places, record)
-    if sample.layout.width > MOST_DENSITY_COLUMNS or len((axes := axes_of(sample)).variances) < len(
-        axes.whiten
-    ):
+    width = sample.layout.width
+    if width > MOST_DENSITY_COLUMNS or len((axes := axes_of(sample)).variances) < width:
         return record
-    pooled, average = shrinkage.pooled_covariance(axes, axes.within())
-    turn, weights, _ = shrinkage.precisions(pooled, axes, average, core.path.values)
+    turn, weights = _precision(axes, core.path.values)
     return replace(record, precision=axes.whiten @ turn * np.sqrt(weights))
 
 

@@ -5,7 +5,7 @@ level or a column that never varied is left out of the product.
 """
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
 from fhat.document import Grid
 from fhat.models.discriminant.working import LOG_ROOT_TWO_PI, by_bayes_rule
-from fhat.models.protocol.bayes import log_priors, posterior
+from fhat.models.protocol.bayes import class_batches, log_priors, posterior
 from fhat.models.protocol.checks import require, shaped
 from fhat.models.protocol.classes import class_means, class_table
 from fhat.models.protocol.core import MOST_LINES, Core, Work
@@ -35,15 +35,22 @@ class Independent(Path):
     log_chances: tuple[np.ndarray, ...]
     """For each text column, (classes, levels + 1). The last is for a new level."""
 
+    @cached_property
+    def _peaks(self) -> tuple[np.ndarray, np.ndarray]:
+        """The log of the height of each normal curve, and each class's score at its own mean."""
+        logs = np.log(np.where(self.precisions > 0, self.precisions, 1.0)) / 2
+        return logs, (log_priors(self.counts) + logs.sum(axis=1))[:, None, None]
+
     def predict(self, rows: Rows) -> Prediction:
-        scores = np.empty((len(self.counts), 1, len(rows)))
-        present = ~np.isnan(rows.numbers) if rows.gappy else np.ones((len(rows.numbers), 1))
-        logs = np.log(np.where(self.precisions > 0, self.precisions, 1.0))
-        scores[:, 0] = log_priors(self.counts)[:, None] + logs @ present / 2
-        for label, mean in enumerate(self.means):
-            gaps = rows.numbers - mean[:, None]
+        scores, (logs, peaks) = np.empty((len(self.counts), 1, len(rows))), self._peaks
+        for some in class_batches(len(scores), rows.numbers.size):
+            gaps = rows.numbers - self.means[some, :, None]
             gaps *= gaps
-            scores[label, 0] -= self.precisions[label] @ (np.nan_to_num(gaps) if rows.gappy else gaps) / 2
+            np.matmul(self.precisions[some, None], np.fmax(gaps, 0) if rows.gappy else gaps, out=scores[some])
+        scores *= -0.5
+        scores += peaks
+        if rows.gappy:
+            scores[:, 0] -= logs @ np.isnan(rows.numbers)
         for table, codes in zip(self.log_chances, rows.codes, strict=True):
             scores[:, 0] += table.take(np.maximum(codes, -1), axis=1)
         return posterior(scores, self.counts)

@@ -15,7 +15,7 @@ from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
 from fhat.models.discriminant import shrinkage
 from fhat.models.discriminant.working import by_normal_curves
-from fhat.models.protocol.bayes import log_priors, posterior
+from fhat.models.protocol.bayes import class_batches, log_priors, posterior
 from fhat.models.protocol.checks import require, shaped
 from fhat.models.protocol.classes import class_means, class_table
 from fhat.models.protocol.core import Core, Work
@@ -40,10 +40,12 @@ class Quadratic(Path):
         """(classes, dial values, rows)."""
         positions = self.whiten.T @ self.recipe.centred(rows)
         scores = np.empty((*self.offsets.shape, len(rows)))
-        for label, turn in enumerate(self.turns):
-            gaps = turn.T @ (positions - self.means[label, :, None])
+        for some in class_batches(len(scores), self.turns.shape[2] * len(rows)):
+            gaps = self.turns[some].mT @ (positions - self.means[some, :, None])
             gaps *= gaps
-            scores[label] = self.offsets[label, :, None] - (self.weights[label] / 2) @ gaps
+            np.matmul(self.weights[some], gaps, out=scores[some])
+        scores *= -0.5
+        scores += self.offsets[:, :, None]
         return scores
 
     def predict(self, rows: Rows) -> Prediction:
@@ -60,9 +62,10 @@ class Quadratic(Path):
 
 def _class_scatters(axes: Axes, rows: Rows) -> np.ndarray:
     order = np.argsort(rows.target.astype(np.int16), kind="stable")
-    centred = (axes.positions(rows).T - axes.class_means[rows.target])[order]
+    centred = (axes.recipe.centred(rows).T @ axes.whiten).take(order, axis=0)
     ends = accumulate(np.bincount(rows.target, minlength=len(axes.class_means)).tolist(), initial=0)
-    return np.array([centred[start:stop].T @ centred[start:stop] for start, stop in pairwise(ends)])
+    parts = (centred[slice(*own)] - mean for own, mean in zip(pairwise(ends), axes.class_means, strict=True))
+    return np.array([part.T @ part for part in parts])
 
 
 def fit(train: Sample, values: np.ndarray) -> Quadratic:
@@ -70,11 +73,9 @@ def fit(train: Sample, values: np.ndarray) -> Quadratic:
     counts = axes.scatter.counts
     scatters = train.scan(partial(_class_scatters, axes))
     pooled, average = shrinkage.pooled_covariance(axes, scatters.sum(axis=0))
-    factors = [
-        shrinkage.precisions(scatter / (count - 1) if count > 1 else pooled, axes, average, values, pooled)
-        for scatter, count in zip(scatters, counts, strict=True)
-    ]
-    turns, weights, logs = map(np.array, zip(*factors, strict=True))
+    covariances = scatters / np.maximum(counts - 1, 1)[:, None, None]
+    covariances[counts < 2] = pooled
+    turns, weights, logs = shrinkage.precisions(covariances, axes, average, values, pooled)
     offsets = log_priors(counts)[:, None] - logs / 2
     df = shrinkage.parameters(axes, int(np.count_nonzero(counts)), values)
     return Quadratic(values, df, axes.recipe, axes.whiten, axes.class_means, turns, weights, offsets, counts)

@@ -17,32 +17,35 @@ def pooled_covariance(axes: Axes, within: np.ndarray) -> tuple[np.ndarray, float
     """With divisor n - K, along the axes; and v."""
     counts = axes.scatter.counts
     pooled = within / max(counts.sum() - np.count_nonzero(counts), 1)
-    return pooled, max(np.diag(pooled) @ axes.variances / max(axes.variances.sum(), 1e-300), FLOOR)
+    return pooled, max(pooled.diagonal() @ axes.variances / max(axes.variances.sum(), 1e-300), FLOOR)
 
 
 def precisions(
-    covariance: np.ndarray, axes: Axes, average: float, values: np.ndarray, pooled: np.ndarray | None = None
+    covariances: np.ndarray, axes: Axes, average: float, values: np.ndarray, pooled: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """turn, weights and log-determinants, with S(values[i])^-1 = turn diag(weights[i]) turn' along the axes.
+    """For each covariance: turn, weights and log-determinants, with S(values[i])^-1 = turn diag(weights[i]) turn'.
 
     One eigendecomposition serves every shrinkage above 0. Shrinkage 0 has its own, on the whitened axes, where
     nearly repeated columns cost no digits. There a class borrows `pooled` in the directions in which it does not
     vary. With next to no variance, a class that lacks one rare level would win every row that lacks it too.
     """
-    turns, weights, logs = [], [], np.zeros(len(values))
+    turns, weights, logs = [], [], np.zeros((len(covariances), len(values)))
     for shrunk in sorted(set((values > 0).tolist())):
         chosen = (values > 0) == shrunk
         scale, share = np.sqrt(axes.variances) ** shrunk, values[chosen, None]
-        spectrum, turn = np.linalg.eigh(covariance * scale * scale[:, None])
-        if not shrunk and pooled is not None and (flat := spectrum < FLOOR).any():
-            spectrum[flat], within = np.linalg.eigh(turn[:, flat].T @ pooled @ turn[:, flat])
-            turn[:, flat] = turn[:, flat] @ within
-        variances = np.maximum((1 - share) * spectrum + share * average, FLOOR * share if shrunk else FLOOR)
+        spectra, turn = np.linalg.eigh(covariances * (scale * scale[:, None]))
+        if not shrunk and pooled is not None:
+            for spectrum, own in zip(spectra, turn, strict=True):
+                if (flat := spectrum < FLOOR).any():
+                    spectrum[flat], within = np.linalg.eigh(own[:, flat].T @ pooled @ own[:, flat])
+                    own[:, flat] = own[:, flat] @ within
+        variances = (1 - share) * spectra[:, None] + share * average
+        variances = np.maximum(variances, FLOOR * share if shrunk else FLOOR)
         turns.append(scale[:, None] * turn)
-        weights.append(np.zeros((len(values), len(scale))))
-        weights[-1][chosen] = 1 / variances
-        logs[chosen] = np.log(variances).sum(axis=1)
-    return np.concatenate(turns, axis=1), np.concatenate(weights, axis=1), logs
+        weights.append(np.zeros((*logs.shape, len(scale))))
+        weights[-1][:, chosen] = 1 / variances
+        logs[:, chosen] = np.log(variances).sum(axis=2)
+    return np.concatenate(turns, axis=2), np.concatenate(weights, axis=2), logs
 
 
 def parameters(axes: Axes, covariances: int, values: np.ndarray) -> np.ndarray:

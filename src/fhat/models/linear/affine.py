@@ -1,6 +1,6 @@
 """The path of every model whose scores are a weighted sum of the columns."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -25,6 +25,38 @@ ONLY_LOGISTIC = "This model has no standard tests for its coefficients. Logistic
 
 
 @dataclass(frozen=True, eq=False)
+class _Scorer:
+    """(lines, rows) of scores, with no work that does not depend on the rows."""
+
+    layout: Layout
+    columns: Callable[[Rows], np.ndarray]
+    slopes: np.ndarray
+    intercepts: np.ndarray
+    effects: dict[int, np.ndarray]
+    """For each text column that is looked up, (lines, levels + 1). The last is for a new level."""
+
+    @staticmethod
+    def of(recipe: Recipe, slopes: np.ndarray, offsets: np.ndarray) -> "_Scorer":
+        layout, effects = recipe.layout, {}
+        for place, span in layout.looked_up.items():
+            own, shares = slopes[:, span], recipe.mean[span]
+            effects[place] = np.c_[(own - own @ shares[:, None]) * (shares > 0), np.zeros(len(own))]
+        if effects:
+            recipe = Recipe(layout.narrow, recipe.mean[layout.dense], recipe.weight[layout.dense])
+            slopes = slopes[:, layout.dense]
+        if np.abs(recipe.mean * recipe.weight).max(initial=0) > 100:  # an intercept would cost digits
+            return _Scorer(layout, recipe.centred, slopes, offsets, effects)
+        return _Scorer(layout, recipe.columns, slopes, offsets - slopes @ recipe.mean[:, None], effects)
+
+    def __call__(self, rows: Rows) -> np.ndarray:
+        scores = self.slopes @ self.columns(self.layout.narrowed(rows) if self.effects else rows)
+        scores += self.intercepts
+        for place, effects in self.effects.items():
+            scores += effects.take(np.maximum(rows.codes[place], -1), axis=1)
+        return scores
+
+
+@dataclass(frozen=True, eq=False)
 class Affine(Path):
     """score = offset + slopes . (columns - training mean), for the target or for each class."""
 
@@ -37,18 +69,14 @@ class Affine(Path):
     link: Link
 
     @cached_property
-    def _intercepts(self) -> np.ndarray | None:
-        """The offsets for columns that are not centred, unless large means would cost them digits."""
-        if np.abs(self.recipe.mean * self.recipe.weight).max(initial=0) > 100:
-            return None
-        return self.offsets - self.slopes @ self.recipe.mean
+    def _scorer(self) -> Callable[[Rows], np.ndarray]:
+        return _Scorer.of(
+            self.recipe, self.slopes.reshape(self.offsets.size, -1), self.offsets.reshape(-1, 1)
+        )
 
     def scores(self, rows: Rows) -> np.ndarray:
         """(targets, dial values, rows)."""
-        columns = self.recipe.centred(rows) if self._intercepts is None else self.recipe.columns(rows)
-        scores = self.slopes.reshape(self.offsets.size, -1) @ columns
-        scores += (self.offsets if self._intercepts is None else self._intercepts).reshape(-1, 1)
-        return scores.reshape(*self.offsets.shape, len(rows))
+        return self._scorer(rows).reshape(*self.offsets.shape, len(rows))
 
     def predict(self, rows: Rows) -> Prediction:
         scores = self.scores(rows)
@@ -70,8 +98,7 @@ class Affine(Path):
 
     def by_input(self, rows: Rows) -> np.ndarray:
         terms, layout = self.recipe.centred(rows) * self.slopes[0, 0, :, None], self.recipe.layout
-        numbers, *texts, _ = np.split(terms, np.cumsum([layout.numbers, *layout.widths]))
-        return np.vstack([numbers, *(own.sum(axis=0) for own in texts)])
+        return np.vstack([terms[: layout.numbers], *(terms[span].sum(axis=0) for span in layout.spans)])
 
     def check(self, layout: Layout) -> None:
         targets = max(layout.classes, 1)

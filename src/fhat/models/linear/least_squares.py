@@ -11,22 +11,21 @@ import numpy as np
 from fhat.design.axes import axes_of
 from fhat.design.recipe import recipe_of
 from fhat.design.sample import Sample
-from fhat.design.summary import summary_of
 from fhat.models.linear.affine import ONLY_LOGISTIC, Affine, too_many_axes
 from fhat.models.protocol.family import Family, Option
 
 
 def shrunk(train: Sample, penalties: np.ndarray, intercept: bool = True) -> Affine:
     """Along an axis with sum of squares d^2, a penalty keeps d^2 / (d^2 + penalty) of the slope."""
-    axes, summary, recipe = axes_of(train, intercept), summary_of(train), recipe_of(train)
+    axes, classes = axes_of(train, intercept), train.layout.classes
+    recipe, counts = axes.recipe if intercept else recipe_of(train), axes.scatter.counts
     squares = train.size * axes.variances
     kept = squares / (squares + penalties[:, None])
-    slopes = (axes.least_squares()[:, None, :] * kept) @ axes.whiten.T
-    classes = train.layout.classes
-    means = summary.counts / train.size if classes else np.array([summary.target_mean])
+    slopes = axes.in_columns(axes.least_squares()[:, None, :] * kept)
+    means = counts / train.size if classes else axes.scatter.means[:, -1]
     offsets = np.repeat(means[:, None], len(penalties), axis=1) if intercept else slopes @ recipe.mean
     df = (kept.sum(axis=1) + intercept) * max(classes - 1, 1)
-    return Affine(penalties, df, recipe, slopes, offsets, summary.counts, "clip" if classes else "identity")
+    return Affine(penalties, df, recipe, slopes, offsets, counts, "clip" if classes else "identity")
 
 
 def fit(train: Sample, values: np.ndarray, intercept: bool) -> Affine:

@@ -12,21 +12,19 @@ import numpy as np
 from fhat.design.axes import Axes, axes_of
 from fhat.design.rows import Layout, Rows, joined
 from fhat.design.sample import Held, Sample
-from fhat.design.summary import summary_of
+from fhat.design.summary import has_gaps, summary_of
+from fhat.models.linear import logistic_levels
 from fhat.models.linear.affine import Affine, too_many_axes
 from fhat.models.linear.ridge import PENALTY, penalty_ladder, shrinks
 from fhat.models.linear.slopes import coefficient_path
 from fhat.models.protocol.family import Family, Ladder, Shape, linear_cost
-from fhat.numerics.solvers.multinomial import Multinomial, Scan
-from fhat.numerics.solvers.newton import minimise
+from fhat.numerics.solvers.multinomial import FLOOR, Multinomial, Scan, degrees_of_freedom
+from fhat.numerics.solvers.newton import FOLD_TOLERANCE, minimise
 
-FLOOR = 1e-9
-"""A penalty on every axis, even at penalty 0. Where a line separates the classes the deviance has no minimum,
-and this gives it exactly one, whatever the start. Elsewhere it moves a slope by about 1e-9 / rows."""
+MOST_UNKNOWNS = 300
+"""With more, a Hessian is too dear to be of much use, so text columns with many levels need not go onto the axes."""
 SMALL = 50_000
 """Below this many cells, copying the rows onto the axes costs less than turning each step onto them."""
-FOLD_TOLERANCE = 1e-7
-"""Enough for a fold's slopes, since the loss is nearly flat around them."""
 
 
 def _on_axes(axes: Axes, renumbered: np.ndarray, rows: Rows) -> Rows:
@@ -59,11 +57,9 @@ class _Solved:
         return np.linalg.inv(self.problem.hessian(self.points, np.arange(len(self.points))))
 
     def moved_to(self, axes: Axes) -> tuple[np.ndarray, np.ndarray | None]:
-        weight = axes.recipe.weight
-        spread = (weight > 0) / np.maximum(weight, 1e-150)
         move = np.zeros((len(axes.variances) + 1, len(self.axes.variances) + 1))
         move[0] = np.append(1.0, (axes.recipe.mean - self.axes.recipe.mean) @ self.axes.whiten)
-        move[1:, 1:] = (axes.directions * np.sqrt(axes.variances) * spread[:, None]).T @ self.axes.whiten
+        move[1:, 1:] = axes.on_axes(self.axes.whiten.T).T
         settings, shape = len(self.points), self.problem.shape
         points = (self.points.reshape(settings, *shape) @ move.T).reshape(settings, -1)
         if self.inverses is None or move.shape[0] != move.shape[1]:
@@ -81,7 +77,7 @@ def _objective(train: Sample, axes: Axes, values: np.ndarray) -> tuple[Sample, M
     # Plain numbers can be used where they lie, unless offsets or near repeats would make their products cancel.
     offset = (np.abs(recipe.mean) @ np.abs(axes.whiten)).max(initial=0)
     cancels = offset > 1e4 or (axes.variances < 1e-6).any()
-    plain = not (layout.levels or layout.width >= columns or summary_of(train).gappy) and seen.all()
+    plain = not (layout.levels or layout.width >= columns or has_gaps(train)) and seen.all()
     if cancels or not plain or train.size * columns < SMALL:
         renumbered = (np.cumsum(seen) - 1).astype(np.int32)
         ready, basis = train.map(partial(_on_axes, axes, renumbered), Layout(columns, (), len(counts))), None
@@ -126,6 +122,9 @@ def _solve(train: Sample, axes: Axes, values: np.ndarray) -> _Solved:
 
 
 def fit(train: Sample, values: np.ndarray) -> Affine:
+    layout = train.layout
+    if layout.looked_up and (np.count_nonzero(summary_of(train).counts) - 1) * layout.width > MOST_UNKNOWNS:
+        return logistic_levels.fit(train, values)
     axes = axes_of(train)
     counts = axes.scatter.counts
     first, *others = np.flatnonzero(counts)
@@ -136,8 +135,8 @@ def fit(train: Sample, values: np.ndarray) -> Affine:
     if others:
         solved = _solve(train, axes, values)
         found = solved.points.reshape(len(values), len(others), -1).transpose(1, 0, 2)
-        offsets[others], slopes[others] = found[:, :, 0], found[:, :, 1:] @ axes.whiten.T
-        df = solved.problem.degrees_of_freedom()
+        offsets[others], slopes[others] = found[:, :, 0], axes.in_columns(found[:, :, 1:])
+        df = degrees_of_freedom(solved.problem.counts, solved.problem.penalties)
     return Affine(values, df, axes.recipe, slopes, offsets, counts, "softmax")
 
 

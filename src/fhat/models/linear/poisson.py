@@ -17,10 +17,10 @@ from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
 from fhat.errors import InputError
 from fhat.models.linear.affine import Affine
-from fhat.models.linear.logistic import FLOOR
 from fhat.models.linear.ridge import PENALTY, shrinks
 from fhat.models.linear.slopes import coefficient_path
 from fhat.models.protocol.family import Family, Ladder, Option, Shape, linear_cost
+from fhat.numerics.solvers.multinomial import FLOOR
 from fhat.numerics.solvers.newton import minimise
 from fhat.numerics.solvers.poisson import Poisson
 

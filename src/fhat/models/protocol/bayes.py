@@ -3,6 +3,7 @@
 import numpy as np
 
 from fhat.models.protocol.path import Prediction
+from fhat.numerics import threads
 
 
 def posterior(scores: np.ndarray, counts: np.ndarray) -> Prediction:
@@ -14,5 +15,9 @@ def posterior(scores: np.ndarray, counts: np.ndarray) -> Prediction:
 
 
 def log_priors(counts: np.ndarray) -> np.ndarray:
-    with np.errstate(divide="ignore"):
-        return np.log(counts / counts.sum())
+    return np.log(counts / counts.sum(), out=np.full(len(counts), -np.inf), where=counts > 0)
+
+
+def class_batches(classes: int, cells: int) -> list[slice]:
+    """As many classes at once as fit the cache, where each takes this many numbers."""
+    return threads.spans(classes, 2**16 // max(cells, 1))

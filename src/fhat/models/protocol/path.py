@@ -35,13 +35,13 @@ class Prediction:
         if self.settled is not None:
             return self.settled
         assert self.counts is not None, "only a classifier picks a class"
-        first, *others = (-self.counts).argsort(kind="stable").astype(np.int32)
-        best, choice = self.values[:, :, first], first
-        for label in others:
-            choice = choice + (self.values[:, :, label] > best + TIE) * (label - choice)
-            if label != others[-1]:
-                best = np.maximum(best, self.values[:, :, label])
-        return choice if others else np.zeros(best.shape, np.int32)
+        order, values = (-self.counts).argsort(kind="stable").astype(np.int32), self.values.T
+        if len(order) == 2:
+            return order[0] + (values[order[1]] > values[order[0]] + TIE).T * (order[1] - order[0])
+        values, priority = np.ascontiguousarray(values), np.empty(len(order), np.min_scalar_type(len(order)))
+        priority[order] = np.arange(len(order), 0, -1)
+        tied = values >= values.max(axis=0) - TIE
+        return np.append(order[0], order[::-1]).take((tied * priority[:, None, None]).max(axis=0)).T
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ Unknowns are (classes - 1, columns): each class's log-odds against class 0. Matr
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,9 @@ Scan = Callable[[Callable[[np.ndarray, np.ndarray], np.ndarray]], Any]
 """Sums function(matrix, labels) over the training rows, a piece at a time."""
 
 MOST_HESSIAN_CELLS = 3e7
+FLOOR = 1e-9
+"""A penalty on every axis, even at penalty 0. Where a line separates the classes the deviance has no minimum,
+and this gives it exactly one, whatever the start. Elsewhere it moves a slope by about 1e-9 / rows."""
 
 
 def _scores(coefficients: np.ndarray, matrix: np.ndarray) -> np.ndarray:
@@ -75,6 +78,28 @@ def _information(coefficients: np.ndarray, matrix: np.ndarray, labels: np.ndarra
     return result
 
 
+def _coupling(classes: int) -> np.ndarray:
+    """How the penalty ties the classes' slopes together."""
+    return np.eye(classes - 1) - (1 / classes if classes > 2 else 0.0)
+
+
+def _flat_hessian(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The Hessian's diagonal where every slope is 0, and the class directions that make it and the penalty so."""
+    if len(counts) == 2:
+        return counts.prod(keepdims=True) / counts.sum(), np.ones((1, 1))
+    shares, root = counts[1:] / counts.sum(), np.linalg.inv(np.linalg.cholesky(_coupling(len(counts))))
+    weights, turn = np.linalg.eigh(
+        root @ (np.diag(shares) - np.outer(shares, shares)) @ root.T * counts.sum()
+    )
+    return weights, root.T @ turn
+
+
+def degrees_of_freedom(counts: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+    """As for ridge, with the weights that the rows have when every slope is 0."""
+    weights = _flat_hessian(counts)[0][:, None]
+    return (weights / (weights + penalties[:, None, :])).sum(axis=(1, 2))
+
+
 @dataclass
 class Multinomial:
     """-log-likelihood + sum_j penalties_j |b_j|^2 / 2, on uncorrelated columns of unit mean square.
@@ -93,14 +118,7 @@ class Multinomial:
         classes, rows = len(self.counts), float(self.counts.sum())
         settings, columns = self.penalties.shape
         self.shape = (classes - 1, columns)
-        self.coupling = np.eye(classes - 1) - (1 / classes if classes > 2 else 0.0)
-        shares = self.counts[1:] / rows
-        # The Hessian where every slope is 0, in class directions that also make the penalty diagonal.
-        root = np.linalg.inv(np.linalg.cholesky(self.coupling))
-        self.weights, turn = np.linalg.eigh(
-            root @ (np.diag(shares) - np.outer(shares, shares)) @ root.T * rows
-        )
-        self.turn = root.T @ turn
+        self.coupling = _coupling(classes)
         self.rounding = 1e-13 * rows
         unknowns = (classes - 1) * columns
         # In arithmetic steps. Each first term is what the calls cost, however few the rows.
@@ -135,12 +153,12 @@ class Multinomial:
         diagonal += 1e-14 * diagonal.max(axis=1, keepdims=True) + 1e-30  # invertible even with no weight left
         return hessian
 
-    def rough_solve(self, vectors: np.ndarray, which: np.ndarray) -> np.ndarray:
-        turned = self.turn.T @ vectors.reshape(-1, *self.shape)
-        turned /= self.weights[:, None] + self.penalties[which, None, :]
-        return (self.turn @ turned).reshape(vectors.shape)
+    @cached_property
+    def _flat(self) -> tuple[np.ndarray, np.ndarray]:
+        return _flat_hessian(self.counts)
 
-    def degrees_of_freedom(self) -> np.ndarray:
-        """As for ridge, with the weights that the rows have when every slope is 0."""
-        weights = self.weights[:, None]
-        return (weights / (weights + self.penalties[:, None, :])).sum(axis=(1, 2))
+    def rough_solve(self, vectors: np.ndarray, which: np.ndarray) -> np.ndarray:
+        weights, turn = self._flat
+        turned = turn.T @ vectors.reshape(-1, *self.shape)
+        turned /= weights[:, None] + self.penalties[which, None, :]
+        return (turn @ turned).reshape(vectors.shape)

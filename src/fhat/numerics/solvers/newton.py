@@ -11,6 +11,9 @@ import numpy as np
 MEMORY = 12
 MOST_STEPS = 3000
 MOST_IDLE = 6
+TOLERANCE = 1e-9
+FOLD_TOLERANCE = 1e-7
+"""Enough for a fold's slopes, since the loss is nearly flat around them."""
 
 
 class Problem(Protocol):
@@ -60,7 +63,7 @@ def _direction(
 
 
 def minimise(
-    problem: Problem, start: np.ndarray, inverses: np.ndarray | None = None, tolerance: float = 1e-9
+    problem: Problem, start: np.ndarray, inverses: np.ndarray | None = None, tolerance: float = TOLERANCE
 ) -> np.ndarray:
     """The minimum of each function, from `start` and, if known, inverse Hessians from nearby."""
     found = start.copy()
