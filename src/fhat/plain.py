@@ -1,5 +1,6 @@
 """Numbers, settings and users' text as plain words."""
 
+import csv
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -14,6 +15,11 @@ _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 def printable(text: str) -> str:
     """Spell out control characters, which a terminal would otherwise obey."""
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def listed(words: str) -> list[str]:
+    """A comma-separated list, as a user types it. A word that holds a comma goes in double quotes."""
+    return [word.strip() for row in csv.reader(words.splitlines(), skipinitialspace=True) for word in row]
 
 
 def width_of(text: str) -> int:

@@ -145,7 +145,7 @@ def test_influence(islr, dataset, name, terms):
     case = islr[f"influence_boston_{name}"]
     model = fhat.fit(dataset("MASS", "Boston"), formula=f"medv ~ {terms}")
     found = model.influence()
-    assert model.diagnostics().influential[0]["row"] == case["cooks_argmax"]
+    assert model.diagnostics().to_dict()["influential"][0]["row"] == case["cooks_argmax"]
     ours = {
         "hat": "leverage",
         "cooks": "cooks_distance",

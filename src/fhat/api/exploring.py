@@ -9,12 +9,11 @@ import numpy as np
 from fhat.api.keywords import names
 from fhat.document import Document
 from fhat.errors import check_count, no_such
-from fhat.present.document import Presented, report
+from fhat.present.document import Presented
 from fhat.present.repeat import Call
 from fhat.present.survey.document import answer, document, notes
 from fhat.tables.frames import frame
 from fhat.tables.options import ReadOptions
-from fhat.tables.paths import PathLike
 from fhat.tables.reading import read
 from fhat.tables.table import Backend
 from fhat.unsupervised.inputs import prepare
@@ -102,10 +101,6 @@ class Exploration(Presented):
         if figure not in FIGURES:
             raise no_such("figure", figure, FIGURES)
         return FIGURES[figure](self.survey)
-
-    def report(self, path: PathLike | None = None) -> str | None:
-        """Write one offline HTML file. With no path, return its text."""
-        return report(self.document(), path)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON."""

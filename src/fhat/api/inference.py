@@ -20,7 +20,7 @@ from fhat.tables.table import Backend
 
 if TYPE_CHECKING:
     from fhat.inference.analysis import Analysis
-    from fhat.present.model.diagnostics import Checkup
+    from fhat.present.document import Shown
     from fhat.present.model.summary import Summary
 
 
@@ -118,7 +118,7 @@ class Inference:
 
         return self._frame(diagnostics.influence(self._analysis))
 
-    def diagnostics(self) -> "Checkup":
+    def diagnostics(self) -> "Shown":
         """The VIFs and the most influential rows, to print."""
         from fhat.present.model.diagnostics import checkup
 

@@ -20,10 +20,9 @@ from fhat.explain.inspection import Inspection
 from fhat.explain.interactions import interactions
 from fhat.explain.replay import Replay
 from fhat.numerics.threads import serial_blas
-from fhat.present.document import Presented, report
+from fhat.present.document import Presented
 from fhat.present.repeat import Call
 from fhat.tables.frames import frame, unused_name
-from fhat.tables.paths import PathLike
 from fhat.validation.findings import Findings
 from fhat.validation.selection import Standing
 from fhat.validation.splits.plan import Plan
@@ -186,10 +185,6 @@ class Study(Presented, Findings):
         `options` are `threshold`, `positive`, `feature`, `by` or `score`.
         """
         return reporting.plot(self, figure, model, options)
-
-    def report(self, path: PathLike | None = None) -> str | None:
-        """Write one offline HTML file. With no path, return its text."""
-        return report(self.document(), path)
 
     def document(self) -> Document:
         return reporting.document(self)

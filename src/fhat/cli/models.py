@@ -5,7 +5,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
-from fhat.cli.keywords import VALUES, optional, with_keywords
+from fhat.cli.options import VALUES, numbers, optional, with_keywords
 
 
 def _options() -> list[Any]:
@@ -27,9 +27,9 @@ def _options() -> list[Any]:
         said = " ".join(f"For {', '.join(models)}, {meaning}." for meaning, models in own_uses.items())
         flag = name.replace("_", "-")
         switch = optional(bool, said, None, f"--{flag}/--no-{flag}")
-        group[name] = switch if name in switches else optional(str, said, "X", f"--{flag}")
+        group[name] = switch if name in switches else numbers(said, "X", f"--{flag}")
     carrier = typer.Typer(add_completion=False)  # Typer makes options only as the parameters of a command
-    carrier.command()(with_keywords(group)(lambda **keywords: None))
+    carrier.command()(with_keywords(**group)(lambda **keywords: None))
     return typer.main.get_command(carrier).params
 
 

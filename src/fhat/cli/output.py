@@ -1,24 +1,28 @@
-"""Printing a command's results."""
+"""Printing a command's results, and writing its files."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 
-def show(*results: Any, as_json: bool) -> None:
-    """Print one after another, or as one JSON object."""
-    if as_json:
-        merged = {key: value for result in results for key, value in result.to_dict().items()}
-        print(json.dumps(merged, indent=1, allow_nan=False))
-    else:
-        print(*results, sep="\n\n")
+def show(
+    *results: Any, as_json: bool, save: tuple[Any, str] | None = None, report: str | None = None
+) -> None:
+    """Print one after another, or as one JSON object. Then `save` a model to a path, and report the first result.
 
-
-@contextmanager
-def then_show(*results: Any, as_json: bool) -> Iterator[None]:
-    """For writing files. The answer is printed first, and the files are written even if its pipe has closed."""
+    The answer comes first so that it outlasts a report that fails. The files are written even if its pipe has closed.
+    """
     try:
-        show(*results, as_json=as_json)
+        if as_json:
+            merged = {key: value for result in results for key, value in result.to_dict().items()}
+            print(json.dumps(merged, indent=1, allow_nan=False))
+        else:
+            print(*results, sep="\n\n")
     finally:
-        yield
+        if save is not None:
+            model, path = save
+            model.save(path)
+        if report is not None:
+            from fhat.present.progress import shown
+
+            with shown("Writing the report"):
+                results[0].report(report)

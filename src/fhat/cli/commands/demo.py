@@ -3,14 +3,13 @@ from typing import Annotated
 from fhat.cli.options import option
 
 ROWS, FRESH_ROWS = 500, 200_000
+REPORT = "fhat-demo.html"
 CHECKED = "These people are simulated, with income in thousands, so the estimate can be checked:"
 
 
 def command(
     seed: Annotated[int, option("Another seed simulates other people (0).", "N")] = 0,
-    report: Annotated[
-        str, option("Where to write the report (fhat-demo.html).", "FILE.html")
-    ] = "fhat-demo.html",
+    report: Annotated[str, option(f"Where to write the report ({REPORT}).", "FILE.html")] = REPORT,
 ) -> None:
     """See the main job, on a simulated table of incomes."""
     from fhat.present.progress import shown
@@ -23,7 +22,7 @@ def command(
         from fhat.document import Code, Grid, Section
         from fhat.errors import check_count
         from fhat.plain import number
-        from fhat.present import document as laid_out
+        from fhat.present.document import Shown, terminal
         from fhat.tables.reading import read
         from fhat.worlds import income
 
@@ -44,12 +43,10 @@ def command(
         "The estimate against the truth", [CHECKED, check, f"The true error is {where} the interval."]
     )
     whole = document(study, [Code("fhat demo" + f" --seed {seed}" * bool(seed))])
-    print(study, laid_out.terminal.block_text(truth), sep="\n\n", flush=True)
+    print(study, terminal.block_text(truth), sep="\n\n", flush=True)
     with shown("Writing the report"):
-        laid_out.report(replace(whole, blocks=[truth, *whole.blocks]), report)
+        Shown(replace(whole, blocks=[truth, *whole.blocks]), {}).report(report)
+    print()
     print(
-        "\n"
-        + laid_out.terminal.paragraph(
-            f"Open {report} for the figures. Now try: fhat compare YOUR.csv --target COLUMN"
-        )
+        terminal.paragraph(f"Open {report} for the figures. Now try: fhat compare YOUR.csv --target COLUMN")
     )

@@ -1,11 +1,10 @@
 from typing import Annotated, Any
 
-from fhat.cli.keywords import READING, with_keywords
-from fhat.cli.options import Json, ModelFile, TableFile, option
+from fhat.cli.options import READING, Json, ModelFile, TableFile, option, with_keywords
 from fhat.cli.output import show
 
 
-@with_keywords(READING)
+@with_keywords(**READING)
 def command(
     model: ModelFile,
     table: TableFile,

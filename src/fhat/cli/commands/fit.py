@@ -1,48 +1,34 @@
 from typing import Annotated, Any
 
-from fhat.cli.keywords import FITTING, READING, with_keywords
 from fhat.cli.models import FittingCommand
-from fhat.cli.options import Json, Save, TableFile, option
-from fhat.cli.output import then_show
+from fhat.cli.options import FITTING, READING, Json, Save, TableFile, option, optional, with_keywords
+from fhat.cli.output import show
 
 KIND = FittingCommand
+_MODEL = "One of those listed below. The default is least squares, or logistic regression for classes."
+_ERRORS = '"hc3" or "bootstrap", for standard errors that assume less, or "classical".'
 
 
-@with_keywords(FITTING | READING)
+@with_keywords(
+    formula=optional(str, 'The target and the terms as in R, such as "mpg ~ weight * year".', "FORMULA"),
+    missing=optional(str, '"drop" rows with gaps (the default), or "fill" them.', "HOW"),
+    **FITTING | READING,
+)
 def command(
     table: TableFile,
     target: Annotated[str | None, option("The column to predict.", "COL")] = None,
-    model: Annotated[
-        str | None,
-        option(
-            "One of those listed below. The default is least squares, or logistic regression for classes.",
-            "NAME",
-        ),
-    ] = None,
-    formula: Annotated[
-        str | None, option('The target and the terms as in R, such as "mpg ~ weight * year".', "FORMULA")
-    ] = None,
-    errors: Annotated[
-        str | None,
-        option('"hc3" or "bootstrap", for standard errors that assume less, or "classical".', "KIND"),
-    ] = None,
+    model: Annotated[str | None, option(_MODEL, "NAME")] = None,
+    errors: Annotated[str | None, option(_ERRORS, "KIND")] = None,
     diagnostics: Annotated[
         bool, option("Also show VIFs and the most influential rows.", None, "--diagnostics")
     ] = False,
     save: Save = None,
     as_json: Json = False,
-    missing: Annotated[
-        str | None, option('"drop" rows with gaps (the default), or "fill" them.', "HOW")
-    ] = None,
     **keywords: Any,
 ) -> None:
     """Fit one model, and describe it."""
     from fhat.present.progress import shown
-    from fhat.tables.writing import kinds
-    from fhat.tables.writing.files import check_output
 
-    check_output(save, kinds.MODEL)
-    keywords |= {"formula": formula, "missing": missing}
     with shown() as progress:
         from fhat.api.fitting import fit
 
@@ -52,6 +38,4 @@ def command(
         results: list[Any] = [fitted if as_json else fitted.summary()]
         if diagnostics:
             results.append(fitted.diagnostics())
-    with then_show(*results, as_json=as_json):
-        if save is not None:
-            fitted.save(save)
+    show(*results, as_json=as_json, save=None if save is None else (fitted, save))

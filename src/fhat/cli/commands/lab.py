@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from fhat.cli.options import DataDir, Questions, option
 from fhat.errors import InputError
 
 
@@ -11,15 +12,11 @@ def command(
         Path | None, typer.Argument(help="A table or a model to open on the page Your table.")
     ] = None,
     port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="Default: the first free port from 8642. 0 is any.")
+        int | None, option("Default: the first free port from 8642. 0 is any.", "N", min=0, max=65535)
     ] = None,
-    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
-    data_dir: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where the practice history is kept.")
-    ] = None,
-    questions: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Add a text file of your own practice questions.")
-    ] = None,
+    no_browser: Annotated[bool, option("Only print the address.", None, "--no-browser")] = False,
+    data_dir: DataDir = None,
+    questions: Questions = None,
 ) -> None:
     """Open the lab in the browser: move a slider and see what a model does."""
     if table is not None and not table.is_file():

@@ -1,15 +1,16 @@
+import json
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fhat.cli.options import listed
+from fhat.cli.options import DataDir, Questions, option
 from fhat.errors import InputError, Keyword, joined
+from fhat.plain import listed
 
 if TYPE_CHECKING:
     from fhat.practice.course import Course
-    from fhat.practice.history import History
 
 
 class Export(StrEnum):
@@ -20,30 +21,19 @@ class Export(StrEnum):
 
 
 def command(
-    topics: Annotated[
-        str, typer.Option(help="Only these topics; --progress lists them.", metavar="A,B")
-    ] = "",
-    count: Annotated[
-        int | None,
-        typer.Option(help="How many questions or cards; a round has 10.", min=1, max=1000, metavar="N"),
-    ] = None,
-    seed: Annotated[int | None, typer.Option(help="Makes the questions repeatable.", metavar="N")] = None,
-    cards: Annotated[bool, typer.Option("--cards", help="Go through flashcards.")] = False,
-    explain: Annotated[bool, typer.Option("--explain", help="Explain ideas in your own words.")] = False,
-    progress: Annotated[bool, typer.Option("--progress", help="Show how each topic stands.")] = False,
-    exam: Annotated[
-        str | None, typer.Option(help='Set the exam date (year-month-day), or "none".', metavar="DATE")
-    ] = None,
-    questions: Annotated[
-        Path | None, typer.Option(help="Add a text file of your own questions.", metavar="FILE")
-    ] = None,
-    only_own: Annotated[bool, typer.Option("--only-own", help="Leave out the built-in questions.")] = False,
-    export: Annotated[Export | None, typer.Option(help="Write a file instead of practising.")] = None,
-    out: Annotated[Path | None, typer.Option(help="The file that --export writes.", metavar="FILE")] = None,
-    variants: Annotated[
-        int, typer.Option(help="Versions of each exported question.", min=1, max=100, metavar="N")
-    ] = 1,
-    data_dir: Annotated[Path | None, typer.Option(help="The folder for your history.", metavar="DIR")] = None,
+    topics: Annotated[str, option("Only these topics; --progress lists them.", "A,B")] = "",
+    count: Annotated[int | None, option("How many questions or cards (10).", "N", min=1, max=1000)] = None,
+    seed: Annotated[int | None, option("Makes the questions repeatable.", "N")] = None,
+    cards: Annotated[bool, option("Go through flashcards.", None, "--cards")] = False,
+    explain: Annotated[bool, option("Explain ideas in your own words.", None, "--explain")] = False,
+    progress: Annotated[bool, option("Show how each topic stands.", None, "--progress")] = False,
+    exam: Annotated[str | None, option('Set the exam date (year-month-day), or "none".', "DATE")] = None,
+    questions: Questions = None,
+    only_own: Annotated[bool, option("Leave out the built-in questions.", None, "--only-own")] = False,
+    export: Annotated[Export | None, option("Write a file instead of practising.")] = None,
+    out: Annotated[Path | None, option("The file that --export writes.", "FILE")] = None,
+    variants: Annotated[int, option("Versions of each exported question (1).", "N", min=1, max=100)] = 1,
+    data_dir: DataDir = None,
 ) -> None:
     """Practise statistical learning, with worked solutions and spaced review."""
     import secrets
@@ -68,21 +58,13 @@ def command(
     course = course_with(questions, only_own).only(listed(topics))
 
     if export and out:
-        from fhat.tables.writing import kinds
-        from fhat.tables.writing.files import write
-
-        if export is Export.history:
-            write(out, _as_json(History(data_dir)), kinds.HISTORY)
-        else:
-            kind = {Export.anki: kinds.ANKI, Export.moodle: kinds.MOODLE, Export.sheet: kinds.PAGE}[export]
-            write(out, _for_teachers(export, course, count, variants, seed or 0), kind)
+        _export(export, out, course, count, variants, seed or 0, data_dir)
         typer.echo(f"Wrote {out}.", err=True)
         return
 
     history = History(data_dir)
-    tutor = Tutor(
-        course, Memory(history), secrets.token_hex(8), secrets.randbits(32) if seed is None else seed
-    )
+    seed = secrets.randbits(32) if seed is None else seed
+    tutor = Tutor(course, Memory(history), secrets.token_hex(8), seed)
     if exam is not None:
         history.set_exam(exam)
     if progress or exam is not None:
@@ -96,24 +78,29 @@ def command(
         terminal.run_round(tutor, count or ROUND)
 
 
-def _as_json(history: "History") -> str:
-    import json
+def _export(
+    export: Export,
+    out: Path,
+    course: "Course",
+    count: int | None,
+    variants: int,
+    seed: int,
+    folder: Path | None,
+) -> None:
+    from fhat.practice.exports import moodle, paper
+    from fhat.practice.history import History
+    from fhat.tables.writing import kinds
+    from fhat.tables.writing.files import write
 
-    return json.dumps(history.to_dict(), indent=1, ensure_ascii=False) + "\n"
-
-
-def _for_teachers(
-    export: Export, course: "Course", count: int | None, variants: int, seed: int
-) -> str | bytes:
-    if export is Export.anki:
+    if export is Export.history:
+        write(out, json.dumps(History(folder).to_dict(), indent=1, ensure_ascii=False) + "\n", kinds.HISTORY)
+    elif export is Export.anki:
         from fhat.practice.exports.anki import anki
 
-        return anki(list(course.needing("cards").cards.values())[:count])
-
-    from fhat.practice.exports.moodle import moodle
-    from fhat.practice.exports.paper import sheet
-
-    skills = len(course.needing("skills").skills)
-    if export is Export.moodle:
-        return moodle(course, count or skills, variants, seed)
-    return sheet(course, count or min(skills, 12), variants, seed)
+        write(out, anki(list(course.needing("cards").cards.values())[:count]), kinds.ANKI)
+    else:
+        skills = len(course.needing("skills").skills)
+        if export is Export.moodle:
+            write(out, moodle.moodle(course, count or skills, variants, seed), kinds.MOODLE)
+        else:
+            write(out, paper.sheet(course, count or min(skills, 12), variants, seed), kinds.PAGE)

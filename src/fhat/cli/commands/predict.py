@@ -4,10 +4,9 @@ from dataclasses import replace
 from glob import iglob
 from typing import TYPE_CHECKING, Annotated, Any
 
-from fhat.cli.keywords import DECIDING, READING, with_keywords
-from fhat.cli.options import ModelFile, Scheduler, TableFile, listed, option
+from fhat.cli.options import DECIDING, READING, ModelFile, Scheduler, TableFile, option, with_keywords
 from fhat.errors import InputError, counted, worded
-from fhat.plain import printable
+from fhat.plain import listed, printable
 from fhat.tables.options import ReadOptions
 from fhat.tables.paths import expanded
 
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-@with_keywords(DECIDING | READING)
+@with_keywords(**DECIDING | READING)
 def command(
     model: ModelFile,
     table: TableFile,

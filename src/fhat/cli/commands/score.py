@@ -1,11 +1,10 @@
 from typing import Annotated, Any
 
-from fhat.cli.keywords import READING, with_keywords
-from fhat.cli.options import Json, TableFile, Task, option
+from fhat.cli.options import READING, TASK, Json, TableFile, option, with_keywords
 from fhat.cli.output import show
 
 
-@with_keywords({"task": Task} | READING)
+@with_keywords(task=TASK, **READING)
 def command(
     table: TableFile,
     truth: Annotated[str, option("The column of true values.", "COL")],

@@ -1,50 +1,33 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from fhat.cli.options import Json, Report, listed, option
-from fhat.cli.output import then_show
+from fhat.cli.options import Json, Report, optional, with_keywords, words
+from fhat.cli.output import show
+
+World = Annotated[
+    str, typer.Argument(help="nearly-linear, curved, very-curved, gaussians, mixture or dimensions.")
+]
 
 
-def command(
-    world: Annotated[
-        str, typer.Argument(help="nearly-linear, curved, very-curved, gaussians, mixture or dimensions.")
-    ],
-    models: Annotated[str | None, option("The models to fit. Default: all.", "A,B")] = None,
-    n: Annotated[int, typer.Option(help="Rows in each sample.")] = 100,
-    repeats: Annotated[int, typer.Option(help="How many samples to fit.")] = 200,
-    test_rows: Annotated[int, typer.Option(help="Places to average the error over.")] = 1000,
-    at: Annotated[str | None, option("Measure at this one place instead.", "X1,X2")] = None,
-    p: Annotated[
-        int | None, option("Inputs. Default: 1, or 2 for classes, or up to 50 for dimensions.")
-    ] = None,
-    noise: Annotated[float | None, option("The noise's standard deviation. Default: 0.4.")] = None,
-    separation: Annotated[float | None, option("The distance between the two classes' means.")] = None,
-    overlap: Annotated[float | None, option("The standard deviation around each centre.")] = None,
-    fixed_inputs: Annotated[bool, option("Keep X, and draw only y afresh.", None, "--fixed-inputs")] = False,
-    seed: int = 0,
-    report: Report = None,
-    as_json: Json = False,
-) -> None:
+@with_keywords(
+    models=words("The models to fit (all)."),
+    n=optional(int, "Rows in each sample (100).", "N"),
+    repeats=optional(int, "How many samples to fit (200).", "N"),
+    test_rows=optional(int, "Places to average the error over (1000).", "N"),
+    at=words("Measure at this one place instead.", "X1,X2"),
+    p=optional(int, "Inputs (1, or 2 for classes, or up to 50 for dimensions).", "N"),
+    noise=optional(float, "The noise's standard deviation (0.4).", "X"),
+    separation=optional(float, "The distance between the two classes' means.", "X"),
+    overlap=optional(float, "The standard deviation around each centre.", "X"),
+    fixed_inputs=optional(bool, "Keep X, and draw only y afresh.", None, "--fixed-inputs"),
+    seed=optional(int, "Another seed draws other samples (0).", "N"),
+)
+def command(world: World, report: Report = None, as_json: Json = False, **settings: Any) -> None:
     """Split test error into bias, variance and noise, in a world whose truth is known."""
-    from fhat.present import document as shown
+    from fhat.present.document import Shown
     from fhat.present.worlds.document import document
-    from fhat.tables.writing import kinds
-    from fhat.tables.writing.files import check_output
     from fhat.worlds.simulation import simulate
 
-    check_output(report, kinds.PAGE)
-    given = {
-        "p": p,
-        "noise": noise,
-        "separation": separation,
-        "overlap": overlap,
-        "models": None if models is None else listed(models),
-        "at": None if at is None else listed(at),
-        "fixed_inputs": fixed_inputs or None,
-    }
-    settings = {name: value for name, value in given.items() if value is not None}
-    result = simulate(world, n=n, repeats=repeats, test_rows=test_rows, seed=seed, **settings)
-    with then_show(result if as_json else shown.terminal.text(document(result)), as_json=as_json):
-        if report is not None:
-            shown.report(document(result), report)
+    result = simulate(world, **settings)
+    show(Shown(document(result), result.to_dict()), as_json=as_json, report=report)

@@ -1,6 +1,7 @@
 """How a terminal, a notebook and a page lay out a document."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from fhat.document import Document
 from fhat.present.document import html, terminal
@@ -8,17 +9,6 @@ from fhat.present.figures import drawing
 from fhat.tables.paths import PathLike
 from fhat.tables.writing import kinds
 from fhat.tables.writing.files import check_output, write
-
-
-def report(document: Document, path: PathLike | None) -> str | None:
-    """Write the document to `path` as one offline page, or with no path return the page's text."""
-    check_output(path, kinds.PAGE)  # before the figures are drawn
-    drawing.get_ready()
-    page = html.page(document)
-    if path is None:
-        return page
-    write(path, page, kinds.PAGE)
-    return None
 
 
 class Presented:
@@ -33,12 +23,27 @@ class Presented:
     def _repr_html_(self) -> str:
         return html.fragment(self.document())
 
+    def report(self, path: PathLike | None = None) -> str | None:
+        """Write one offline HTML file. With no path, return its text."""
+        check_output(path, kinds.PAGE)  # before the figures are drawn
+        drawing.get_ready()
+        page = html.page(self.document())
+        if path is None:
+            return page
+        write(path, page, kinds.PAGE)
+        return None
+
 
 @dataclass(frozen=True, repr=False)
 class Shown(Presented):
     """A result whose document is already built."""
 
     built: Document
+    numbers: dict[str, Any]
+    """What the text is made from, unrounded."""
 
     def document(self) -> Document:
         return self.built
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.numbers

@@ -1,6 +1,5 @@
 """A model's diagnostics at a glance: terms that overlap, and the rows that pull hardest on the fit."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,15 +15,6 @@ MOST_ROWS = 5
 MOST_TERMS = 20
 
 
-@dataclass(frozen=True, repr=False)
-class Checkup(Shown):
-    vif: list[dict[str, Any]]
-    influential: list[dict[str, Any]]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"vif": self.vif, "influential": self.influential}
-
-
 def _overlap(found: dict[str, Any], products: bool) -> Block:
     said = (
         "VIF is how many times larger a coefficient's variance is for overlapping with the other terms. "
@@ -37,7 +27,7 @@ def _overlap(found: dict[str, Any], products: bool) -> Block:
     return said, Grid(["term", "VIF", "df"], list(lines)).shortened(MOST_TERMS, "more terms")
 
 
-def checkup(analysis: Analysis) -> Checkup:
+def checkup(analysis: Analysis) -> Shown:
     rows, design = diagnostics.influence(analysis), analysis.solution.basis.design
     vif = diagnostics.vif(analysis) if design.intercept and design.terms else {}
     # A row with leverage 1 has no distance, and nothing pulls harder.
@@ -51,8 +41,5 @@ def checkup(analysis: Analysis) -> Checkup:
     lines = [[str(rows["row"][at]), *(figure(rows[key][at], 3) for key in keys)] for at in top]
     table = Grid(["row", "leverage", "standardised residual", "Cook's distance"], lines)
     overlap = _overlap(vif, any(len(term) > 1 for term in design.terms)) if vif else ""
-    return Checkup(
-        Document([overlap, (said, table)]),
-        records(**vif),
-        records(**{key: values[top] for key, values in rows.items()}),
-    )
+    influential = records(**{key: values[top] for key, values in rows.items()})
+    return Shown(Document([overlap, (said, table)]), {"vif": records(**vif), "influential": influential})

@@ -25,10 +25,13 @@ class Summary(Shown):
     """The coefficients as text, under a heading. Empty for a model that has none."""
     sentences: list[str]
     """One for each row of that table."""
-    statistics: dict[str, float]
     withheld: str
     """Why there are no tests. Empty if there are, or if there are no coefficients."""
     cautions: list[str]
+
+    @property
+    def statistics(self) -> dict[str, float]:
+        return self.numbers
 
 
 def heading(fitted: Fitted) -> str:
@@ -145,7 +148,7 @@ def summarise(fitted: Fitted, record: Record) -> Summary:
             blocks.append(
                 "This model has no coefficients, and gives no other account of what it has learned."
             )
-        return Summary(Document([*blocks, notes(fitted)]), [], [], dict(record.statistics), "", [])
+        return Summary(Document([*blocks, notes(fitted)]), dict(record.statistics), [], [], "", [])
     table, known, sentences = coefficient_rows(found), tables.statistics(found), readings(core.fitted, found)
     told = sentences if len(sentences) <= MOST_SENTENCES and not found.separated else []
     terms = Grid(table[0], table[1:], words=2 if len(found.classes) > 1 else 1)
@@ -157,4 +160,4 @@ def summarise(fitted: Fitted, record: Record) -> Summary:
         Bullets(told, "What the coefficients say of these rows (a link need not be a cause)"),
         notes(fitted),
     ]
-    return Summary(Document(blocks), table, sentences, known, found.withheld, list(found.cautions))
+    return Summary(Document(blocks), known, table, sentences, found.withheld, list(found.cautions))

@@ -33,15 +33,10 @@ class Working(Shown):
     row: int
     prediction: Any
     probabilities: dict[str, float] | None
-    steps: dict[str, Any]
-    """The numbers behind the text, unrounded."""
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "row": self.row,
-            "prediction": self.prediction,
-            "probabilities": self.probabilities,
-        } | self.steps
+    @property
+    def steps(self) -> dict[str, Any]:
+        return self.numbers
 
 
 def _work(fitted: Fitted, record: Record, row: Rows, values: np.ndarray) -> Work:
@@ -68,12 +63,8 @@ def _why(reasons_of: Callable[[Rows], Reasons], row: Rows) -> tuple[Block, dict[
         found = reasons_of(row)
     except InputError:  # the working stands without them
         return "", {}
-    parts, base, order, levels = (
-        found.parts[:, 0],
-        found.base[0],
-        found.largest(0),
-        found.schema.target.levels,
-    )
+    parts, base, order = found.parts[:, 0], found.base[0], found.largest(0)
+    levels = found.schema.target.levels
     lines = [[found.inputs[at].name, found.value(at, 0), signed(parts[at])] for at in order[:MOST_REASONS]]
     if rest := order[MOST_REASONS:]:
         lines.append([counted(len(rest), "other input"), "", signed(parts[rest].sum())])
@@ -141,10 +132,7 @@ def explain(
         why,
         Bullets([*gaps, *replace(fitted.cautions(one), gaps=0).notes("This row")], "Notes"),
     ]
-    return Working(
-        Document(blocks),
-        int(row),
-        prediction,
-        dict(zip(target.levels, values.tolist(), strict=True)) if target.levels else None,
-        {name: own.tolist() if isinstance(own, np.ndarray) else own for name, own in numbers.items()},
-    )
+    chances = dict(zip(target.levels, values.tolist(), strict=True)) if target.levels else None
+    numbers = {"row": int(row), "prediction": prediction, "probabilities": chances} | numbers
+    numbers = {name: own.tolist() if isinstance(own, np.ndarray) else own for name, own in numbers.items()}
+    return Working(Document(blocks), numbers, int(row), prediction, chances)
