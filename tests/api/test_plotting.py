@@ -68,7 +68,7 @@ def test_a_model_from_outside_draws_its_own_lines(table):
         one, several = model.plot(), model.plot(panels=2)
     finally:
         registry.unregister("fanned")
-    assert {row["class"] for row in one.datasets["effect"]} == {f"s{own}" for own in range(2, 10)}
+    assert {row["series"] for row in one.datasets["effect"]} == {f"s{own}" for own in range(2, 10)}
     assert max(row["value"] for row in one.datasets["others"]) == 200
     assert several.svg().count(">across") == 2
 

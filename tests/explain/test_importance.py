@@ -100,7 +100,7 @@ def test_interactions_find_the_pair_and_its_size():
     assert first.strength == pytest.approx(1, rel=0.1)  # 2 x sd(b) x sd(g is "q")
     assert first.share == pytest.approx(1 / 7, rel=0.2)
     assert not study.interactions(model="linear").strength.any() and len(study.interactions(["a", "g"])) == 1
-    lines = pd.DataFrame(study.plot("interactions").datasets["effect"]).groupby("class")
+    lines = pd.DataFrame(study.plot("interactions").datasets["effect"]).groupby("series")
     slopes = {name: np.polyfit(own["at"], own["value"], 1)[0] for name, own in lines}
     assert slopes == pytest.approx({"p": 0, "q": 2}, abs=0.1)
     assert {own["at"] for own in study.plot("interactions", by="b").datasets["effect"]} == {"p", "q"}

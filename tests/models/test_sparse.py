@@ -43,7 +43,7 @@ def test_the_lassos_default_range_follows_the_targets_units(mixed):
         model.predict(table),
     )
     drawn = pd.DataFrame(model.plot().datasets["effect"])
-    slope = drawn[(drawn["class"] == "a") & (drawn["at"] == model.value)].value
+    slope = drawn[(drawn["series"] == "a") & (drawn["at"] == model.value)].value
     assert slope.item() == pytest.approx(model.coefficients().estimate[1] * table.a.std(ddof=0))
 
 

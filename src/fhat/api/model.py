@@ -16,7 +16,7 @@ from fhat.models.protocol.core import Core
 from fhat.models.protocol.family import Task
 from fhat.models.protocol.fitted import Fitted
 from fhat.models.protocol.path import Path
-from fhat.present import gaps
+from fhat.present.records import records
 
 if TYPE_CHECKING:
     from fhat.present.figures.theme import Chart, Panels
@@ -150,7 +150,7 @@ class Model(Predictor):
             "costs": dict(zip(levels, decision.costs, strict=False)) or None,
             "threshold": decision.threshold,
             "positive": None if decision.positive is None else levels[decision.positive],
-            "coefficients": gaps.records(**table),
+            "coefficients": records(**table),
             "statistics": summary.statistics,
             "withheld": summary.withheld or None,
             "cautions": [*self.cautions, *summary.cautions],

@@ -10,7 +10,6 @@ from fhat.errors import InputError, Keyword, no_such, suggest
 from fhat.models import registry
 from fhat.models.protocol.core import Core
 from fhat.models.protocol.steps.transformed import on_scale
-from fhat.present.figures.drawings import drawn
 from fhat.present.figures.theme import Chart, Panels
 from fhat.present.model import figures
 from fhat.validation.losses import ranking
@@ -77,4 +76,4 @@ def plot(model: "Model", figure: str | None, options: dict[str, Any]) -> Chart |
         if asked is None and model.training is not None:
             return _OF_ANY[usual](model)
         raise InputError(f'This model has nothing to draw in "{figure}". Try "residuals" or "confusion".')
-    return drawn(drawing)
+    return figures.own(drawing)

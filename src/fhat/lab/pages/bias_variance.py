@@ -8,7 +8,7 @@ from fhat.lab.controls import Choice, Control, Redraw, Slider, State, dial, step
 from fhat.lab.explainer import Explainer, View
 from fhat.lab.pages.shared import TRUTHS, truth
 from fhat.present.figures.theme import Chart
-from fhat.present.figures.worlds.parts import fits_chart, fits_drawing, parts_chart, parts_drawing
+from fhat.present.figures.worlds.bias_variance import fits_chart, fits_drawing, parts_chart, parts_drawing
 from fhat.present.figures.worlds.plots import Axis, Layer, histogram, plot, rows
 from fhat.worlds import Experiment, Regression, bumps
 from fhat.worlds.decomposition import Parts, averaged, split

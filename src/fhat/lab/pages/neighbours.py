@@ -18,7 +18,7 @@ from fhat.models.arrays import fit_path
 from fhat.numerics.neighbours import nearest
 from fhat.plain import number
 from fhat.present.figures.theme import Chart
-from fhat.present.figures.worlds import map as world_map
+from fhat.present.figures.worlds import class_map
 from fhat.present.figures.worlds.plots import Drawing, Layer, plot, rows
 from fhat.worlds.classification import Mixture, Population
 
@@ -65,7 +65,7 @@ def _truth(name: str, separation: float, overlap: float) -> _Truth:
 @lru_cache(maxsize=64)
 def _backdrop(world: Mixture, across: tuple[float, ...], up: tuple[float, ...]) -> Drawing:
     square = {"across": across, "up": up}
-    return {**square, "bayes": world_map.bayes_boundary(world, square)}
+    return {**square, "bayes": class_map.bayes_boundary(world, square)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +87,7 @@ class _Sample:
         return train, population.error(path.predict(population.places).choice)
 
     def map(self, path: Any, islands: bool = False) -> Drawing:
-        return self.drawing | world_map.rule(path, self.drawing, self.X if islands else None)
+        return self.drawing | class_map.rule(path, self.drawing, self.X if islands else None)
 
 
 def _unpenalised(model: str) -> list[int] | None:
@@ -107,8 +107,8 @@ def _drawn(truth: _Truth, n: int, seed: int, added: _Marked, moved: _Marked, rem
         raise InputError("That leaves under 3 points of one colour. Go back a step, or undo your changes.")
     names = np.append(kept, -1 - np.arange(len(added)))
     edited = X[(names < 0) | np.isin(names, [mark[0] for mark in moved])]
-    backdrop = _backdrop(truth.world, *map(tuple, world_map.frame(truth.world, X).values()))
-    return _Sample(truth, X, y, {**backdrop, **world_map.points(X, y, names), "edited": rows(*edited.T)})
+    backdrop = _backdrop(truth.world, *map(tuple, class_map.frame(truth.world, X).values()))
+    return _Sample(truth, X, y, {**backdrop, **class_map.points(X, y, names), "edited": rows(*edited.T)})
 
 
 def _within(marks: _Marked, n: int) -> _Marked:
@@ -196,7 +196,7 @@ def _charts() -> dict[str, Chart]:
         "rival": Layer("level", "green", {"strokeDash": [], "strokeWidth": 2}, "the other rule"),
     }
     curve = plot(K_AXIS, ERROR_RATE, levels | ERRORS)
-    return {"knn": world_map.class_map(), "rule": world_map.class_map(), "curve": curve}
+    return {"knn": class_map.chart(), "rule": class_map.chart(), "curve": curve}
 
 
 PAGE = Explainer("knn", _CONTROLS, _charts, _view)

@@ -17,8 +17,7 @@ from fhat.lab.explainer import Explainer, View
 from fhat.lab.pages.shared import CENTRES, ERROR_RATE, ERRORS, PLACES
 from fhat.models.arrays import ArrayPath, fit_path
 from fhat.present.figures.theme import Chart
-from fhat.present.figures.worlds import map as world_map
-from fhat.present.figures.worlds import trees as world_trees
+from fhat.present.figures.worlds import class_map, tree_map
 from fhat.present.figures.worlds.plots import Axis, Drawing, Layer, plot, rows
 from fhat.worlds.boxes import Boxes, cuts_of, gini, routes_of
 from fhat.worlds.classification import Population
@@ -90,9 +89,9 @@ def _sample(n: int, seed: Any) -> _Sample:
 @lru_cache(maxsize=32)
 def _backdrop(sample: _Sample) -> tuple[Drawing, Drawing]:
     """The map's square, and what every map of this sample shows."""
-    square = world_map.frame(_WORLD, sample.X)
-    fixed = {"bayes": world_map.bayes_boundary(_WORLD, square), "rulers": world_trees.rulers(square)}
-    return square, square | fixed | world_map.points(sample.X, sample.y)
+    square = class_map.frame(_WORLD, sample.X)
+    fixed = {"bayes": class_map.bayes_boundary(_WORLD, square), "rulers": tree_map.rulers(square)}
+    return square, square | fixed | class_map.points(sample.X, sample.y)
 
 
 def _choices(paths: list[Any], places: np.ndarray) -> np.ndarray:
@@ -146,7 +145,7 @@ def _newest(forest: Any, square: Drawing) -> Drawing:
         routes = routes_of(nodes, root).items()
         leaves = {route: int(classes[node]) for route, node in routes if not nodes.children[node]}
         trees.append((f"tree {number}", cuts_of(nodes, root), leaves))
-    return world_trees.small_maps(trees, square)
+    return tree_map.small_maps(trees, square)
 
 
 def _rule(state: State, curves: _Curves, here: int) -> Any:
@@ -222,17 +221,17 @@ def _view(state: State) -> View:
     if state.model == "tree":
         leaves = _classes(rule)
         regions, inside = (
-            world_trees.leaf_boxes(rule.cuts, leaves, square),
-            world_trees.diagram(rule.cuts, leaves),
+            tree_map.leaf_boxes(rule.cuts, leaves, square),
+            tree_map.diagram(rule.cuts, leaves),
         )
         size = len(leaves)
         title = f"{'Your' if by_hand else 'One'} tree, with {size} {'leaf' if size == 1 else 'leaves'}"
     elif state.model == "forest":
-        regions, inside = world_map.rule(rule, square, sample.X), _newest(rule.path, square)
+        regions, inside = class_map.rule(rule, square, sample.X), _newest(rule.path, square)
         title = f"A forest of {counted(size, 'tree')}"
     else:
-        regions = world_map.rule(rule, square, sample.X)
-        inside = square | world_trees.left_over(sample.X, sample.y, rule.predict(sample.X).values[:, 0])
+        regions = class_map.rule(rule, square, sample.X)
+        inside = square | tree_map.left_over(sample.X, sample.y, rule.predict(sample.X).values[:, 0])
         title = f"Boosting, after {counted(size, 'tree')}"
     if by_hand:
         train = np.mean(rule.predict(sample.X).choice[:, 0] != sample.y)
@@ -279,7 +278,7 @@ def _charts() -> dict[str, Chart]:
     layers |= ERRORS | {"yours": Layer("here", "red", label="your tree")}
     curve: Any = plot(Axis({"expr": "dial_name"}, log=True), ERROR_RATE, layers)
     curve.params = [*curve.params, alt.VariableParameter(name="dial_name", value="")]
-    return {"map": world_trees.tree_map(), "inside": world_trees.inside_chart(), "curve": curve}
+    return {"map": tree_map.chart(), "inside": tree_map.inside_chart(), "curve": curve}
 
 
 PAGE = Explainer("trees", _CONTROLS, _charts, _view)
@@ -300,14 +299,14 @@ def _pointed(request: Request) -> Response:
         after = boxes.cut(place, column := _EDITS.index(state.tool))
         sides = np.array([after.counts()[route + side] for side in "LR"])
         vote = f"This cut takes the box's Gini index from {gini(counts[None]):.3f} to {gini(sides):.3f}."
-        ends = world_trees.box_of(boxes.cuts, route, square)
+        ends = tree_map.box_of(boxes.cuts, route, square)
         ends[column] = place[column]
         knife = rows(*ends[:, 0], x2=ends[0, 1], y2=ends[1, 1])
     else:
         vote = f"This leaf: {counts[0]} blue, {counts[1]} orange. So {('blue', 'orange')[_classes(boxes)[route]]}."
     pointed = {
         "type": "Polygon",
-        "coordinates": [world_trees.ring(world_trees.box_of(boxes.cuts, route, square))],
+        "coordinates": [tree_map.ring(tree_map.box_of(boxes.cuts, route, square))],
     }
     return JSONResponse({"layers": {"pointed": [pointed], "knife": knife}, "vote": vote})
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from fhat.document import Document
 from fhat.present.document import html, terminal
-from fhat.present.figures import drawing
+from fhat.present.figures import rendering
 from fhat.tables.paths import PathLike
 from fhat.tables.writing import kinds
 from fhat.tables.writing.files import check_output, write
@@ -26,7 +26,7 @@ class Presented:
     def report(self, path: PathLike | None = None) -> str | None:
         """Write one offline HTML file. With no path, return its text."""
         check_output(path, kinds.PAGE)  # before the figures are drawn
-        drawing.get_ready()
+        rendering.get_ready()
         page = html.page(self.document())
         if path is None:
             return page

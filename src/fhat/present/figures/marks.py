@@ -7,8 +7,8 @@ import altair as alt
 import numpy as np
 
 from fhat.present.figures import naming, theme
-from fhat.present.figures.theme import Chart, source
-from fhat.present.gaps import records
+from fhat.present.figures.theme import Chart, layer
+from fhat.present.records import Records, records
 
 Numbers = Sequence[float] | np.ndarray
 
@@ -17,15 +17,16 @@ def measure(
     channel: Any, field: str, title: str, share: bool = False, room: int = naming.TITLE, **scale: Any
 ) -> Any:
     """A numeric axis. A share is shown as a percentage."""
-    return channel(
-        f"{field}:Q",
-        title=naming.title(title, room),
-        scale=alt.Scale(**{"zero": False, **scale}),
-        axis=alt.Axis(format="~%") if share else alt.Axis(),
-    )
+    axis = {"format": "~%"} if share else {}
+    return channel(f"{field}:Q", title=naming.title(title, room), scale={"zero": False, **scale}, axis=axis)
 
 
-def round_values(values: np.ndarray) -> list[float]:
+def log_ticks(x: Any, values: np.ndarray) -> Any:
+    """The axis, with round ticks for a log scale, and 0 if that is among the values."""
+    return x.axis(values=[0] * int(values.min() == 0) + _round_values(values), format=",.6~g")
+
+
+def _round_values(values: np.ndarray) -> list[float]:
     """Up to 7 ticks for a log scale that spans the values above 0."""
     low, high = values[values > 0].min(), values.max()
     powers = range(int(np.floor(np.log10(low))), int(np.log10(high)) + 1)
@@ -45,26 +46,22 @@ def intervals(
     highs: Numbers,
     title: str,
     colours: Sequence[str],
-    rule: float | None = None,
-    share: bool = False,
+    rule: float,
+    share: bool,
 ) -> Chart:
     """A dot and its interval for each name, top to bottom, with a dotted line at `rule`."""
     names = naming.labels(names, 28)
     x = measure(alt.X, "estimate", title, share, padding=8, nice=False)
-    y = alt.Y("name:N", title=None, scale=alt.Scale(domain=names), axis=alt.Axis(grid=True))
-    colour = alt.Color("colour:N", scale=None)
+    y = alt.Y("name:N", title=None, scale={"domain": names}, axis={"grid": True})
+    place = {"y": y, "color": alt.Color("colour:N", scale=None)}
+    rows = records(name=names, estimate=estimates, low=lows, high=highs, colour=colours)
+    low = measure(alt.X, "low", title, share)
     layers = [
-        source("rule").mark_rule(strokeDash=[2, 2]).encode(x=x),
-        source("intervals")
-        .mark_rule(strokeWidth=2.5)
-        .encode(x=measure(alt.X, "low", title, share), x2="high:Q", y=y, color=colour),
-        source("intervals").mark_circle(size=90, opacity=1).encode(x=x, y=y, color=colour),
+        layer("rule", "rule", [{"estimate": rule}], strokeDash=[2, 2]).encode(x=x),
+        layer("intervals", "rule", rows, strokeWidth=2.5).encode(x=low, x2="high:Q", **place),
+        layer("intervals", "circle", size=90, opacity=1).encode(x=x, **place),
     ]
-    datasets = {
-        "intervals": records(name=names, estimate=estimates, low=lows, high=highs, colour=colours),
-        "rule": [] if rule is None else [{"estimate": rule}],
-    }
-    return theme.finish(layers, datasets, height=60 + len(names) * (32 if len(names) <= 8 else 22))
+    return theme.finish(layers, height=60 + len(names) * (32 if len(names) <= 8 else 22))
 
 
 def shaded_table(
@@ -72,50 +69,52 @@ def shaded_table(
     columns: Sequence[Any],
     shades: np.ndarray,
     texts: Sequence[Sequence[str]],
-    titles: tuple[str | None, str | None] = (None, None),
+    titles: tuple[str | None, str | None],
 ) -> Chart:
     """texts[row][column] on a shade from -1 (orange) through 0 (white) to 1 (blue)."""
     rows, columns = naming.labels(rows), naming.labels(columns)
     tilt = -50 if len(columns) * max(map(len, columns)) > 44 else 0
-    place = {
-        "y": alt.Y("row:N", title=titles[0], scale=alt.Scale(domain=rows)),
-        "x": alt.X(
-            "column:N",
-            title=titles[1],
-            scale=alt.Scale(domain=columns),
-            axis=alt.Axis(orient="top", labelAngle=tilt),
-        ),
-    }
+    x = alt.X(
+        "column:N", title=titles[1], scale={"domain": columns}, axis={"orient": "top", "labelAngle": tilt}
+    )
+    y = alt.Y("row:N", title=titles[0], scale={"domain": rows})
     cells = records(
         row=[row for row in rows for _ in columns],
         column=columns * len(rows),
         shade=np.clip(shades, -1, 1).ravel(),
         text=[text for line in texts for text in line],
     )
-    tints = alt.Scale(domain=[-1, 0, 1], range=["#F0A63C", "#F8F9FA", "#5FAEDD"], interpolate="rgb")
+    tints = {"domain": [-1, 0, 1], "range": ["#F0A63C", "#F8F9FA", "#5FAEDD"], "interpolate": "rgb"}
+    colour = alt.Color("shade:Q", scale=tints, legend=None)
     size = 15 if len(columns) <= 4 and len(rows) <= 4 else 12 if len(columns) <= 8 else 9
     layers = [
-        source("cells")
-        .mark_rect(stroke="white", strokeWidth=1.5)
-        .encode(**place, color=alt.Color("shade:Q", scale=tints, legend=None)),
-        source("cells").mark_text(fontSize=size).encode(**place, text="text:N"),
+        layer("cells", "rect", cells, stroke="white", strokeWidth=1.5).encode(x=x, y=y, color=colour),
+        layer("cells", "text", fontSize=size).encode(x=x, y=y, text="text:N"),
     ]
-    chart = theme.finish(layers, {"cells": cells}, height=max(260, 70 + 22 * len(rows)) - 2 * tilt)
+    chart = theme.finish(layers, height=max(260, 70 + 22 * len(rows)) - 2 * tilt)
     chart.padding = {"top": 6, "bottom": 6, "left": 6, "right": 6 - tilt // 2}  # tilted labels overhang
     return chart
 
 
-def banded_lines(x: Any, y: Any, series: dict[str, str], dots: bool = True) -> list[Any]:
-    """Layers for the dataset "lines": a line for each `series` and its colour, in a band from low to high."""
-    colour = alt.Color(
-        "series:N",
-        scale=alt.Scale(domain=list(series), range=list(series.values())),
-        legend=alt.Legend(title=None, columns=3, symbolType="circle") if len(series) > 1 else None,
-    )
-    low = y.copy(deep=False)
+def lines(
+    x: Any, y: Any, series: dict[str, tuple[str, Records]], chosen: Records, clip: bool = False
+) -> Chart:
+    """A line for each name, from its colour and its rows. Rows with `low` and `high` get a band."""
+    legend = {"columns": 3, "symbolType": "circle"} if len(series) > 1 else {}
+    colour = theme.keyed(alt.Color, {name: own for name, (own, _) in series.items()}, **legend)
+    # The first series is the main one, so it is drawn last.
+    rows = [row | {"series": name} for name, (_, own) in reversed(series.items()) for row in own]
+    place = {"x": x, "y": y, "color": colour}
+    layers = [layer("lines", "line", rows, strokeWidth=2.2, strokeJoin="round", clip=clip).encode(**place)]
+    if banded := [row for row in rows if "low" in row]:
+        layers.insert(0, band(layer("band", "area", banded, opacity=0.15, clip=True), "y", place))
+    if len(rows) <= 40 * len(series):
+        layers.append(layer("lines", "circle", size=40, opacity=1, clip=clip).encode(**place))
+    return theme.finish([*layers, theme.ring(chosen).encode(x=x, y=y)])
+
+
+def band(marks: alt.Chart, along: str, place: dict[str, Any]) -> alt.Chart:
+    """The marks, stretched from the field "low" to "high" on the axis `along`."""
+    low = place[along].copy(deep=False)
     low.shorthand = "low:Q"
-    layers = [
-        source("lines").mark_area(opacity=0.15, clip=True).encode(x=x, y=low, y2="high:Q", color=colour),
-        source("lines").mark_line(strokeWidth=2.2, strokeJoin="round").encode(x=x, y=y, color=colour),
-    ]
-    return layers + [source("lines").mark_circle(size=40, opacity=1).encode(x=x, y=y, color=colour)] * dots
+    return marks.encode(**place | {along: low, f"{along}2": "high:Q"})

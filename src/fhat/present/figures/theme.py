@@ -4,7 +4,7 @@ import io
 import json
 import os
 from collections.abc import Mapping, Sequence
-from itertools import cycle, islice
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -16,8 +16,8 @@ from fhat.errors import InputError
 from fhat.models import registry
 from fhat.plain import width_of
 from fhat.present.figures import naming
-from fhat.present.figures.drawing import drawn
-from fhat.present.gaps import Records
+from fhat.present.figures.rendering import drawn
+from fhat.present.records import Records
 from fhat.tables.writing import kinds
 from fhat.tables.writing.files import check_output, write
 
@@ -79,45 +79,37 @@ class Panels(_Picture, alt.ConcatChart):
     """Small charts in rows."""
 
 
-def config(dark: bool = False) -> dict[str, Any]:
+def config() -> dict[str, Any]:
     """The Vega-Lite configuration. It is set on each chart, so the user's own Altair theme is untouched."""
-    ink, faint, grid = ("#E4E7EB", "#A5AEB8", "#323A44") if dark else (INK, "#52606D", "#E9ECEF")
     text = {"labelFontSize": 12, "titleFontSize": 13, "titleFontWeight": "normal"}
-    text |= {"labelColor": faint, "titleColor": ink}
+    text |= {"labelColor": "#52606D", "titleColor": INK}
+    text["labelLimit"] = 0  # `naming` shortens names, where Vega would keep only their starts
     return {
         "aria": False,  # Vega-Lite would paste axis titles, which hold users' names, into an expression
-        "background": "transparent" if dark else "white",
+        "background": "white",
         "font": FONT,
         "padding": 6,
         "view": {"stroke": None},
-        "axis": {
-            **text,
-            "domainColor": GREY,
-            "tickColor": GREY,
-            "gridColor": grid,
-            "titlePadding": 8,
-            "labelLimit": 0,  # `naming` shortens names, where Vega would keep only their starts
-        },
+        "axis": {**text, "domainColor": GREY, "tickColor": GREY, "gridColor": "#E9ECEF", "titlePadding": 8},
         "axisQuantitative": {
             "tickCount": 6,
             "labelOverlap": "parity",
             "labelSeparation": 4,
             "labelExpr": "length(datum.label) > 10 ? format(datum.value, '.10~g') : datum.label",
         },
-        "axisDiscrete": {"ticks": False, "domain": False, "labelPadding": 6, "labelColor": ink},
+        "axisDiscrete": {"ticks": False, "domain": False, "labelPadding": 6, "labelColor": INK},
         "legend": {
             **text,
             "orient": "top",
-            "labelColor": ink,
+            "labelColor": INK,
             "offset": 8,
             "symbolOpacity": 1,
-            "labelLimit": 0,
             "titleLimit": 0,
         },
-        "title": {"fontSize": 14, "anchor": "start", "color": ink, "limit": 400},
-        "text": {"color": ink, "fontSize": 12},
-        "rule": {"color": ink},
-        "point": {"color": ink},
+        "title": {"fontSize": 14, "anchor": "start", "color": INK, "limit": 400},
+        "text": {"color": INK, "fontSize": 12},
+        "rule": {"color": INK},
+        "point": {"color": INK},
         "range": {"category": list(PALETTE)},
     }
 
@@ -126,16 +118,20 @@ def model_colour(model: str) -> str:
     return registry.family(model).colour or PALETTE[crc32(model.encode()) % len(PALETTE)]
 
 
+def keyed(channel: Any, values: Mapping[str, Any], field: str = "series", **legend: Any) -> Any:
+    """A colour, a shape or a dash for each name in that field. With no `legend` options it has no legend."""
+    scale = {"domain": list(values), "range": list(values.values())}
+    return channel(f"{field}:N", scale=scale, legend={"title": None, **legend} if legend else None)
+
+
 def by_class(classes: Sequence[str], title: str | None = None) -> dict[str, Any]:
-    """Colour and shape for the field "class". Together they tell 56 classes apart, even in grey print."""
+    """Colour and shape for the field "series". Together they tell 56 classes apart, even in grey print."""
+    if len(classes) < 2:
+        return {"color": alt.value(BLUE)}
     across = 360 // (25 + 7 * max(map(width_of, classes)))
-    legend = alt.Legend(title=naming.title(title), columns=across) if len(classes) <= 5 * across else None
-
-    def encoded(channel: Any, choices: Sequence[str]) -> Any:
-        scale = alt.Scale(domain=classes, range=list(islice(cycle(choices), len(classes))))
-        return channel("class:N", scale=scale, legend=legend)
-
-    return {"color": encoded(alt.Color, PALETTE), "shape": encoded(alt.Shape, SHAPES)}
+    legend = {"title": naming.title(title), "columns": across} if len(classes) <= 5 * across else {}
+    colours, shapes = (dict(zip(classes, cycle(choices))) for choices in (PALETTE, SHAPES))
+    return {"color": keyed(alt.Color, colours, **legend), "shape": keyed(alt.Shape, shapes, **legend)}
 
 
 def thinned(rows: int, most: int = MOST_POINTS) -> np.ndarray:
@@ -143,30 +139,36 @@ def thinned(rows: int, most: int = MOST_POINTS) -> np.ndarray:
     return np.sort(np.random.default_rng(0).choice(rows, min(rows, most), replace=False))
 
 
-def source(name: str) -> alt.Chart:
-    """A layer that reads the dataset `name`, which a live Vega view can swap with view.data(name, rows)."""
-    return alt.Chart(alt.NamedData(name))
+def layer(name: str, mark: str, rows: Records | None = None, **style: Any) -> alt.Chart:
+    """Marks for the dataset `name`. Of the layers that share a dataset, one gives its `rows`.
+
+    Styles, scales and axes are plain dictionaries, because Altair's own classes take milliseconds each to check.
+    """
+    chart = alt.Chart({"name": name, "values": rows})
+    chart.mark = {"type": mark, **style}
+    return chart
 
 
-def dot(rows: int) -> int:
-    """The area of each mark in a scatter plot of this many rows."""
-    return 40 if rows <= 400 else 16
+def dots(rows: Records, **style: Any) -> alt.Chart:
+    """A scatter plot's layer. Many rows get smaller dots."""
+    return layer("points", "point", rows, filled=True, size=40 if len(rows) <= 400 else 16, **style)
 
 
-def ring(name: str) -> alt.Chart:
+def ring(rows: Records) -> alt.Chart:
     """The mark for the chosen point."""
-    return source(name).mark_point(size=220, strokeWidth=2, opacity=1)
+    return layer("chosen", "point", rows, size=220, strokeWidth=2, opacity=1)
 
 
-def finish(
-    layers: Sequence[Any], datasets: Mapping[str, Records], width: int = WIDTH, height: int = HEIGHT
-) -> Chart:
-    """The layers as one themed chart that carries its data."""
+def finish(layers: Sequence[Any], width: int = WIDTH, height: int = HEIGHT) -> Chart:
+    """The layers as one themed chart, which takes over their rows. A live Vega view can swap them by name."""
+    datasets: dict[str, Records] = {}
+    for own in layers:
+        name = own.data["name"]
+        datasets[name], own.data = own.data["values"] or datasets.get(name, []), {"name": name}
     chart = Chart(layer=layers)
     chart.width, chart.height = width, height
     chart.autosize = {"type": "fit", "contains": "padding"}
-    chart.config = config()
-    chart.datasets = dict(datasets)
+    chart.config, chart.datasets = config(), datasets
     return chart
 
 
@@ -174,11 +176,10 @@ def side_by_side(charts: Sequence[Chart], title: str | None = None) -> Panels:
     """Finished charts of one size as one picture, which takes over their layers."""
     parts, datasets = [], dict[str, Records]()
     for place, chart in enumerate(charts):
-        for layer in chart.layer:
-            data: Any = (
-                chart.data if layer.data is alt.Undefined else layer.data
-            )  # Altair lifts what all layers share
-            layer.data = alt.NamedData(f"{data.name} {place}")
+        for own in chart.layer:
+            # Altair lifts the data that all layers share up to their chart.
+            data: Any = chart.data if own.data is alt.Undefined else own.data
+            own.data = {"name": f"{data['name']} {place}"}
         datasets |= {f"{name} {place}": rows for name, rows in chart.datasets.items()}
         parts.append(alt.LayerChart(layer=chart.layer, width=chart.width - 80, height=chart.height - 60))
     panels = Panels(concat=parts, columns=2 if len(parts) == 4 else 3, title=title or alt.Undefined)

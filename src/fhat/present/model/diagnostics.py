@@ -9,7 +9,7 @@ from fhat.inference import diagnostics
 from fhat.inference.analysis import Analysis
 from fhat.plain import figure
 from fhat.present.document import Shown
-from fhat.present.gaps import records
+from fhat.present.records import records
 
 MOST_ROWS = 5
 MOST_TERMS = 20

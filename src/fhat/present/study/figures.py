@@ -3,51 +3,24 @@
 from collections.abc import Callable
 from typing import Any
 
+import altair as alt
 import numpy as np
 
-from fhat.design.schema import Feature
 from fhat.errors import InputError
 from fhat.explain.effects import Effect, effect, effects_by
 from fhat.explain.inspection import MOST_PAIRED, Inspection
 from fhat.explain.interactions import interactions as pairs
+from fhat.models.protocol.drawings import Lines
 from fhat.present.figures import effects as effect_figures
-from fhat.present.figures import flexibility, marks, outcomes, theme
-from fhat.present.figures.theme import Chart
+from fhat.present.figures import marks, outcomes, theme
+from fhat.present.figures.theme import Chart, layer
 from fhat.present.model import figures as model_figures
+from fhat.present.records import records
 from fhat.present.study import rule_figure
+from fhat.present.study.flexibility import curves
 from fhat.validation.findings import Findings
-from fhat.validation.losses import TITLES
 
 MOST_INPUTS, MOST_LEVELS, MOST_CLASSES = 15, 10, 6
-
-
-def _span(points: list[dict[str, Any]], best: dict[str, Any], guessing: str) -> tuple[float, float]:
-    """Close around the winner, where the contest is decided. One wild setting must not flatten the rest."""
-    lowest: dict[str, float] = {}
-    for point in points:
-        lowest[point["key"]] = float(np.fmin(point["cv"], lowest.get(point["key"], np.inf)))
-    score, guess = best["cv"], lowest[guessing]
-    reach = max(np.clip(guess - score, 0.25 * score, 1.5 * score), np.median(list(lowest.values())) - score)
-    reach = 1.15 * min(reach, 2 * guess) or guess or 1.0
-    errors = np.array([[point["train"], point["cv"]] for point in points])
-    low, high = max(np.nanmin(errors), score - reach), min(np.nanmax(errors), score + reach)
-    margin = 0.05 * (high - low or reach)
-    return float(max(low - margin, 0)), float(high + margin)
-
-
-def curves(findings: Findings, score: str | None = None) -> Chart:
-    """`score` is "brier" or "error" for classes. The default is the one that the models were ranked by."""
-    choices = ("brier", "error") if findings.classes else ("mse",)
-    if (score := score or findings.ranked_by) not in choices:
-        raise InputError(f'score cannot be "{score}" here. Use {" or ".join(choices)}.')
-    points = findings.points()
-    if score == "brier":
-        points = [point | {"train": point["train_brier"], "cv": point["cv_brier"]} for point in points]
-    best = next(point for point in points if point["best"])
-    span = _span(points, best, findings.guessing.key)
-    visible = {point["key"] for point in points if min(point["train"], point["cv"]) <= span[1]}
-    points = [point for point in points if point["key"] in visible]
-    return flexibility.error_curves(points, best, TITLES[score], span, share=score == "error")
 
 
 def models(findings: Findings) -> Chart:
@@ -81,19 +54,38 @@ def confusion(looked: Inspection, threshold: float | None = None, positive: Any 
     return outcomes.confusion(looked.confusion(threshold, positive), looked.replay.schema.target.levels)
 
 
+def _square(across: str, up: str) -> tuple[alt.X, alt.Y, alt.Chart]:
+    """Two axes from 0 to 100%, and their diagonal."""
+    x = marks.measure(alt.X, "x", across, True, domain=[0, 1])
+    y = marks.measure(alt.Y, "y", up, True, domain=[0, 1])
+    ends = records(x=[0, 1], y=[0, 1])
+    return (
+        x,
+        y,
+        layer("diagonal", "line", ends, color=theme.GREY, strokeDash=[2, 2], strokeWidth=1).encode(x, y),
+    )
+
+
 def roc(looked: Inspection, threshold: float | None = None, positive: Any = None) -> Chart:
+    """With a ring at the threshold in use."""
     position, counts = looked.positive(positive), looked.confusion(threshold, positive)
-    curve, members = looked.roc(position), counts[position].sum()
-    caught = counts[position, position]
-    usual = ((counts[:, position].sum() - caught) / (counts.sum() - members), caught / members)
-    return outcomes.roc(curve.false_alarms, curve.caught, usual, looked.replay.schema.target.levels[position])
+    curve, name = looked.roc(position), looked.replay.schema.target.levels[position]
+    caught, members = counts[position, position], counts[position].sum()
+    used = records(x=[(counts[:, position].sum() - caught) / (counts.sum() - members)], y=[caught / members])
+    x, y, diagonal = _square("false alarms: other rows flagged", f'caught: "{name}" rows flagged')
+    rows = records(x=curve.false_alarms, y=curve.caught, step=range(len(curve.caught)))
+    line = layer("curve", "line", rows, color=theme.BLUE, strokeWidth=2.2).encode(x, y, order="step:Q")
+    return theme.finish([diagonal, line, theme.ring(used).encode(x, y)])
 
 
 def calibration(looked: Inspection, positive: Any = None) -> Chart:
     position = looked.positive(positive)
-    bands = looked.calibration(position)
-    name = looked.replay.schema.target.levels[position]
-    return outcomes.calibration(bands["predicted"], bands["observed"], bands["low"], bands["high"], name)
+    bands, name = looked.calibration(position), looked.replay.schema.target.levels[position]
+    x, y, diagonal = _square(f'predicted chance of "{name}"', f'share that were "{name}"')
+    rows = records(x=bands["predicted"], y=bands["observed"], low=bands["low"], high=bands["high"])
+    reach = layer("bands", "rule", rows, color=theme.BLUE, strokeWidth=1.5).encode(x, y="low:Q", y2="high:Q")
+    dots = layer("bands", "circle", color=theme.BLUE, size=60, opacity=1).encode(x, y)
+    return theme.finish([diagonal, reach, dots])
 
 
 def importance(looked: Inspection) -> Chart:
@@ -113,9 +105,9 @@ def importance(looked: Inspection) -> Chart:
     return chart
 
 
-def _shown(looked: Inspection, found: Effect, positive: Any) -> tuple[Any, np.ndarray, list[str], str]:
-    """An effect cut down to what one figure can hold: its grid, its values, their series, and their title."""
-    replay, target = looked.replay, looked.replay.schema.target
+def _shown(looked: Inspection, found: Effect, positive: Any) -> Lines:
+    """An effect cut down to what one figure can hold."""
+    replay, target, name = looked.replay, looked.replay.schema.target, found.feature.name
     grid: Any = rule_figure.drawn(found.feature, found.grid)
     values = found.values
     if found.feature.coded:
@@ -123,33 +115,23 @@ def _shown(looked: Inspection, found: Effect, positive: Any) -> tuple[Any, np.nd
         kept = np.sort(np.argsort(-counts, kind="stable")[:MOST_LEVELS])
         grid, values = [found.levels[place] for place in kept], values[kept]
     if not target.levels:
-        return grid, values, [target.name], f"predicted {target.name}"
+        return Lines(name, f"predicted {target.name}", grid, values)
     if positive is None and len(target.levels) > 2:
         kept = np.sort(np.argsort(-np.bincount(replay.problem.rows.target), kind="stable")[:MOST_CLASSES])
-        return grid, values[:, kept], [target.levels[place] for place in kept], "predicted chance"
-    name = target.levels[position := looked.positive(positive)]
-    return grid, values[:, [position]], [name], f'chance of "{name}"'
-
-
-def _draw(
-    feature: Feature, shown: tuple[Any, ...], share: bool, span: tuple[float, float] | None = None
-) -> Chart:
-    grid, values, series, title = shown
-    return effect_figures.effect(feature.name, grid, values, series, title, share, span)
+        return Lines(name, "predicted chance", grid, values[:, kept], [target.levels[at] for at in kept])
+    position = looked.positive(positive)
+    return Lines(name, f'chance of "{target.levels[position]}"', grid, values[:, [position]])
 
 
 def effects(looked: Inspection, feature: str | None = None, positive: Any = None) -> Chart:
     """The default is the input that matters most."""
     found = effect(looked.replay, looked.feature(feature or looked.importances.inputs[0].features[0]))
-    return _draw(found.feature, _shown(looked, found, positive), bool(looked.replay.schema.layout.classes))
+    return effect_figures.effect(_shown(looked, found, positive), bool(looked.replay.schema.layout.classes))
 
 
 def effect_panels(looked: Inspection, found: list[Effect], positive: Any = None) -> list[Chart]:
-    """On one scale, so that a flat line looks flat."""
     shown = [_shown(looked, each, positive) for each in found]
-    span = (min(float(each[1].min()) for each in shown), max(float(each[1].max()) for each in shown))
-    share = bool(looked.replay.schema.layout.classes)
-    return [_draw(each.feature, drawn, share, span) for each, drawn in zip(found, shown, strict=True)]
+    return effect_figures.panels(shown, bool(looked.replay.schema.layout.classes))
 
 
 def interactions(
@@ -168,32 +150,28 @@ def interactions(
         )
         # A number runs along the axis, unless the user said otherwise.
         pair = sorted(best, key=lambda group: schema.kinds[group[0]] in ("text", "boolean"))
-        pair = (
-            sorted(pair, key=lambda group: (group in looked.groups_of(named)) == (feature is None))
-            if named
-            else pair
-        )
+        if named:
+            pair.sort(key=lambda group: (group in looked.groups_of(named)) == (feature is None))
     along, across = (sorted(group, key=lambda name: name not in named) for group in pair)
     if schema.layout.classes:
         positive = schema.target.levels[looked.positive(positive)]
-    lines = {
-        name: _shown(looked, own, positive) for name, own in effects_by(looked.replay, along, across).items()
-    }
-    grid, _, _, title = next(iter(lines.values()))
-    values, series = (
-        np.hstack([own[1] for own in lines.values()]),
-        list(lines),
-    )
-    return effect_figures.effect(
-        along[0], grid, values, series, title, bool(schema.layout.classes), legend=across[0]
-    )
+    each = effects_by(looked.replay, along, across)
+    shown = [_shown(looked, own, positive) for own in each.values()]
+    lines = Lines(along[0], shown[0].up, shown[0].at, np.hstack([own.values for own in shown]), list(each))
+    return effect_figures.effect(lines, bool(schema.layout.classes), legend=across[0])
 
 
 def learning(looked: Inspection) -> Chart:
+    """Error against the number of training rows."""
     found, name = looked.learning, looked.loss_name
-    return outcomes.learning(
-        found.rows, found.train, found.held_out, found.margin, name, name == "error rate"
-    )
+    x = marks.measure(alt.X, "x", "training rows", type="log", nice=False, padding=12)
+    x = x.axis(values=[int(count) for count in found.rows], format=",d")
+    low, high = np.maximum(found.held_out - found.margin, 0), found.held_out + found.margin
+    series = {
+        "held-out rows": (theme.BLUE, records(x=found.rows, y=found.held_out, low=low, high=high)),
+        "training rows": (theme.ORANGE, records(x=found.rows, y=found.train)),
+    }
+    return marks.lines(x, marks.measure(alt.Y, "y", name, name == "error rate"), series, [])
 
 
 def dial(looked: Inspection) -> Chart:
@@ -201,23 +179,11 @@ def dial(looked: Inspection) -> Chart:
 
 
 def fit(looked: Inspection) -> Chart:
-    if len(looked.features) not in (1, 2):
-        raise InputError(
-            f'The fit is drawn for one or two inputs, not {len(looked.features):,}. Try "effects".'
-        )
-    return rule_figure.rule(looked.replay) or effects(looked)
+    if (count := len(looked.features)) not in (1, 2):
+        raise InputError(f'The fit is drawn for one or two inputs, not {count:,}. Try "effects".')
+    return rule_figure.rule(looked.replay) if rule_figure.can_draw(looked.replay) else effects(looked)
 
 
 OF_ALL: dict[str, Callable[..., Chart]] = {"curves": curves, "models": models}
-OF_ONE: dict[str, Callable[..., Chart]] = {
-    "residuals": residuals,
-    "confusion": confusion,
-    "roc": roc,
-    "calibration": calibration,
-    "importance": importance,
-    "effects": effects,
-    "interactions": interactions,
-    "learning": learning,
-    "fit": fit,
-    "dial": dial,
-}
+_OF_ONE = residuals, confusion, roc, calibration, importance, effects, interactions, learning, fit, dial
+OF_ONE: dict[str, Callable[..., Chart]] = {figure.__name__: figure for figure in _OF_ONE}

@@ -114,7 +114,7 @@ def component_table(survey: Survey, most: int = 5) -> Grid:
 
 def document(survey: Survey, repeat: Sequence[Block]) -> Document:
     def evidence() -> list[Block]:
-        from fhat.present.survey.figures import sections
+        from fhat.present.survey.sections import sections
 
         return sections(survey)
 

@@ -8,9 +8,9 @@ from fhat.document import Block, Figure, Section
 from fhat.models.arrays import fit_path
 from fhat.models.registry import family
 from fhat.plain import labelled
-from fhat.present.figures.worlds import map as world_map
+from fhat.present.figures.worlds import class_map
+from fhat.present.figures.worlds.bias_variance import fits_chart, fits_drawing, parts_chart, parts_drawing
 from fhat.present.figures.worlds.dimensions import contest_chart, contest_drawing, law_chart, law_drawing
-from fhat.present.figures.worlds.parts import fits_chart, fits_drawing, parts_chart, parts_drawing
 from fhat.worlds.classification import Mixture
 from fhat.worlds.simulation import MARGIN, SHARE, Curse, Split
 
@@ -23,15 +23,15 @@ def _winner(split: Split) -> Block:
         if world.p != 2:
             return ""
         X, y = run.sample(0)
-        square = world_map.frame(world)
-        drawing = world_map.rule(fit_path(best["model"], X, y, values, classes=2), square, X)
+        square = class_map.frame(world)
+        drawing = class_map.rule(fit_path(best["model"], X, y, values, classes=2), square, X)
         drawing |= {
             **square,
-            **world_map.points(X[:1000], y[:1000]),
-            "bayes": world_map.bayes_boundary(world, square),
+            **class_map.points(X[:1000], y[:1000]),
+            "bayes": class_map.bayes_boundary(world, square),
         }
         caption = "The first sample, its boundary in black, and the Bayes boundary in pink dashes."
-        return Figure(world_map.class_map(drawing), caption)
+        return Figure(class_map.chart(drawing), caption)
     line = np.zeros((200, world.p))
     line[:, 0] = np.linspace(-1, 1, len(line))
     fits = np.array([fit.predicted[:, 0] for fit in run.fits(best["model"], values, line)])

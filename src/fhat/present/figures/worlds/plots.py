@@ -8,8 +8,8 @@ import altair as alt
 import numpy as np
 
 from fhat.present.figures import theme
-from fhat.present.figures.theme import Chart, source
-from fhat.present.gaps import Records, records
+from fhat.present.figures.theme import Chart
+from fhat.present.records import Records, records
 
 Drawing = dict[str, Any]
 """Rows for each of a chart's layers, by name, and its axis limits under "across" and "up"."""
@@ -60,19 +60,18 @@ class Axis:
     format: str = ",~g"
     ticks: bool = True
 
-    def channel(self, name: str, limits: str) -> dict[str, Any]:
-        axis: dict[str, Any] = {
-            "title": self.title,
-            "format": self.format,
-            "grid": name == "y" and self.ticks,
+    def channel(self, name: str) -> dict[str, Any]:
+        limits = "across" if name == "x" else "up"
+        axis: dict[str, Any] = {"title": self.title, "format": self.format, "tickCount": 5, "labelPadding": 4}
+        axis |= {
+            "labels": self.ticks,
+            "ticks": self.ticks and name == "x",
+            "grid": self.ticks and name == "y",
         }
-        axis |= {"tickCount": 5, "labels": self.ticks, "ticks": self.ticks and name == "x", "labelPadding": 4}
         if name == "y":
             axis |= {"domain": False, "titlePadding": 6}
         if self.log:
-            few, many = (
-                [step * 10**power for power in range(-1, 7) for step in steps] for steps in _LOG_STEPS
-            )
+            few, many = ([step * 10**power for power in range(-1, 7) for step in own] for own in _LOG_STEPS)
             axis["values"] = {"expr": f"abs(log({limits}[1] / {limits}[0])) > log(15) ? {few} : {many}"}
         scale = {"type": "log" if self.log else "linear", "domain": {"expr": limits}, "nice": False}
         return {"field": name, "type": "quantitative", "scale": scale, "axis": axis}
@@ -106,8 +105,8 @@ def marks(
     charts = []
     for name, layer in layers.items():
         style, used = _KINDS[layer.kind]
-        chart = source(name)
-        chart.mark = {"clip": True, "color": TONES[layer.tone], **style, **layer.style}
+        style = {"clip": True, "color": TONES[layer.tone], **style, **layer.style}
+        chart = theme.layer(name, style.pop("type"), **style)
         encoding = {channel: channels[channel] for channel in used}
         if legend and layer.label:
             encoding["color"] = {"datum": layer.label, **key}
@@ -121,10 +120,10 @@ def assemble(
 ) -> Chart:
     """A still picture of `drawing`, or without one an empty live chart, whose margins never shift."""
     given = drawing or {}
-    chart = theme.finish(charts, {each.data.name: given.get(each.data.name, []) for each in charts})
+    chart = theme.finish(charts)
+    chart.datasets = {name: given.get(name, []) for name in chart.datasets}
     chart.params = [
-        alt.VariableParameter(name=name, value=[float(end) for end in given.get(name, (1, 2))])
-        for name in ("across", "up")
+        {"name": name, "value": [*map(float, given.get(name, (1, 2)))]} for name in ("across", "up")
     ]
     if drawing is None:
         chart.autosize = {"type": "none", "contains": "padding"}
@@ -137,7 +136,6 @@ def assemble(
 
 
 def plot(x: Axis, y: Axis, layers: Mapping[str, Layer], drawing: Drawing | None = None) -> Chart:
-    charts = marks(layers, x.channel("x", "across"), y.channel("y", "up"), legend=drawing is not None)
-    return assemble(
-        charts, layers, drawing, {"left": 54 if y.ticks else 14, "right": 14, "top": 10, "bottom": 44}
-    )
+    charts = marks(layers, x.channel("x"), y.channel("y"), legend=drawing is not None)
+    padding = {"left": 54 if y.ticks else 14, "right": 14, "top": 10, "bottom": 44}
+    return assemble(charts, layers, drawing, padding)

@@ -1,4 +1,4 @@
-"""The program that `drawing` runs. It reads pickled orders for vl-convert, and answers each in turn."""
+"""The program that `rendering` runs. It reads pickled orders for vl-convert, and answers each in turn."""
 
 import os
 import pickle

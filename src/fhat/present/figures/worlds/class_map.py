@@ -7,9 +7,9 @@ import contourpy
 import numpy as np
 
 from fhat.present.figures import theme
-from fhat.present.figures.theme import Chart, source
-from fhat.present.figures.worlds.plots import Drawing, Layer, assemble, marks, rows
-from fhat.present.gaps import Records
+from fhat.present.figures.theme import Chart
+from fhat.present.figures.worlds.plots import Axis, Drawing, Layer, assemble, marks, rows
+from fhat.present.records import Records
 from fhat.worlds.classification import Mixture
 
 _REFINEMENTS = 2
@@ -115,15 +115,14 @@ def points(X: np.ndarray, y: np.ndarray, names: Any = 0) -> Drawing:
 
 def _outline(name: str, **style: Any) -> Any:
     scale = "width / span(across)"
-    chart = source(name)
-    chart.mark = {"type": "geoshape", "clip": True, "strokeJoin": "round", **style}
-    chart.projection = {
+    outline = theme.layer(name, "geoshape", clip=True, strokeJoin="round", **style)
+    outline.projection = {
         "type": "identity",
         "reflectY": True,
         "scale": {"expr": scale},
         "translate": {"expr": f"[-across[0] * {scale}, up[1] * {scale}]"},
     }
-    return chart
+    return outline
 
 
 def _line(width: float) -> dict[str, str]:
@@ -137,23 +136,15 @@ Shapes = Mapping[str, Mapping[str, Any]]
 def bare_square(
     shapes: Shapes, layers: Mapping[str, Layer], named: Mapping[str, Layer], drawing: Drawing | None = None
 ) -> Chart:
-    """A chart with no axes. Only the `named` layers have a say in where the lab writes names."""
-    x, y = (
-        {
-            "field": name,
-            "type": "quantitative",
-            "scale": {"domain": {"expr": limits}, "nice": False},
-            "axis": None,
-        }
-        for name, limits in (("x", "across"), ("y", "up"))
-    )
+    """A chart with no axes. The lab places its labels clear of the `named` layers only."""
+    x, y = (Axis(None).channel(name) | {"axis": None} for name in "xy")
     outlines = [_outline(name, **style) for name, style in shapes.items()]
-    chart = assemble([*outlines, *marks(layers, x, y)], named, drawing)
-    chart.width, chart.height, chart.padding, chart.autosize = 400, 400, 0, {"type": "none"}
-    return chart
+    square = assemble([*outlines, *marks(layers, x, y)], named, drawing)
+    square.width, square.height, square.padding, square.autosize = 400, 400, 0, {"type": "none"}
+    return square
 
 
-def class_map(
+def chart(
     drawing: Drawing | None = None, shapes: Shapes | None = None, layers: Mapping[str, Layer] = _NEIGHBOURS
 ) -> Chart:
     """Its layers are blue_region, orange_region, bayes, those of `points`, and any that are given."""

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from fhat.present.figures.theme import Chart
-from fhat.present.figures.worlds import map as world_map
+from fhat.present.figures.worlds import class_map
 from fhat.present.figures.worlds.plots import TONES, Drawing, Layer, rows
-from fhat.present.gaps import Records
+from fhat.present.records import Records
 from fhat.worlds.boxes import Cuts
 
 INPUTS = ("x₁", "x₂")
@@ -123,14 +123,14 @@ _BOXES = {
 }
 
 
-def tree_map() -> Chart:
+def chart() -> Chart:
     """The map of two classes, with boxes for leaves, and the box and the cut that are being pointed at."""
     pointed = {"fill": TONES["ink"], "fillOpacity": 0.1, "stroke": TONES["ink"], "strokeWidth": 2}
     layers = {
         "rulers": Layer("words", "grey"),
         "knife": Layer("spans", "red", {"strokeWidth": 2.5}),
     }
-    return world_map.class_map(shapes=_BOXES | {"pointed": pointed}, layers=layers)
+    return class_map.chart(shapes=_BOXES | {"pointed": pointed}, layers=layers)
 
 
 def inside_chart() -> Chart:
@@ -148,4 +148,4 @@ def inside_chart() -> Chart:
         name: style | {"fillOpacity": 0.45, "strokeWidth": 0.5, "strokeOpacity": 0.4}
         for name, style in _BOXES.items()
     }
-    return world_map.bare_square(shapes, layers, named={})
+    return class_map.bare_square(shapes, layers, named={})

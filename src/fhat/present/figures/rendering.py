@@ -1,7 +1,7 @@
 """Drawing a chart as a picture, in a process of its own.
 
 vl-convert runs a JavaScript engine, which aborts its whole process when it cannot reserve memory, and hangs in
-a forked child. Apart, it can take nothing with it.
+a forked child. In a separate process, neither can harm the user's program.
 """
 
 import atexit
@@ -33,7 +33,7 @@ class _Renderer:
             return
         self.stop()
         self.log = self.running.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        command = [sys.executable, "-P", str(Path(__file__).with_name("renderer.py"))]
+        command = [sys.executable, "-P", str(Path(__file__).with_name("render_worker.py"))]
         process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self.log)
         self.process = self.running.enter_context(process)
         self.running.callback(process.kill)
