@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from fhat.lab.app import application
-from fhat.lab.server import running
+from tests.lab.serving import running
 
 
 @pytest.fixture(scope="session")

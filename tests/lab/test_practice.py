@@ -6,11 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 from fhat.lab.app import application
-from fhat.lab.server import running
 from fhat.practice.history import History
-from fhat.practice.own import course_with
+from fhat.practice.own_questions import course_with
 from fhat.practice.question import LETTERS, Choice
 from fhat.practice.tutor import ANSWERED
+from tests.lab.serving import running
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from fhat import InputError
 from fhat.lab import server
 from fhat.lab.app import EXPLAINERS
 from fhat.lab.controls import Choice, Redraw, Slider
-from fhat.lab.shell import PAGES
+from fhat.lab.layout import PAGES
 
 
 @pytest.fixture
@@ -71,7 +71,7 @@ def test_its_own_pages_and_links_from_elsewhere_are_let_in(client, lab):
         "knn?n=1000000", "knn?k=0", "knn?k=nan", "knn?overlap=inf", "knn?rule=forest", "knn?seed=-1",
         "knn?added=0_1", "knn?added=2_0_0", "knn?moved=0_1e9_0", "knn?added=" + "_".join(["0"] * 303),
         "knn?removed=400", "knn?n=20&removed=" + "_".join(map(str, range(20))),
-        "knn/neighbours?x=1", "bias-variance?degree=99", "dimensions?p=1e6", "train-test?test=0",
+        "knn/pointed?x=1", "bias-variance?degree=99", "dimensions?p=1e6", "train-test?test=0",
         "trees?cuts=3_0_0", "trees/pointed?x=1", "penalties?penalty=0",
     ],
     ids=lambda query: query[:30],

@@ -11,9 +11,9 @@ import pyreadstat
 import pytest
 
 import fhat
-from fhat.lab import remedies
+from fhat.lab import fields
 from fhat.lab.pages import table
-from fhat.lab.tables import desk
+from fhat.lab.tables import workspace
 from fhat.tables.limits import check_memory
 
 
@@ -91,13 +91,13 @@ def test_a_cost_is_a_number_above_zero(client, cost):
 
 def test_old_uploads_make_room_and_a_file_given_at_the_start_is_never_removed(tmp_path):
     (own := tmp_path / "own.csv").write_text("a\n1\n")
-    held = desk.Desk()
+    held = workspace.Workspace()
     kept, places = (
         held.keep(own),
-        [held.place_for(name) for name in ["", "..", "-", *["a.csv"] * desk.MOST_KEPT]],
+        [held.place_for(name) for name in ["", "..", "-", *["a.csv"] * workspace.MOST_KEPT]],
     )
     tokens = [held.upload(place) for place in places if place.write_text("a\n1\n")]
-    assert [place.exists() for place in places] == [False] * 3 + [True] * desk.MOST_KEPT
+    assert [place.exists() for place in places] == [False] * 3 + [True] * workspace.MOST_KEPT
     with pytest.raises(fhat.InputError, match="no longer has"):
         held.file(tokens[0])
     assert held.file(kept) == own
@@ -136,7 +136,7 @@ NUMBERED = "".join(f"{row},{row}\n" for row in range(30))
     ],
 )
 def test_a_doubt_about_a_file_names_the_field_that_settles_it(client, text, field, value):
-    address, label = f"/api/tables/{upload(client, text)}", remedies.LABELS[field]
+    address, label = f"/api/tables/{upload(client, text)}", fields.LABELS[field]
 
     def told(**fields):
         about = client.get(address, params=fields).json()
@@ -165,7 +165,7 @@ def test_a_refused_comparison_names_no_keyword(client, text, settings, remedy):
 def test_a_file_too_large_for_memory_is_not_sent_to_an_option():
     with pytest.raises(fhat.InputError) as refusal:
         check_memory(1e18, "rows.csv")
-    assert remedies.for_page(refusal.value.note).endswith("is free. Use fewer of its rows or columns.")
+    assert fields.for_page(refusal.value.note).endswith("is free. Use fewer of its rows or columns.")
 
 
 def test_a_report_names_the_page_s_own_fields(client):

@@ -9,8 +9,7 @@ from statistics import mean
 import pytest
 from scipy.stats import binomtest
 
-from fhat.practice import glossary
-from fhat.practice.course import built_in
+from fhat.practice.course import built_in, teaching_text
 from fhat.practice.marking import Mark, mark
 from fhat.practice.question import LETTERS, Choice, figure
 from tests.practice.by_hand import solve
@@ -30,7 +29,8 @@ def is_right(key, typed):
 
 def test_the_course_covers_every_topic_in_every_way(course):
     assert len(course.skills) >= 40 and len(course.cards) >= 60 and len(course.topics) == 16
-    assert len(course.cards) >= len(glossary.terms()) and all(term.also for term in glossary.terms().values())
+    terms = teaching_text("glossary").values()
+    assert len(course.cards) >= len(terms) and all(term["also"] for term in terms)
     for topic in course.topics:
         part = course.only([topic])
         assert part.cards and part.explanations and len(part.skills) >= 4

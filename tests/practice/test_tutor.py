@@ -49,12 +49,12 @@ def test_an_unreadable_answer_costs_nothing_and_a_second_answer_does_not_count(s
 def test_the_checkpoint_names_what_is_solid_and_what_is_not(student):
     tutor = student.sit()
     titles = [student.reply(right).skill.title for right in (True, False, True, True, True)]
-    found = tutor.checkpoint()
-    assert (found.right, found.asked, found.shaky) == (4, 5, (titles[1],))
-    assert found.solid == (titles[0], *titles[3:])
+    score, solid, shaky = tutor.checkpoint()
+    assert (score, shaky) == ("4 of 5 right so far.", f"Needs work: {titles[1]}")
+    assert solid == "Looks solid: " + "; ".join([titles[0], *titles[3:]])
     for _ in range(5):
         student.reply(True)
-    assert (tutor.checkpoint().shaky, tutor.checkpoint(whole_round=True).shaky) == ((), (titles[1],))
+    assert shaky in tutor.checkpoint(whole_round=True) and "Needs work" not in str(tutor.checkpoint())
 
 
 def test_topics_can_be_picked(student, course):
@@ -113,7 +113,7 @@ def fortnight(student, weak, seed):
 def test_a_student_weak_on_one_topic_is_told_and_meets_it_more(course, tmp_path, seed, weak):
     struggler, control = Student(course, tmp_path / "weak"), Student(course, tmp_path / "even")
     met, usual = fortnight(struggler, weak, seed), fortnight(control, None, seed)
-    assert struggler.tutor.checkpoint().weak_topics == (course.topics[weak],)
+    assert struggler.tutor.checkpoint()[-1] == f"Topics to go over: {course.topics[weak]}"
     assert met[weak] > 1.5 * usual[weak]  # even without the similar questions that follow a miss
 
 

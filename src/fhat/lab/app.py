@@ -14,26 +14,19 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from fhat.errors import InputError
-from fhat.lab import remedies, shell
+from fhat.lab import fields, layout
 from fhat.lab.guard import Guard
 from fhat.lab.pages import bias_variance, dimensions, neighbours, penalties, train_test, trees
 from fhat.lab.pages.practice import PracticePage
 from fhat.lab.pages.table import TablePage
-from fhat.lab.tables.desk import Desk
+from fhat.lab.tables.workspace import Workspace
 
-EXPLAINERS = (
-    neighbours.PAGE,
-    bias_variance.PAGE,
-    dimensions.PAGE,
-    train_test.PAGE,
-    penalties.PAGE,
-    trees.PAGE,
-)
+EXPLAINERS = [page.PAGE for page in (neighbours, bias_variance, dimensions, train_test, penalties, trees)]
 
 
 def _refused(request: Request, error: Exception) -> Response:
     assert isinstance(error, InputError)
-    return JSONResponse({"error": remedies.for_page(error.note)}, 400)
+    return JSONResponse({"error": fields.for_page(error.note)}, 400)
 
 
 @asynccontextmanager
@@ -41,7 +34,7 @@ async def _lifespan(app: Starlette) -> AsyncIterator[None]:
     try:
         yield
     finally:
-        app.state.desk.close()
+        app.state.workspace.close()
 
 
 def warm_up() -> None:
@@ -49,7 +42,7 @@ def warm_up() -> None:
     for page in EXPLAINERS:
         page.view(page.state({}))
         _ = page.specifications
-        shell.bundle()  # the first page needs it, so it does not wait for the others
+        layout.bundle()  # the first page needs it, so it does not wait for the others
     gc.freeze()  # or else each full collection walks all of Numba and Altair, and a slider stutters
 
 
@@ -58,14 +51,12 @@ def application(data_dir: Path | None = None, questions: Path | None = None) -> 
     # Windows' registry may give these another type, and a browser then refuses the files.
     for suffix, media in {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}.items():
         mimetypes.add_type(media, suffix)
-    desk = Desk()
+    workspace = Workspace()
     routes = [
         Route("/", lambda request: RedirectResponse("/knn")),
-        Route("/vega.js", shell.vega),
+        Route("/vega.js", layout.vega),
         *(route for page in EXPLAINERS for route in page.routes()),
-        neighbours.NEIGHBOURS,
-        trees.POINTED,
-        *TablePage(desk).routes(),
+        *TablePage(workspace).routes(),
         *PracticePage(data_dir, questions).routes(),
         Mount("/static", StaticFiles(packages=[("fhat.lab", "static")])),
     ]
@@ -75,5 +66,5 @@ def application(data_dir: Path | None = None, questions: Path | None = None) -> 
         exception_handlers={InputError: _refused},
         lifespan=_lifespan,
     )
-    app.state.desk = desk
+    app.state.workspace = workspace
     return app

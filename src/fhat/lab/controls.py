@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from types import SimpleNamespace
 from typing import ClassVar
 
@@ -19,6 +20,10 @@ def _number(name: str, text: str, low: float, high: float) -> float:
     if not low <= value <= high:
         raise InputError(f'{name} is "{text[:20]}". Give a number from {low:,} to {high:,}.')
     return value
+
+
+def coordinate(text: str) -> float:
+    return _number("A coordinate", text, -50, 50)
 
 
 @dataclass(frozen=True)
@@ -40,11 +45,8 @@ class Slider:
         return min(self.stops, key=lambda stop: (abs(stop - value), stop))
 
 
-def dial(
-    name: str, label: str, stops: Sequence[float], default: float, only: tuple[str, str] | None = None
-) -> Slider:
-    """A model's dial. Give its stops from the stiffest, so that the slider runs the same way as the charts."""
-    return Slider(name, label, stops, default, only, hint="more flexible →")
+dial = partial(Slider, hint="more flexible →")
+"""A model's dial. Give its stops from the stiffest, so that the slider runs the same way as the charts."""
 
 
 @dataclass(frozen=True)
@@ -102,13 +104,10 @@ class Marks:
         return tuple(
             (
                 int(_number(self.name, words[at], 0, self.tags - 1)),
-                *map(self.place, words[at + 1 : at + size]),
+                *map(coordinate, words[at + 1 : at + size]),
             )
             for at in range(0, len(words), size)
         )
-
-    def place(self, text: str) -> float:
-        return _number("A coordinate", text, -50, 50)
 
 
 Control = Slider | Choice | Redraw | Marks

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from fhat.lab import controls
 from fhat.lab.controls import Control, State
-from fhat.lab.shell import render
+from fhat.lab.layout import render
 from fhat.present.figures.theme import Chart
 from fhat.present.figures.worlds.plots import TONES, Drawing
 
@@ -36,6 +37,8 @@ class Explainer:
     controls: tuple[Control, ...]
     charts: Callable[[], Mapping[str, Chart]]
     view: Callable[[State], View]
+    pointed: Callable[[State, list[float]], tuple[Drawing, str]] | None = None
+    """For a page with a map: the layers to draw for the place that is pointed at, and what to say of it."""
 
     def state(self, query: Mapping[str, str]) -> State:
         return controls.read(self.controls, query)
@@ -50,15 +53,19 @@ class Explainer:
 
     def routes(self) -> list[Route]:
         def page(request: Request) -> Response:
-            return render(
-                request,
-                f"{self.slug}.html",
-                controls=self.controls,
-                charts=self.specifications,
-                defaults={control.name: control.default for control in self.controls},
-            )
+            defaults = {control.name: control.default for control in self.controls}
+            context = {"controls": self.controls, "charts": self.specifications, "defaults": defaults}
+            return render(request, f"{self.slug}.html", **context)
 
         def view(request: Request) -> Response:
             return JSONResponse(vars(self.view(self.state(request.query_params))))
 
-        return [Route(f"/{self.slug}", page), Route(f"/api/{self.slug}", view)]
+        def pointed(request: Request) -> Response:
+            if self.pointed is None:
+                raise HTTPException(404)
+            place = [controls.coordinate(request.query_params.get(axis, "")) for axis in "xy"]
+            layers, vote = self.pointed(self.state(request.query_params), place)
+            return JSONResponse({"layers": layers, "vote": vote})
+
+        api = f"/api/{self.slug}"
+        return [Route(f"/{self.slug}", page), Route(api, view), Route(f"{api}/pointed", pointed)]

@@ -3,10 +3,6 @@
 import errno
 import os
 import socket
-import threading
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -44,18 +40,3 @@ def server(app: ASGIApp) -> uvicorn.Server:
         app, log_level="warning", ws="none", proxy_headers=False, timeout_graceful_shutdown=2
     )
     return uvicorn.Server(config)
-
-
-@contextmanager
-def running(app: ASGIApp) -> Iterator[str]:
-    """Serve on a free port from a background thread. Gives the address."""
-    listener, runner = listen(0), server(app)
-    thread = threading.Thread(target=runner.run, args=([listener],), daemon=True)
-    thread.start()
-    while thread.is_alive() and not runner.started:
-        time.sleep(0.01)
-    try:
-        yield address(listener)
-    finally:
-        runner.should_exit = True
-        thread.join()

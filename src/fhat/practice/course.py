@@ -1,15 +1,23 @@
 """Everything there is to practise."""
 
+import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from functools import cache
+from importlib.resources import files
+from typing import Any, Literal
 
 from fhat.errors import InputError, suggest
-from fhat.practice import glossary, shelf
-from fhat.practice.drawing import skill_from
 from fhat.practice.question import Card, Explanation, Skill
+from fhat.practice.skills import skill_from
 
 CARD = "card:"  # starts a flashcard's key
+
+
+@cache
+def teaching_text(name: str) -> dict[str, Any]:
+    """One of the files in text/, such as the glossary that the flashcards and the lab's pages share."""
+    return tomllib.loads(files("fhat.practice").joinpath(f"text/{name}.toml").read_text(encoding="utf-8"))
 
 
 @dataclass(frozen=True)
@@ -54,25 +62,20 @@ class Course:
 
 
 def built_in() -> Course:
-    topics = shelf.text("topics")
-    cards = [
-        Card(CARD + slug, term.topic, term.name, f"{term.definition}\nAlso called: {', '.join(term.also)}.")
-        for slug, term in glossary.terms().items()
-    ]
-    cards += [Card(CARD + slug, **entry) for slug, entry in shelf.text("cards").items()]
+    topics = teaching_text("topics")
+    cards = []
+    for slug, term in teaching_text("glossary").items():
+        back = f"{term['definition']}\nAlso called: {', '.join(term['also'])}."
+        cards.append(Card(CARD + slug, term["topic"], term["name"], back))
+    cards += [Card(CARD + slug, **entry) for slug, entry in teaching_text("cards").items()]
     cards.sort(key=lambda card: list(topics).index(card.topic))
     return Course(
         topics={key: topic["title"] for key, topic in topics.items()},
         skills={
             key: skill_from(key, name, topic | entry)
             for name, topic in topics.items()
-            for key, entry in shelf.text(f"skills/{name}").items()
+            for key, entry in teaching_text(f"skills/{name}").items()
         },
         cards={card.key: card for card in cards},
-        explanations={
-            key: Explanation(
-                key, entry["topic"], entry["prompt"], entry["example"], tuple(entry["checklist"])
-            )
-            for key, entry in shelf.text("explanations").items()
-        },
+        explanations={key: Explanation(key, **entry) for key, entry in teaching_text("explanations").items()},
     )

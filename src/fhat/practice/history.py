@@ -50,13 +50,9 @@ def _stamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="microseconds")
 
 
-def history_path(folder: Path | None) -> Path:
-    return (folder or user_data_path("fhat", appauthor=False)).expanduser() / "practice.sqlite"
-
-
 class History:
     def __init__(self, folder: Path | None = None) -> None:
-        self.path = history_path(folder)
+        self.path = (folder or user_data_path("fhat", appauthor=False)).expanduser() / "practice.sqlite"
         with self._open() as database:
             database.execute("BEGIN IMMEDIATE")  # two programs may both find the file empty
             if not database.execute("SELECT 1 FROM sqlite_master").fetchone():

@@ -125,4 +125,4 @@ class Explanation:
     topic: str
     prompt: str
     example: str
-    checklist: tuple[str, ...]
+    checklist: list[str]

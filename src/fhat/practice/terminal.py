@@ -79,7 +79,7 @@ def _explain(turn: Turn, marked: Mark) -> None:
 
 
 def _take_stock(tutor: Tutor, whole_round: bool = False) -> None:
-    score, *rest = tutor.checkpoint(whole_round).lines
+    score, *rest = tutor.checkpoint(whole_round)
     say()
     say(score, bold=True)
     for line in rest:
@@ -160,10 +160,10 @@ def show_progress(course: Course, memory: Memory) -> None:
     ]
     grid([["topic", worded(Keyword("topics")), "tried", "right", "due", "cards", "standing"], *rows])
     say()
-    say(
-        f"tried: skills met. right: of your last {RECENT} answers at most. due, cards: waiting for review.",
-        dim=True,
+    legend = (
+        f"tried: skills met. right: of your last {RECENT} answers at most. due, cards: waiting for review."
     )
+    say(legend, dim=True)
     if memory.exam:
         say(f"Exam: {memory.exam}.")
     say(f"History: {memory.history.path}", dim=True)

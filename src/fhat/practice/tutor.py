@@ -30,21 +30,6 @@ class Turn:
     after: int  # how many answers the history held when it was shown
 
 
-@dataclass(frozen=True)
-class Checkpoint:
-    right: int
-    asked: int
-    solid: tuple[str, ...]
-    shaky: tuple[str, ...]
-    weak_topics: tuple[str, ...]
-
-    @property
-    def lines(self) -> list[str]:
-        groups = {"Looks solid": self.solid, "Needs work": self.shaky, "Topics to go over": self.weak_topics}
-        told = [f"{label}: {'; '.join(names)}" for label, names in groups.items() if names]
-        return [f"{self.right} of {self.asked} right so far.", *told]
-
-
 def _preferring(skills: list[Skill], *wishes: Callable[[Skill], bool]) -> list[Skill]:
     """Narrow by each wish in turn, passing over any that would leave nothing."""
     for wish in wishes:
@@ -152,21 +137,23 @@ class Tutor:
         answer = Answer(self.clock(), self.round, number, item.key, item.topic, wording, typed, right)
         return "" if self.memory.history.add(answer, after) else ANSWERED
 
-    def checkpoint(self, whole_round: bool = False) -> Checkpoint:
-        """A skill met in the last five questions, or the whole round, looks solid unless missed in them."""
+    def checkpoint(self, whole_round: bool = False) -> list[str]:
+        """The score, then the skills of the last five questions, or of the whole round, and any weak topics."""
         answers = self.so_far()
         judged = answers if whole_round else answers[-CHECK_EVERY:]
         lately = [answer for answer in judged if answer.item in self.course.skills]
         titles = {answer.item: self.course.skills[answer.item].title for answer in lately}
         missed = {answer.item for answer in lately if not answer.correct}
         standings = self.memory.progress(self.course, self.clock())
-        return Checkpoint(
-            right=sum(answer.correct for answer in answers),
-            asked=len(answers),
-            solid=tuple(title for key, title in titles.items() if key not in missed),
-            shaky=tuple(title for key, title in titles.items() if key in missed),
-            weak_topics=tuple(standing.title for standing in standings if standing.verdict == "needs work"),
-        )
+        groups = {
+            "Looks solid": [title for key, title in titles.items() if key not in missed],
+            "Needs work": [title for key, title in titles.items() if key in missed],
+            "Topics to go over": [
+                standing.title for standing in standings if standing.verdict == "needs work"
+            ],
+        }
+        told = [f"{label}: {'; '.join(names)}" for label, names in groups.items() if names]
+        return [f"{sum(answer.correct for answer in answers)} of {len(answers)} right so far.", *told]
 
     def next_card(self) -> Card | None:
         """What is due, then what is new, then this round's misses. None when all are known for now."""

@@ -30,7 +30,7 @@ def command(
 
     listener = server.listen(port)
     lab = app.application(data_dir, questions)
-    page = "/knn" if table is None else f"/table?table={lab.state.desk.keep(table.absolute())}"
+    page = "/knn" if table is None else f"/table?table={lab.state.workspace.keep(table.absolute())}"
     address = server.address(listener) + page
     print(f"The lab is at {address}\nPress Ctrl-C to stop it.", flush=True)
     if not no_browser:

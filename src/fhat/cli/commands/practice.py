@@ -41,7 +41,7 @@ def command(
     from fhat.practice import terminal
     from fhat.practice.history import History
     from fhat.practice.memory import Memory
-    from fhat.practice.own import course_with
+    from fhat.practice.own_questions import course_with
     from fhat.practice.tutor import ROUND, Tutor
 
     if sum([cards, explain, progress or exam is not None, export is not None]) > 1:

@@ -1,26 +1,31 @@
 """kNN against a straight boundary, on two classes in the plane."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
 
 from fhat import worlds
 from fhat.errors import InputError
 from fhat.lab.controls import Choice, Marks, Redraw, Slider, State, dial, steps
 from fhat.lab.explainer import Explainer, View
-from fhat.lab.pages.shared import CENTRES, ERROR_RATE, ERRORS, K_AXIS, PLACES, errors
-from fhat.models.arrays import fit_path
+from fhat.lab.pages.shared import (
+    BAYES,
+    CENTRES,
+    ERROR_RATE,
+    ERRORS,
+    K_AXIS,
+    PLACES,
+    Sample,
+    errors,
+    population_of,
+)
 from fhat.numerics.neighbours import nearest
 from fhat.plain import number
 from fhat.present.figures.theme import Chart
 from fhat.present.figures.worlds import class_map
 from fhat.present.figures.worlds.plots import Drawing, Layer, plot, rows
-from fhat.worlds.classification import Mixture, Population
+from fhat.worlds.classification import Mixture
 
 _KS = (*range(1, 16), 17, 19, 21, 25, 31, 37, 45, 55, 69, 83, 101, 125, 151, 200, 300, 400)
 
@@ -32,7 +37,6 @@ _RULES = {
     "naive-bayes": "Naive Bayes",
 }
 _Marked = tuple[tuple[Any, ...], ...]
-_ADDED = Marks("added", tags=2)
 _CONTROLS = (
     dial("k", "Neighbours k", _KS[::-1], 15),
     Slider("n", "Rows n", (20, 30, 40, 50, 70, 100, 150, 200, 300, 400), 200),
@@ -41,53 +45,17 @@ _CONTROLS = (
     Choice("world", "World", {"mixture": "Many blobs", "gaussians": "Two blobs"}),
     Choice("rule", "Against", _RULES),
     Redraw(clears=("moved", "removed")),
-    _ADDED,
+    Marks("added", tags=2),
     Marks("moved", tags=400),
     Marks("removed", tags=400, axes=0),
 )
 
 
-@dataclass(frozen=True, eq=False)
-class _Truth:
-    world: Mixture
-    population: Population
-
-
 @lru_cache(maxsize=64)
-def _truth(name: str, separation: float, overlap: float) -> _Truth:
+def _world(name: str, separation: float, overlap: float) -> Mixture:
     if name == "mixture":
-        world = worlds.mixture(separation, overlap, seed=CENTRES)
-    else:
-        world = worlds.gaussians(separation, overlap)
-    return _Truth(world, world.population(PLACES))
-
-
-@lru_cache(maxsize=64)
-def _backdrop(world: Mixture, across: tuple[float, ...], up: tuple[float, ...]) -> Drawing:
-    square = {"across": across, "up": up}
-    return {**square, "bayes": class_map.bayes_boundary(world, square)}
-
-
-@dataclass(frozen=True, eq=False)
-class _Sample:
-    truth: _Truth
-    X: np.ndarray
-    y: np.ndarray
-    drawing: Drawing
-
-    def fit(self, model: str, values: Any = None) -> Any:
-        if model == "knn":
-            return fit_path(model, self.X, self.y, values, classes=2, scale=False)
-        return fit_path(model, self.X, self.y, _unpenalised(model), classes=2)
-
-    def errors(self, path: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Training error, then test error, along the dial."""
-        population = self.truth.population
-        train = (path.predict(self.X).choice != self.y[:, None]).mean(axis=0)
-        return train, population.error(path.predict(population.places).choice)
-
-    def map(self, path: Any, islands: bool = False) -> Drawing:
-        return self.drawing | class_map.rule(path, self.drawing, self.X if islands else None)
+        return worlds.mixture(separation, overlap, seed=CENTRES)
+    return worlds.gaussians(separation, overlap)
 
 
 def _unpenalised(model: str) -> list[int] | None:
@@ -95,9 +63,11 @@ def _unpenalised(model: str) -> list[int] | None:
 
 
 @lru_cache(maxsize=64)
-def _drawn(truth: _Truth, n: int, seed: int, added: _Marked, moved: _Marked, removed: _Marked) -> _Sample:
-    """The page knows a sampled point by its row, and the added points as -1, -2 and so on."""
-    X, y = truth.world.sample(n, seed)
+def _drawn(
+    world: Mixture, n: int, seed: int, added: _Marked, moved: _Marked, removed: _Marked
+) -> tuple[Sample, Drawing]:
+    """The sample and its map. The page knows a sampled point by its row, and the added points as -1, -2 and so on."""
+    X, y = world.sample(n, seed)
     for row, *place in moved:
         X[row] = place
     kept = np.delete(np.arange(n), [row for (row,) in removed])
@@ -107,31 +77,31 @@ def _drawn(truth: _Truth, n: int, seed: int, added: _Marked, moved: _Marked, rem
         raise InputError("That leaves under 3 points of one colour. Go back a step, or undo your changes.")
     names = np.append(kept, -1 - np.arange(len(added)))
     edited = X[(names < 0) | np.isin(names, [mark[0] for mark in moved])]
-    backdrop = _backdrop(truth.world, *map(tuple, class_map.frame(truth.world, X).values()))
-    return _Sample(truth, X, y, {**backdrop, **class_map.points(X, y, names), "edited": rows(*edited.T)})
+    sample = Sample(world, X, y)
+    return sample, sample.backdrop(names) | {"edited": rows(*edited.T)}
 
 
 def _within(marks: _Marked, n: int) -> _Marked:
     return tuple(mark for mark in marks if mark[0] < n)
 
 
-def _sample(state: State) -> _Sample:
-    truth, n = _truth(state.world, state.separation, state.overlap), state.n
-    return _drawn(truth, n, state.seed, state.added, _within(state.moved, n), _within(state.removed, n))
+def _sample(state: State) -> tuple[Sample, Drawing]:
+    world, n = _world(state.world, state.separation, state.overlap), state.n
+    return _drawn(world, n, state.seed, state.added, _within(state.moved, n), _within(state.removed, n))
 
 
 @lru_cache(maxsize=64)
-def _curve(sample: _Sample) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _curve(sample: Sample) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """k, training error and test error."""
-    path = sample.fit("knn", sorted({min(k, len(sample.y)) for k in _KS}))
-    return np.array(path.values), *sample.errors(path)
+    path = sample.fit("knn", sorted({min(k, len(sample.y)) for k in _KS}), scale=False)
+    return np.array(path.values), *sample.scores(path)[:2]
 
 
 @lru_cache(maxsize=64)
-def _rival(sample: _Sample, rule: str) -> tuple[Drawing, float, float]:
-    path = sample.fit(rule)
-    train, test = sample.errors(path)
-    return sample.map(path), train[0], test[0]
+def _rival(sample: Sample, rule: str) -> tuple[Drawing, float, float]:
+    path = sample.fit(rule, _unpenalised(rule))
+    (train,), (test,), _ = sample.scores(path)
+    return class_map.rule(path, class_map.frame(sample.world, sample.X)), train, test
 
 
 def _python(state: State, k: int) -> str:
@@ -160,8 +130,8 @@ print(f"Bayes {{world.population({PLACES}).ideal_error:.1%}}")
 
 
 def _view(state: State) -> View:
-    sample = _sample(state)
-    n, bayes = len(sample.y), sample.truth.population.ideal_error
+    sample, backdrop = _sample(state)
+    n, bayes = len(sample.y), population_of(sample.world).ideal_error
     k = min(state.k, n)
     ks, train, test = _curve(sample)
     here = int(np.flatnonzero(ks == k)[0])
@@ -171,12 +141,10 @@ def _view(state: State) -> View:
         "bayes": rows(y=bayes),
         "rival": rows(y=rival_test, words=f"{_RULES[state.rule]} (test)"),
     }
-    tied = k == n == 2 * sample.y.sum()
+    tie = f"The vote ties at {n // 2} each, so each place goes to the class that is nearer."
     text = {
         "k": f"{k}" + (", every row" if k == n else ""),
-        "tie": f"The vote ties at {n // 2} each, so each place goes to the class that is nearer."
-        if tied
-        else "",
+        "tie": tie if k == n == 2 * sample.y.sum() else "",
         "rule": _RULES[state.rule],
         "knn-train": f"{train[here]:.1%}",
         "knn-test": f"{test[here]:.1%}",
@@ -186,39 +154,28 @@ def _view(state: State) -> View:
         "df": number(n / k),
         "best-k": f"{ks[test.argmin()]:g}",
     }
-    figures = {"knn": sample.map(sample.fit("knn", [k]), islands=k < 20), "rule": rival, "curve": curve}
+    regions = class_map.rule(sample.fit("knn", [k], scale=False), backdrop, sample.X if k < 20 else None)
+    figures = {"knn": backdrop | regions, "rule": backdrop | rival, "curve": curve}
     return View(figures, text, _python(state, k), limits={"k": n})
 
 
 def _charts() -> dict[str, Chart]:
-    levels = {
-        "bayes": Layer("level", "pink", {"strokeWidth": 2}, "Bayes error"),
-        "rival": Layer("level", "green", {"strokeDash": [], "strokeWidth": 2}, "the other rule"),
-    }
-    curve = plot(K_AXIS, ERROR_RATE, levels | ERRORS)
+    rival = Layer("level", "green", {"strokeDash": [], "strokeWidth": 2}, "the other rule")
+    curve = plot(K_AXIS, ERROR_RATE, {"bayes": BAYES, "rival": rival} | ERRORS)
     return {"knn": class_map.chart(), "rule": class_map.chart(), "curve": curve}
 
 
-PAGE = Explainer("knn", _CONTROLS, _charts, _view)
-
-
-def _neighbours(request: Request) -> Response:
-    """Lines from the place (x, y) to its k nearest training points, and how those vote."""
-    state = PAGE.state(request.query_params)
-    place = np.array([[_ADDED.place(request.query_params.get(axis, "")) for axis in "xy"]])
-    sample = _sample(state)
+def _neighbours(state: State, place: list[float]) -> tuple[Drawing, str]:
+    """Lines from the place to its k nearest training points, and how those vote."""
+    (sample, _), query = _sample(state), np.array([place])
     k = min(state.k, len(sample.y))
-    (distances,), (found,) = nearest(sample.X, place, k)
+    (distances,), (found,) = nearest(sample.X, query, k)
     orange = int(sample.y[found].sum())
-    winner = ("blue", "orange")[sample.fit("knn", [k]).predict(place).choice[0, 0]]
+    winner = ("blue", "orange")[sample.fit("knn", [k], scale=False).predict(query).choice[0, 0]]
     vote = f"The nearest {k}: {k - orange} blue, {orange} orange. So {winner}"
-    spokes = rows(*place[0], x2=sample.X[found, 0], y2=sample.X[found, 1])
-    return JSONResponse(
-        {
-            "layers": {"spokes": spokes, "reach": rows(*place[0], radius=distances[-1])},
-            "vote": vote + (", the nearer class." if 2 * orange == k else "."),
-        }
-    )
+    spokes = rows(*place, x2=sample.X[found, 0], y2=sample.X[found, 1])
+    layers = {"spokes": spokes, "reach": rows(*place, radius=distances[-1])}
+    return layers, vote + (", the nearer class." if 2 * orange == k else ".")
 
 
-NEIGHBOURS = Route("/api/knn/neighbours", _neighbours)
+PAGE = Explainer("knn", _CONTROLS, _charts, _view, _neighbours)

@@ -1,6 +1,5 @@
 """The practice page. The browser keeps only the student's place and unsent text; all else is in the history."""
 
-import json
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -14,11 +13,11 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from fhat.errors import InputError
-from fhat.lab import shell
+from fhat.lab import layout
 from fhat.practice.history import LONGEST_WRITING, History
 from fhat.practice.marking import AskAgain
 from fhat.practice.memory import RECENT, Memory
-from fhat.practice.own import course_with
+from fhat.practice.own_questions import course_with
 from fhat.practice.question import Choice
 from fhat.practice.tutor import CHECK_EVERY, REASONS, ROUND, Turn, Tutor
 
@@ -55,15 +54,7 @@ def _after(body: Body) -> int:
 
 def _posted(work: Callable[[Body], Body]) -> Route:
     async def endpoint(request: Request) -> Response:
-        content = bytearray()
-        async for chunk in request.stream():
-            content += chunk
-            if len(content) > LARGEST_BODY:
-                raise InputError("That is too long to save. Shorten it.")
-        try:
-            body = json.loads(content)
-        except (ValueError, RecursionError):
-            body = None
+        body = await layout.posted(request, LARGEST_BODY, "That is too long to save. Shorten it.")
         if not isinstance(body, dict):
             raise InputError(_STALE)
         return JSONResponse(await run_in_threadpool(work, body))
@@ -88,7 +79,7 @@ class PracticePage:
         return Tutor(course, self.memory, name, int.from_bytes(name.encode()), skipped=skipped)
 
     def page(self, request: Request) -> Response:
-        return shell.render(
+        return layout.render(
             request, "practice.html", course=self.course, recent=RECENT, longest=LONGEST_WRITING
         )
 
@@ -99,7 +90,7 @@ class PracticePage:
     def next(self, body: Body) -> Body:
         tutor = self._tutor(body)
         if tutor.finished(ROUND):
-            return {"summary": tutor.checkpoint(whole_round=True).lines}
+            return {"summary": tutor.checkpoint(whole_round=True)}
         tutor.course.needing("skills")
         turn = tutor.next()
         key = turn.question.key
@@ -135,8 +126,8 @@ class PracticePage:
             "option": key.right if isinstance(key, Choice) else None,
             "solution": turn.question.solution,
             "reading": skill.reading,
-            "page": skill.page and {"address": skill.page, "title": shell.PAGES[skill.page]},
-            "checkpoint": tutor.checkpoint().lines if turn.number % CHECK_EVERY == 0 else [],
+            "page": skill.page and {"address": skill.page, "title": layout.PAGES[skill.page]},
+            "checkpoint": tutor.checkpoint() if turn.number % CHECK_EVERY == 0 else [],
         }
 
     def card(self, body: Body) -> Body:

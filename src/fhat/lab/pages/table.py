@@ -1,6 +1,5 @@
 """Your table: take a file, compare every model on it, and predict with the model."""
 
-import json
 import shutil
 from typing import Any
 
@@ -9,13 +8,12 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
-from fhat.errors import InputError
-from fhat.lab import remedies
-from fhat.lab.shell import render
-from fhat.lab.tables import columns, examples, one_row, settings
-from fhat.lab.tables.desk import Desk
+from fhat.lab import fields
+from fhat.lab.layout import posted, render
+from fhat.lab.tables import columns, examples, row_form, settings
 from fhat.lab.tables.jobs import Order, literal
 from fhat.lab.tables.worker import MODEL, REPORT
+from fhat.lab.tables.workspace import Workspace
 from fhat.present.repeat import Call
 from fhat.tables.files import sheets_of
 from fhat.tables.options import ReadOptions
@@ -40,18 +38,18 @@ study.model.save("{MODEL}")
 
 
 class TablePage:
-    def __init__(self, desk: Desk) -> None:
-        self.desk = desk
-        examples.lay_out(desk)
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        examples.lay_out(workspace)
 
     def page(self, request: Request) -> Response:
-        return render(request, "table.html", most_bytes=MOST_BYTES, fields=remedies)
+        return render(request, "table.html", most_bytes=MOST_BYTES, fields=fields)
 
     async def upload(self, request: Request) -> Response:
         refusal = f"The page takes files of up to {MOST_BYTES // 10**6} MB. For this one, run: fhat lab FILE"
         if int(request.headers.get("content-length", 0)) > MOST_BYTES:
             return JSONResponse({"error": refusal}, 413)
-        place = self.desk.place_for(request.query_params.get("name", ""))
+        place = self.workspace.place_for(request.query_params.get("name", ""))
         try:
             with place.open("wb") as file:
                 async for chunk in request.stream():
@@ -59,7 +57,7 @@ class TablePage:
                         break
                     await run_in_threadpool(file.write, chunk)
                 else:
-                    return JSONResponse({"table": self.desk.upload(place)})
+                    return JSONResponse({"table": self.workspace.upload(place)})
             status = 413
         except ClientDisconnect:
             refusal, status = "The file was cut off on its way. Choose it again.", 400
@@ -73,49 +71,45 @@ class TablePage:
 
     def identify(self, request: Request) -> Response:
         """What can be said of a file even if it cannot be read as a table."""
-        path = self.desk.file(request.path_params["table"])
+        path = self.workspace.file(request.path_params["table"])
         model = kinds.MODEL.includes(path)
         return JSONResponse({"name": path.name, "model": model, "sheets": [] if model else sheets_of(path)})
 
     def describe(self, request: Request) -> Response:
-        path = self.desk.file(request.path_params["table"])
+        path = self.workspace.file(request.path_params["table"])
         return JSONResponse(columns.describe(path, ReadOptions.of(settings.reading(request.query_params))))
 
     def compare(self, request: Request) -> Response:
         token, keywords = request.path_params["table"], settings.comparing(request.query_params)
-        path = self.desk.file(token)
-        job = self.desk.start(Order("compare", path, keywords))
+        path = self.workspace.file(token)
+        job = self.workspace.start(Order("compare", path, keywords))
         return JSONResponse({"job": job, "python": _python(token, path.name, keywords)})
 
     def model(self, request: Request) -> Response:
-        return JSONResponse(one_row.form(one_row.opened(self.desk.model(request.path_params["model"]))))
+        return JSONResponse(
+            row_form.form(row_form.opened(self.workspace.model(request.path_params["model"])))
+        )
 
     async def row(self, request: Request) -> Response:
-        path, body = self.desk.model(request.path_params["model"]), bytearray()
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > MOST_ROW_BYTES:
-                raise InputError(f"A row may hold up to {MOST_ROW_BYTES // 10**6} MB. Shorten its values.")
-        try:
-            values = json.loads(body, parse_int=float)
-        except (ValueError, RecursionError):
-            values = None
-        return JSONResponse(await run_in_threadpool(lambda: one_row.answer(one_row.opened(path), values)))
+        path = self.workspace.model(request.path_params["model"])
+        too_long = f"A row may hold up to {MOST_ROW_BYTES // 10**6} MB. Shorten its values."
+        values = await posted(request, MOST_ROW_BYTES, too_long, parse_int=float)
+        return JSONResponse(await run_in_threadpool(lambda: row_form.answer(row_form.opened(path), values)))
 
     def predict(self, request: Request) -> Response:
-        model, query = self.desk.model(request.path_params["model"]), request.query_params
+        model, query = self.workspace.model(request.path_params["model"]), request.query_params
         keywords = {"model": str(model)} | settings.predicting(query)
-        order = Order("predict", self.desk.file(query.get("table", "")), keywords)
-        return JSONResponse({"job": self.desk.start(order)})
+        order = Order("predict", self.workspace.file(query.get("table", "")), keywords)
+        return JSONResponse({"job": self.workspace.start(order)})
 
     def status(self, request: Request) -> Response:
-        job = self.desk.job(request.path_params["job"])
+        job = self.workspace.job(request.path_params["job"])
         if request.method == "DELETE":
             job.stop()
         return JSONResponse(job.status)
 
     def result(self, request: Request) -> Response:
-        job = self.desk.job(request.path_params["job"])
+        job = self.workspace.job(request.path_params["job"])
         path = job.result(request.path_params["part"])
         stem = job.order.table.stem
         name = stem + path.suffix if path.name in (REPORT, MODEL) else f"{stem}-{path.name}"

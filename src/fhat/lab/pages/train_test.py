@@ -1,19 +1,18 @@
 """Overfitting, how a test score wobbles with the size of the test set, and how a validation set picks k."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
 from fhat import worlds
 from fhat.lab.controls import Redraw, Slider, State, dial
 from fhat.lab.explainer import Explainer, View
-from fhat.lab.pages.shared import CENTRES, DIAL, ERROR_RATE, ERRORS, K_AXIS, PLACES, errors, truth
-from fhat.models.arrays import fit_path
+from fhat.lab.pages import shared
+from fhat.lab.pages.shared import CENTRES, DIAL, ERROR_RATE, ERRORS, K_AXIS, PLACES, Sample, truth
 from fhat.plain import percent
 from fhat.present.figures.theme import DASHED, Chart
 from fhat.present.figures.worlds.plots import TONES, Axis, Drawing, Layer, plot, rows
 from fhat.validation.intervals import wilson
-from fhat.worlds.classification import Population
 from fhat.worlds.holdout import mistakes
 
 _KS = [1, 3, 5, 7, 9, 13, 19, 27, 39, 55, 77, 109, 151]
@@ -29,23 +28,15 @@ _CONTROLS = (
 _WORLD = worlds.mixture(seed=CENTRES)
 
 
-@cache
-def _population() -> Population:
-    return _WORLD.population(PLACES)
-
-
 @lru_cache(maxsize=32)
-def _rules(seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each k: the classes picked across the population, the training error, and the true error."""
-    X, y = _WORLD.sample(_ROWS, seed)
-    path = fit_path("knn", X, y, _KS, classes=2, scale=False)
-    choice = path.predict(_population().places).choice
-    return choice, (path.predict(X).choice != y[:, None]).mean(axis=0), _population().error(choice)
+def _scores(seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    sample = Sample(_WORLD, *_WORLD.sample(_ROWS, seed))
+    return sample.scores(sample.fit("knn", _KS, scale=False))
 
 
 @lru_cache(maxsize=64)
 def _mistakes(seed: int, size: int, draw: tuple[int, int]) -> np.ndarray:
-    return mistakes(_population(), _rules(seed)[0], size, _REPEATS, draw)
+    return mistakes(shared.population_of(_WORLD), _scores(seed)[2], size, _REPEATS, draw)
 
 
 def _intervals(wrong: np.ndarray, size: int, true: float) -> tuple[Drawing, dict[str, str]]:
@@ -96,22 +87,18 @@ print(f"winners scored {{scores.min(axis=1).mean():.1%}}, and are truly {{true[p
 
 
 def _view(state: State) -> View:
-    _, train, true = _rules(state.seed)
+    train, true, _ = _scores(state.seed)
     here = _KS.index(state.k)
     wrong = _mistakes(state.seed, state.test, (state.draw, 1))[:, here]
     intervals, text = _intervals(wrong, state.test, true[here])
     scores = _mistakes(state.seed, state.validation, (state.draw, 2)) / state.validation
     picks = len(_KS) - 1 - scores[:, ::-1].argmin(axis=1)  # the simpler rule wins a tie
     shares, ks = np.bincount(picks, minlength=len(_KS)) / _REPEATS, np.array(_KS)
-    curves, best = errors(ks, train, true, state.k), ks[true.argmin()]
+    curves, best = shared.errors(ks, train, true, state.k), ks[true.argmin()]
     across, top = curves["across"], max(0.3, 1.15 * true.max())
+    overfit = {"up": [0, top], "over": rows(best, top, x2=across[1], y2=0), "upturn": rows(ks[0], true[0])}
     figures = {
-        "overfit": curves
-        | {
-            "up": [0, top],
-            "over": rows(best, top, x2=across[1], y2=0),
-            "upturn": rows(ks[0], true[0]),
-        },
+        "overfit": curves | overfit,
         "tests": intervals,
         "curves": {
             "across": across,

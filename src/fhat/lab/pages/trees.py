@@ -1,41 +1,31 @@
 """One tree that is cut and pruned by hand, a forest, and boosting, on two classes in the plane."""
 
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import altair as alt
 import numpy as np
-from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
 
 from fhat import worlds
 from fhat.errors import counted
 from fhat.lab.controls import Choice, Control, Marks, Redraw, Slider, State, dial
 from fhat.lab.explainer import Explainer, View
-from fhat.lab.pages.shared import CENTRES, ERROR_RATE, ERRORS, PLACES
-from fhat.models.arrays import ArrayPath, fit_path
+from fhat.lab.pages.shared import BAYES, CENTRES, ERROR_RATE, ERRORS, PLACES, Sample, population_of
+from fhat.models.arrays import ArrayPath
 from fhat.present.figures.theme import Chart
 from fhat.present.figures.worlds import class_map, tree_map
 from fhat.present.figures.worlds.plots import Axis, Drawing, Layer, plot, rows
 from fhat.worlds.boxes import Boxes, cuts_of, gini, routes_of
-from fhat.worlds.classification import Population
 
 _SEPARATION, _OVERLAP, _DEPTH = 0.6, 0.55, 2
 _WORLD = worlds.mixture(_SEPARATION, _OVERLAP, seed=CENTRES)
+_LEAVES = (1, 2, 4, 5, 6, 7, 8, 10, 13, 20, 25, 30, 40, 50, 70, 150)
+_TREES = (1, 3, 5, 9, 15, 25, 51, 101)
 _ROUNDS = (1, 2, 3, 4, 6, 10, 15, 25, 40, 60, 100, 200, 400, 1000, 2000)
 _DIALS = {
-    "tree": dial(
-        "leaves",
-        "Leaves, at most",
-        (1, 2, 4, 5, 6, 7, 8, 10, 13, 20, 25, 30, 40, 50, 70, 150),
-        7,
-        ("model", "tree"),
-    ),
-    "forest": Slider(
-        "trees", "Trees averaged", (1, 3, 5, 9, 15, 25, 51, 101), 25, ("model", "forest"), hint="steadier →"
-    ),
+    "tree": dial("leaves", "Leaves, at most", _LEAVES, 7, ("model", "tree")),
+    "forest": Slider("trees", "Trees averaged", _TREES, 25, ("model", "forest"), hint="steadier →"),
     "boosting": dial("rounds", "Trees added up", _ROUNDS, 25, ("model", "boosting")),
 }
 _AXES = {
@@ -51,7 +41,6 @@ _TOOLS = {
     "horizontal": "Cuts horizontally",
     "prune": "Prunes",
 }
-_CUTS = Marks("cuts", tags=len(_EDITS))
 _CONTROLS: tuple[Control, ...] = (
     *_DIALS.values(),
     Slider("rate", "Learning rate", (0.02, 0.05, 0.1, 0.2, 0.5, 1), 0.5, ("model", "boosting")),
@@ -59,43 +48,28 @@ _CONTROLS: tuple[Control, ...] = (
     Choice("model", "Model", {"tree": "One tree", "forest": "Forest", "boosting": "Boosting"}),
     Choice("tool", "A click on the map", _TOOLS, ("model", "tree")),
     Redraw(clears=("cuts",)),
-    _CUTS,
+    Marks("cuts", tags=len(_EDITS)),
 )
 
 
-@cache
-def _population() -> Population:
-    return _WORLD.population(PLACES)
-
-
-@dataclass(frozen=True, eq=False)
-class _Sample:
-    X: np.ndarray
-    y: np.ndarray
-
-    def fits(self, model: str, values: Any, rate: float) -> list[ArrayPath]:
-        """Paths that between them have each of the values. A forest's size is not its dial, so it needs many."""
-        if model == "forest":
-            return [fit_path(model, self.X, self.y, [1], classes=2, trees=trees) for trees in values]
-        options: dict[str, Any] = {"leaf_size": 1} if model == "tree" else {"depth": _DEPTH, "rate": rate}
-        return [fit_path(model, self.X, self.y, values, classes=2, **options)]
+def _fits(sample: Sample, model: str, values: Any, rate: float) -> list[ArrayPath]:
+    """Paths that between them have each of the values. A forest's size is not its dial, so it needs many."""
+    if model == "forest":
+        return [sample.fit(model, [1], trees=trees) for trees in values]
+    options: dict[str, Any] = {"leaf_size": 1} if model == "tree" else {"depth": _DEPTH, "rate": rate}
+    return [sample.fit(model, values, **options)]
 
 
 @lru_cache(maxsize=32)
-def _sample(n: int, seed: Any) -> _Sample:
-    return _Sample(*_WORLD.sample(n, seed))
+def _sample(n: int, seed: Any) -> Sample:
+    return Sample(_WORLD, *_WORLD.sample(n, seed))
 
 
 @lru_cache(maxsize=32)
-def _backdrop(sample: _Sample) -> tuple[Drawing, Drawing]:
+def _backdrop(sample: Sample) -> tuple[Drawing, Drawing]:
     """The map's square, and what every map of this sample shows."""
     square = class_map.frame(_WORLD, sample.X)
-    fixed = {"bayes": class_map.bayes_boundary(_WORLD, square), "rulers": tree_map.rulers(square)}
-    return square, square | fixed | class_map.points(sample.X, sample.y)
-
-
-def _choices(paths: list[Any], places: np.ndarray) -> np.ndarray:
-    return np.hstack([path.predict(places).choice for path in paths])
+    return square, sample.backdrop() | {"rulers": tree_map.rulers(square)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,22 +86,20 @@ class _Curves:
 
 @lru_cache(maxsize=32)
 def _curves(model: str, n: int, seed: int, rate: float) -> _Curves:
-    sample, population, stops = _sample(n, seed), _population(), _DIALS[model].stops
-    paths: list[Any] = sample.fits(model, stops, rate)
-    choice = _choices(paths, population.places)
-    other = _choices(_sample(n, (seed, 0, 1)).fits(model, stops, rate), population.places)
+    sample, second, stops = _sample(n, seed), _sample(n, (seed, 0, 1)), _DIALS[model].stops
+    paths: list[Any] = _fits(sample, model, stops, rate)
+    train, test, choice = sample.scores(*paths)
+    _, _, other = second.scores(*_fits(second, model, stops, rate))
     sizes = np.array(stops)
     if model == "tree":  # pruning may skip a size
         needs = paths[0].path.pruned.needs
         sizes = np.array([max(needs[needs <= stop].max(), 1) for stop in stops])
-    train = (_choices(paths, sample.X) != sample.y[:, None]).mean(axis=0)
-    differ = population.joint.sum(axis=1) @ (choice != other)
-    return _Curves(paths, sizes, train, population.error(choice), differ)
+    return _Curves(paths, sizes, train, test, population_of(_WORLD).joint.sum(axis=1) @ (choice != other))
 
 
 @lru_cache(maxsize=64)
-def _boxes(sample: _Sample, leaves: int, edits: tuple[tuple[Any, ...], ...]) -> Boxes:
-    boxes = Boxes.of(sample.fits("tree", [leaves], 0)[0], sample.X, sample.y)
+def _boxes(sample: Sample, leaves: int, edits: tuple[tuple[Any, ...], ...]) -> Boxes:
+    boxes = Boxes.of(sample.fit("tree", [leaves], leaf_size=1), sample.X, sample.y)
     for tag, *place in edits:
         boxes = boxes.prune(place) if _EDITS[tag] == "prune" else boxes.cut(place, tag)
     return boxes
@@ -192,18 +164,6 @@ print(f"training {{train:.1%}}, test {{test:.1%}}, Bayes {{population.ideal_erro
 {ending}"""
 
 
-_NO_MAP = ("blue_region", "orange_region", "blue_boxes", "orange_boxes")
-_NO_INSIDE = (
-    "blue_boxes",
-    "orange_boxes",
-    "branches",
-    "blues",
-    "oranges",
-    "blue_left",
-    "orange_left",
-    "halo",
-    "words",
-)
 _INSIDE = {
     "tree": ("Its questions", "Go left for yes, and right for no. Each mark is a leaf."),
     "forest": ("Its newest trees", "Each grew on its own redraw of the rows. The map is the vote of all."),
@@ -212,7 +172,7 @@ _INSIDE = {
 
 
 def _view(state: State) -> View:
-    sample, population, slider = _sample(state.n, state.seed), _population(), _DIALS[state.model]
+    sample, population, slider = _sample(state.n, state.seed), population_of(_WORLD), _DIALS[state.model]
     curves = _curves(state.model, state.n, state.seed, state.rate)
     here = slider.stops.index(getattr(state, slider.name))
     rule, (square, backdrop) = _rule(state, curves, here), _backdrop(sample)
@@ -220,12 +180,9 @@ def _view(state: State) -> View:
     by_hand = state.model == "tree" and bool(state.cuts)
     if state.model == "tree":
         leaves = _classes(rule)
-        regions, inside = (
-            tree_map.leaf_boxes(rule.cuts, leaves, square),
-            tree_map.diagram(rule.cuts, leaves),
-        )
+        regions, inside = tree_map.leaf_boxes(rule.cuts, leaves, square), tree_map.diagram(rule.cuts, leaves)
         size = len(leaves)
-        title = f"{'Your' if by_hand else 'One'} tree, with {size} {'leaf' if size == 1 else 'leaves'}"
+        title = f"{'Your' if by_hand else 'One'} tree, with {counted(size, 'leaf', 'leaves')}"
     elif state.model == "forest":
         regions, inside = class_map.rule(rule, square, sample.X), _newest(rule.path, square)
         title = f"A forest of {counted(size, 'tree')}"
@@ -234,8 +191,7 @@ def _view(state: State) -> View:
         inside = square | tree_map.left_over(sample.X, sample.y, rule.predict(sample.X).values[:, 0])
         title = f"Boosting, after {counted(size, 'tree')}"
     if by_hand:
-        train = np.mean(rule.predict(sample.X).choice[:, 0] != sample.y)
-        (test,) = population.error(rule.predict(population.places).choice)
+        (train,), (test,), _ = sample.scores(rule)
     sizes, once = np.unique(curves.sizes, return_index=True)
     curve = {
         "across": [0.85, 1.2 * max(float(sizes[-1]), size)],
@@ -262,32 +218,19 @@ def _view(state: State) -> View:
         "best": f"{curves.test.min():.1%}",
         "best-size": f"{curves.sizes[curves.test.argmin()]:,}",
     }
-    figures = {
-        "map": dict.fromkeys(_NO_MAP, ()) | backdrop | regions,
-        "inside": dict.fromkeys(_NO_INSIDE, ()) | inside,
-        "curve": curve,
-    }
-    return View(figures, text, _python(state))
+    return View({"map": backdrop | regions, "inside": inside, "curve": curve}, text, _python(state))
 
 
 def _charts() -> dict[str, Chart]:
-    layers = {
-        "bayes": Layer("level", "pink", {"strokeWidth": 2}, "Bayes error"),
-        "differ": Layer("line", "green", {"strokeWidth": 1.8}, "two samples disagree"),
-    }
-    layers |= ERRORS | {"yours": Layer("here", "red", label="your tree")}
+    differ = Layer("line", "green", {"strokeWidth": 1.8}, "two samples disagree")
+    layers = {"bayes": BAYES, "differ": differ, **ERRORS, "yours": Layer("here", "red", label="your tree")}
     curve: Any = plot(Axis({"expr": "dial_name"}, log=True), ERROR_RATE, layers)
     curve.params = [*curve.params, alt.VariableParameter(name="dial_name", value="")]
     return {"map": tree_map.chart(), "inside": tree_map.inside_chart(), "curve": curve}
 
 
-PAGE = Explainer("trees", _CONTROLS, _charts, _view)
-
-
-def _pointed(request: Request) -> Response:
-    """The leaf at the place (x, y), and what the tool would do to it."""
-    state = PAGE.state(request.query_params)
-    place = [_CUTS.place(request.query_params.get(axis, "")) for axis in "xy"]
+def _pointed(state: State, place: list[float]) -> tuple[Drawing, str]:
+    """The leaf at the place, and what the tool would do to it."""
     sample = _sample(state.n, state.seed)
     boxes, (square, _) = _boxes(sample, state.leaves, state.cuts), _backdrop(sample)
     route, knife = boxes.leaf_at(place), []
@@ -304,11 +247,8 @@ def _pointed(request: Request) -> Response:
         knife = rows(*ends[:, 0], x2=ends[0, 1], y2=ends[1, 1])
     else:
         vote = f"This leaf: {counts[0]} blue, {counts[1]} orange. So {('blue', 'orange')[_classes(boxes)[route]]}."
-    pointed = {
-        "type": "Polygon",
-        "coordinates": [tree_map.ring(tree_map.box_of(boxes.cuts, route, square))],
-    }
-    return JSONResponse({"layers": {"pointed": [pointed], "knife": knife}, "vote": vote})
+    outline = [tree_map.ring(tree_map.box_of(boxes.cuts, route, square))]
+    return {"pointed": [{"type": "Polygon", "coordinates": outline}], "knife": knife}, vote
 
 
-POINTED = Route("/api/trees/pointed", _pointed)
+PAGE = Explainer("trees", _CONTROLS, _charts, _view, _pointed)

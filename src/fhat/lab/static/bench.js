@@ -90,7 +90,9 @@ const refresh = oneAtATime(async () => {
   const [asked, guide] = [query(), step];
   try {
     const reply = await ask(`/api${location.pathname}?${asked}`);
-    figures = reply.figures;
+    // A layer that the last reply drew, and this one does not, is emptied.
+    const emptied = (name) => Object.fromEntries(Object.keys(figures[name] ?? {}).map((layer) => [layer, []]));
+    figures = Object.fromEntries(Object.entries(reply.figures).map(([name, parts]) => [name, { ...emptied(name), ...parts }]));
     if (JSON.stringify(limits) !== JSON.stringify((limits = reply.limits))) showControls();
     const names = Object.keys(figures);
     const blank = Object.fromEntries((guide?.dataset.without.match(/\S+/g) ?? []).map((layer) => [layer, []]));

@@ -1,9 +1,9 @@
 // Pointing at the maps shows a place's neighbours. A click or a tap changes points only if a tool is chosen.
 
-import { figures, query, set, state } from "./bench.js";
+import { figures, set, state } from "./bench.js";
 import { draw } from "./charts.js";
-import { $, ask, complain, oneAtATime } from "./common.js";
-import { MOST_MARKS, STEPS, listen, placeOf, sideOf, stepped, tell } from "./map.js";
+import { $, oneAtATime } from "./common.js";
+import { STEPS, listen, marksOf, placeOf, pointAt, sideOf, stepped, store, tell } from "./map.js";
 
 const maps = [$("knn"), $("rule")];
 let place = null; // [x, y] in the world's units
@@ -18,13 +18,6 @@ function rowNear(reach) {
   const gap = (point) => Math.hypot(point.x - place[0], point.y - place[1]);
   const nearest = [...figures.knn.blues, ...figures.knn.oranges].reduce((a, b) => (gap(b) < gap(a) ? b : a));
   return gap(nearest) < reach * sideOf(figures.knn) ? nearest.row : null;
-}
-
-const marksOf = (name) => state[name].match(name === "removed" ? /[^_]+/g : /[^_]+_[^_]+_[^_]+/g) ?? [];
-
-function store(name, marks) {
-  if (marks.length <= MOST_MARKS) set({ [name]: marks.join("_") });
-  else complain(new Error(`At most ${MOST_MARKS} points can be ${name}. Undo your changes to go on.`));
 }
 
 /** What a click, a tap or Enter does at `place`. */
@@ -44,7 +37,7 @@ function moveHeld() {
 
 const look = oneAtATime(async () => {
   const wanted = () => place && held === null;
-  const reply = wanted() && (await ask(`/api/knn/neighbours?${query()}&x=${place[0]}&y=${place[1]}`));
+  const reply = wanted() && (await pointAt(place));
   const probe = place ? [{ x: place[0], y: place[1] }] : [];
   const shown = wanted() && reply;
   const layers = shown ? reply.layers : { spokes: [], reach: [] };

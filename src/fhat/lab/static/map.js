@@ -1,15 +1,26 @@
 // What the pages with a square map share: the place that is pointed at, and the words that are shown beside it.
 // A square is a drawing, with its limits under `across` and `up`. A place is [x, y] in the world's units.
 
-import { write } from "./bench.js";
-import { $ } from "./common.js";
+import { query, set, state, write } from "./bench.js";
+import { $, ask, complain } from "./common.js";
 
-export const MOST_MARKS = 100;
+const MOST_MARKS = 100;
 export const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 const tidy = (value) => Number(value.toFixed(2));
 const between = (share, [low, high]) => tidy(low + Math.min(Math.max(share, 0.02), 0.98) * (high - low));
 export const sideOf = (square) => square.across[1] - square.across[0];
+
+/** The server's layers for this place, and its vote. */
+export const pointAt = ([x, y]) => ask(`/api${location.pathname}/pointed?${query()}&x=${x}&y=${y}`);
+
+/** A control's marks, each of them "tag_x_y", or a bare tag for a removed point. */
+export const marksOf = (name) => state[name].match(name === "removed" ? /[^_]+/g : /[^_]+_[^_]+_[^_]+/g) ?? [];
+
+export function store(name, marks) {
+  if (marks.length <= MOST_MARKS) set({ [name]: marks.join("_") });
+  else complain(new Error(`The page keeps at most ${MOST_MARKS} changes of one kind. Undo yours to go on.`));
+}
 
 export function placeOf(event, { across, up }) {
   const box = event.currentTarget.getBoundingClientRect();

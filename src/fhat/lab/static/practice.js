@@ -56,10 +56,10 @@ function curve([header, ...rows]) {
   const picture = drawn("svg", { viewBox: "0 0 300 210", role: "img", "aria-label": "The table, drawn as two curves" });
   picture.append(drawn("path", { d: "M4 24V172H296", fill: "none", stroke: "var(--grey)" }));
   ["var(--blue)", "var(--red)"].forEach((colour, line) => {
-    const points = rows.map((row, place) => `${x(place)},${170 - (140 * row[line + 1]) / top}`).join(" ");
+    const heights = rows.map((row) => 170 - (140 * row[line + 1]) / top);
+    const points = heights.map((y, place) => `${x(place)},${y}`).join(" ");
     picture.append(drawn("polyline", { points, stroke: colour, "stroke-dasharray": line ? "none" : "6 4" }));
     // The held-out curve is named above its higher end, and the training curve under its last stretch.
-    const heights = rows.map((row) => 170 - (140 * row[line + 1]) / top);
     const right = !line || heights.at(-1) < heights[0];
     const name = line ? { x: right ? 290 : 12, y: 22 } : { x: x(rows.length - 2), y: Math.min(heights.at(-2) + 16, 167) };
     picture.append(drawn("text", { ...name, fill: colour, "text-anchor": right ? "end" : "start" }, header[line + 1]));

@@ -1,9 +1,9 @@
 // Pointing at the map shows a leaf, and what the tool would do to it. Only a click, a tap or Enter changes the tree.
 
-import { figures, query, set, state } from "./bench.js";
+import { figures, set, state } from "./bench.js";
 import { draw } from "./charts.js";
-import { $, ask, complain, oneAtATime } from "./common.js";
-import { MOST_MARKS, STEPS, listen, placeOf, stepped, tell } from "./map.js";
+import { $, oneAtATime } from "./common.js";
+import { STEPS, listen, marksOf, placeOf, pointAt, stepped, store, tell } from "./map.js";
 
 const EDITS = ["vertical", "horizontal", "prune"];
 let place = null;
@@ -11,7 +11,7 @@ let touched = false;
 
 const look = oneAtATime(async () => {
   const wanted = () => place && state.model === "tree";
-  const reply = wanted() && (await ask(`/api/trees/pointed?${query()}&x=${place[0]}&y=${place[1]}`));
+  const reply = wanted() && (await pointAt(place));
   await draw("map", wanted() && reply ? reply.layers : { pointed: [], knife: [] });
   tell(wanted() && reply ? reply.vote : "", [$("map")], place, figures.map);
 });
@@ -24,10 +24,9 @@ function goTo(next) {
 
 /** True if the tool changed the tree. */
 function useTool(at) {
-  const [edit, cuts] = [EDITS.indexOf(state.tool), state.cuts.match(/[^_]+_[^_]+_[^_]+/g) ?? []];
+  const edit = EDITS.indexOf(state.tool);
   if (edit < 0 || state.model !== "tree") return false;
-  if (cuts.length < MOST_MARKS) set({ cuts: [...cuts, [edit, ...at].join("_")].join("_") });
-  else complain(new Error(`A tree takes at most ${MOST_MARKS} changes. Undo yours to go on.`));
+  store("cuts", [...marksOf("cuts"), [edit, ...at].join("_")]);
   return true;
 }
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from fhat.design.target import may_be_codes
 from fhat.errors import Keyword, Note, counted
-from fhat.lab import remedies
+from fhat.lab import fields
 from fhat.plain import figure
 from fhat.tables.columns.categories import Identifiers
 from fhat.tables.columns.levels import as_text, spelled_day
@@ -28,7 +28,7 @@ def describe(path: Path, options: ReadOptions) -> dict[str, Any]:
         | (_doubt(doubts[name]) if name in doubts else {})
         for name, column in table.columns.items()
     ]
-    notes = [remedies.for_page(note) for note in table.notes]
+    notes = [fields.for_page(note) for note in table.notes]
     return {"name": path.name, "rows": table.rows, "columns": columns, "notes": notes}
 
 
@@ -67,8 +67,8 @@ def _doubt(note: Note) -> dict[str, Any]:
     """Each value that the refusal suggests for one of the page's fields becomes a button."""
     keywords = [part for part in note.parts if isinstance(part, Keyword) and part.value is not None]
     ways = [
-        {"field": each.name, "value": each.value, "label": remedies.button(each)}
+        {"field": each.name, "value": each.value, "label": fields.button(each)}
         for each in keywords
-        if each.name in remedies.LABELS
+        if each.name in fields.LABELS
     ]
-    return {"doubt": remedies.for_page(note, point=not ways), "ways": ways}
+    return {"doubt": fields.for_page(note, point=not ways), "ways": ways}

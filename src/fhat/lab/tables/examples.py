@@ -1,10 +1,10 @@
-"""The simulated tables that the table page offers to try. Each one's name is its token on the desk."""
+"""The simulated tables that the table page offers to try. Each one's name is its token in the workspace."""
 
 import numpy as np
 import polars as pl
 
 from fhat import worlds
-from fhat.lab.tables.desk import Desk
+from fhat.lab.tables.workspace import Workspace
 
 _ROWS = 400
 # Each world, and the Python that makes it: an example's file is on nobody's disk but the lab's.
@@ -15,13 +15,13 @@ WORLDS: dict[str, tuple[worlds.Regression | worlds.Mixture, str]] = {
 }
 
 
-def lay_out(desk: Desk) -> None:
+def lay_out(workspace: Workspace) -> None:
     for name, (world, _) in WORLDS.items():
         X, y = world.sample(_ROWS)
         columns = {f"x{position + 1}": column.round(4) for position, column in enumerate(X.T)}
         columns["y"] = np.array(["blue", "orange"])[y] if world.classes else y.round(4)
-        pl.DataFrame(columns).write_csv(place := desk.place_for(f"{name}.csv"))
-        desk.keep(place, name)
+        pl.DataFrame(columns).write_csv(place := workspace.place_for(f"{name}.csv"))
+        workspace.keep(place, name)
 
 
 def python(example: str) -> str:

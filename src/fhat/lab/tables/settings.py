@@ -1,13 +1,13 @@
 """The page's fields as keywords. Only these can be set, and none of them is a path."""
 
-import csv
 import math
 from typing import Any
 
 from starlette.datastructures import QueryParams
 
 from fhat.errors import InputError, cannot_be
-from fhat.lab.remedies import CHOICES
+from fhat.lab.fields import CHOICES
+from fhat.plain import listed
 
 COST = "cost:"
 """Before a class, this names the field for the cost of missing it."""
@@ -21,26 +21,19 @@ def _columns(query: QueryParams, name: str) -> dict[str, Any]:
     return {name: query.getlist(name)} if name in query else {}
 
 
-def _listed(text: str) -> list[str]:
-    lines = csv.reader(text.splitlines(), skipinitialspace=True)  # quotes keep a comma
-    return [word.strip() for line in lines for word in line]
-
-
 def reading(query: QueryParams) -> dict[str, Any]:
     options = _given(query, "sheet", "header", "separator", "encoding", "decimal")
     if "header" in options:
         if not options["header"].isdecimal() or len(options["header"]) > 9:
             raise InputError("The line of the column names is a whole number, or 0 if there is none.")
         options["header"] = int(options["header"])
-    options |= {name: _listed(text) for name, text in _given(query, "missing_words", "not_missing").items()}
+    options |= {name: listed(text) for name, text in _given(query, "missing_words", "not_missing").items()}
     options |= {name: text == "True" for name, text in _given(query, "day_first").items()}
     return options | _columns(query, "as_text")
 
 
 def comparing(query: QueryParams) -> dict[str, Any]:
-    settings: dict[str, Any] = {"target": query.get("target", "")} | _given(
-        query, "task", "group", "time", "effort", "use"
-    )
+    settings = {"target": ""} | _given(query, "target", "task", "group", "time", "effort", "use")
     settings |= dict.fromkeys(_given(query, "independent"), True)
     if costs := {name.removeprefix(COST): _cost(query[name]) for name in query if name.startswith(COST)}:
         settings["costs"] = costs
@@ -65,7 +58,7 @@ def predicting(query: QueryParams) -> dict[str, Any]:
     return {
         "interval": float(chosen["interval"]) if "interval" in chosen else None,
         "why": bool(query.get("why")),
-        "keep": _listed(query.get("keep", "")),
+        "keep": listed(query.get("keep", "")),
         "suffix": chosen.get("format", "csv"),
         "reading": reading(query),
     }

@@ -12,7 +12,7 @@ import polars as pl
 import fhat
 from fhat.api.predicting import Predictions
 from fhat.errors import counted
-from fhat.lab.remedies import PAGE, for_page
+from fhat.lab.fields import PAGE, for_page
 from fhat.plain import figure
 from fhat.tables.options import ReadOptions
 from fhat.tables.writing.sheets import write_predictions

@@ -7,7 +7,7 @@ import numpy as np
 
 from fhat.numerics.softmax import softmax
 from fhat.practice.calculations.fitted import predicted
-from fhat.practice.drawing import Working, write
+from fhat.practice.skills import Working, write
 
 
 def _probability(score: float, rival: float) -> float:

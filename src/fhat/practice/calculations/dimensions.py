@@ -2,7 +2,7 @@
 
 from random import Random
 
-from fhat.practice.drawing import Working
+from fhat.practice.skills import Working
 from fhat.worlds import dimension
 
 

@@ -5,7 +5,7 @@ from random import Random
 import numpy as np
 
 from fhat.practice.calculations.fitted import mean
-from fhat.practice.drawing import Working, write
+from fhat.practice.skills import Working, write
 from fhat.worlds.classification import Population
 
 

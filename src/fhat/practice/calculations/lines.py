@@ -3,7 +3,7 @@
 from random import Random
 
 from fhat.practice.calculations.fitted import mean, predicted
-from fhat.practice.drawing import Working
+from fhat.practice.skills import Working
 
 
 def _plane(intercept: float, first: float, second: float, at: list[list[int]]) -> list[float]:

@@ -12,7 +12,7 @@ from fhat.design.sample import Held
 from fhat.models.arrays import fit_path
 from fhat.numerics.neighbours import nearest
 from fhat.practice.calculations.fitted import predicted
-from fhat.practice.drawing import Working, write
+from fhat.practice.skills import Working, write
 
 
 def _squares(point: Sequence[int], query: Sequence[int]) -> list[int]:

@@ -3,7 +3,7 @@
 from random import Random
 
 from fhat.practice.calculations.fitted import mean
-from fhat.practice.drawing import Working
+from fhat.practice.skills import Working
 
 
 def drawn_mean(random: Random) -> Working:

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from fhat.practice.drawing import Working, write
+from fhat.practice.skills import Working, write
 
 
 def additive(random: Random) -> Working:

@@ -4,7 +4,7 @@ from itertools import accumulate
 from random import Random
 
 from fhat.practice.calculations.fitted import mean
-from fhat.practice.drawing import Working, write
+from fhat.practice.skills import Working, write
 
 
 def _gini(passes: int, rows: int) -> float:

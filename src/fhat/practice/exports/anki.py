@@ -24,9 +24,8 @@ def anki(cards: Iterable[Card]) -> bytes:
     for place, card in enumerate(cards):
         fields = [str(lines(card.front)), str(lines(card.back))]
         tag = "fhat::" + "-".join(card.topic.split())
-        deck.add_note(
-            genanki.Note(note_type, fields, tags=[tag], guid=genanki.guid_for("fhat", card.key), due=place)
-        )
+        guid = genanki.guid_for("fhat", card.key)
+        deck.add_note(genanki.Note(note_type, fields, tags=[tag], guid=guid, due=place))
     package = BytesIO()
     genanki.Package(deck).write_to_file(package)
     return package.getvalue()

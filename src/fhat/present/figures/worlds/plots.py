@@ -122,9 +122,8 @@ def assemble(
     given = drawing or {}
     chart = theme.finish(charts)
     chart.datasets = {name: given.get(name, []) for name in chart.datasets}
-    chart.params = [
-        {"name": name, "value": [*map(float, given.get(name, (1, 2)))]} for name in ("across", "up")
-    ]
+    limits = {name: [*map(float, given.get(name, (1, 2)))] for name in ("across", "up")}
+    chart.params = [alt.VariableParameter(name=name, value=ends) for name, ends in limits.items()]
     if drawing is None:
         chart.autosize = {"type": "none", "contains": "padding"}
         chart.padding = padding

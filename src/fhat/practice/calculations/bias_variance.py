@@ -4,7 +4,7 @@ from random import Random
 
 from fhat.practice.calculations.fitted import mean
 from fhat.practice.calculations.scores import squared_error
-from fhat.practice.drawing import Working
+from fhat.practice.skills import Working
 
 
 def _parts(random: Random) -> dict[str, float]:

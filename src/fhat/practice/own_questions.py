@@ -5,10 +5,9 @@ from pathlib import Path
 from random import Random
 
 from fhat.errors import InputError, Keyword
-from fhat.practice import shelf
-from fhat.practice.course import CARD, Course, built_in
-from fhat.practice.entries import Entry, entries_of
+from fhat.practice.course import CARD, Course, built_in, teaching_text
 from fhat.practice.question import LETTERS, Amount, Card, Choice, Option, Question, Skill
+from fhat.practice.question_file import Entry, entries_of
 
 
 def _amount(entry: Entry) -> Amount:
@@ -58,7 +57,7 @@ def _skill(entry: Entry, topic: str) -> Skill:
         raise entry.refusal(f'has "Level: {level}". Give 1, 2 or 3.')
     steps = tuple(filter(None, "\n".join(entry.fields.get("solution", [])).split("\n")))
     key = _amount(entry) if "answer" in entry.fields else _options(entry)
-    usual, opening = shelf.text("topics").get(topic, {}), prompt.partition("\n")[0]
+    usual, opening = teaching_text("topics").get(topic, {}), prompt.partition("\n")[0]
     return Skill(
         key=entry.key,
         title=entry.one("name", opening if len(opening) <= 60 else f"{opening[:59]}…"),

@@ -15,7 +15,7 @@ MOST_KEPT = 8
 """Uploads, and jobs. The one that was used longest ago goes when one more comes."""
 
 
-class Desk:
+class Workspace:
     def __init__(self) -> None:
         self._root = tempfile.TemporaryDirectory(prefix="fhat-lab-", ignore_cleanup_errors=True)
         self._lock = threading.RLock()

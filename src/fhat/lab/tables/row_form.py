@@ -13,7 +13,7 @@ from fhat.api.model import Model, load
 from fhat.design.rows import Rows
 from fhat.errors import InputError
 from fhat.explain.reasons import Reasons
-from fhat.lab.remedies import for_page
+from fhat.lab.fields import for_page
 from fhat.lab.tables.columns import spelled
 from fhat.present.model.decision import rule
 from fhat.present.model.summary import heading

@@ -1,5 +1,6 @@
-"""What every page shares: the frame around it, formulas, the glossary, and the chart library."""
+"""What every page shares: the frame around it, formulas, the glossary, the chart library, and posted JSON."""
 
+import json
 import threading
 from functools import cache
 from typing import Any
@@ -10,7 +11,8 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from fhat import __version__
-from fhat.practice.glossary import terms
+from fhat.errors import InputError
+from fhat.practice.course import teaching_text
 from fhat.present.document.html import templates_of
 
 PAGES = {
@@ -31,11 +33,24 @@ def _mathml(latex: str, display: str = "inline") -> Markup:
 
 
 _templates = templates_of("fhat.lab")
-_templates.globals.update(math=_mathml, glossary=cache(terms), pages=PAGES, version=__version__)
+_templates.globals.update(math=_mathml, glossary=teaching_text("glossary"), pages=PAGES, version=__version__)
 
 
 def render(request: Request, template: str, **context: Any) -> HTMLResponse:
     return HTMLResponse(_templates.get_template(template).render(here=request.url.path, **context))
+
+
+async def posted(request: Request, most: int, too_long: str, **options: Any) -> Any:
+    """The request's JSON, or None if it has none. Reading stops once it passes `most` bytes."""
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > most:
+            raise InputError(too_long)
+    try:
+        return json.loads(body, **options)
+    except (ValueError, RecursionError):
+        return None
 
 
 _bundling = threading.Lock()

@@ -57,9 +57,8 @@ class Entry:
 
 
 def _text(path: Path) -> str:
-    from fhat.tables.text.decoding import (
-        as_utf8,  # brings NumPy, which the first question should not wait for
-    )
+    # This brings NumPy, which the first question should not wait for.
+    from fhat.tables.text.decoding import as_utf8
 
     try:
         with path.expanduser().open("rb") as file:

@@ -4,7 +4,7 @@ import pytest
 
 from fhat import InputError
 from fhat.practice.marking import mark
-from fhat.practice.own import course_with
+from fhat.practice.own_questions import course_with
 
 SAMPLE = Path(__file__).parent / "fixtures" / "questions.txt"
 

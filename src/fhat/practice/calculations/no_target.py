@@ -4,7 +4,7 @@ from random import Random
 
 import numpy as np
 
-from fhat.practice.drawing import Working
+from fhat.practice.skills import Working
 from fhat.unsupervised.components import principal_components
 from fhat.unsupervised.kmeans import means
 
