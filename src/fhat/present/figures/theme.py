@@ -139,7 +139,7 @@ def thinned(rows: int, most: int = MOST_POINTS) -> np.ndarray:
     return np.sort(np.random.default_rng(0).choice(rows, min(rows, most), replace=False))
 
 
-def layer(name: str, mark: str, rows: Records | None = None, **style: Any) -> alt.Chart:
+def layer(name: str, mark: str, rows: Records | None = None, /, **style: Any) -> Any:
     """Marks for the dataset `name`. Of the layers that share a dataset, one gives its `rows`.
 
     Styles, scales and axes are plain dictionaries, because Altair's own classes take milliseconds each to check.
@@ -149,7 +149,7 @@ def layer(name: str, mark: str, rows: Records | None = None, **style: Any) -> al
     return chart
 
 
-def dots(rows: Records, **style: Any) -> alt.Chart:
+def dots(rows: Records, **style: Any) -> Any:
     """A scatter plot's layer. Many rows get smaller dots."""
     return layer("points", "point", rows, filled=True, size=40 if len(rows) <= 400 else 16, **style)
 
