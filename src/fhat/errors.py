@@ -17,16 +17,19 @@ class Keyword:
     name: str
     value: Any = None
     bare: bool = False
-    """Python gives only its name, as in "seed cannot be -1"."""
+    """Whether Python spells it with no "=", as in "seed cannot be -1"."""
 
     def __str__(self) -> str:
-        return self.name if self.bare else f"{self.name}={'' if self.value is None else _literal(self.value)}"
+        return self.name if self.bare else f"{self.name}={'' if self.value is None else literal(self.value)}"
 
 
-def _literal(value: Any) -> str:
+def literal(value: Any) -> str:
+    """As it is written in Python, with text in double quotes."""
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_literal, value))}]"
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, str | dict) else str(value)
+        return f"[{', '.join(map(literal, value))}]"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{literal(key)}: {literal(own)}" for key, own in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else str(value)
 
 
 class Note(str):

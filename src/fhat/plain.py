@@ -34,6 +34,15 @@ def number(value: float, digits: int = 3) -> str:
     return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
 
 
+def large(value: float, digits: int = 3) -> str:
+    """As `number`, for a size whose later digits mean nothing, such as an MSE: "1.23 billion"."""
+    rounded = float(f"{value:.{digits}g}")
+    for size, name in (1e12, "trillion"), (1e9, "billion"), (1e6, "million"):
+        if size <= abs(rounded) < 1e15:
+            return f"{number(rounded / size, digits)} {name}"
+    return number(value, digits)
+
+
 def figure(value: float, digits: int = 5) -> str:
     """For working by hand: no trailing zeros, and no whole digits rounded away."""
     if value != value:
@@ -58,8 +67,11 @@ def percent(share: float) -> str:
     return f"{100 * share:.2g}%" if 0 < share < 0.01 else f"{100 * share:.1f}%"
 
 
-def setting(dial: str | None, value: float | None) -> str:
-    return f"{dial} = {value:,.{7 if value and value % 1 and value < 1e7 else 12}g}" if dial else ""
+def setting(dial: str | None, value: Any) -> str:
+    """To four digits, which tell any two rungs of a dial apart. A whole part is never rounded away."""
+    if not dial:
+        return ""
+    return f"{dial} = {value:,.0f}" if 1000 <= value < 1e12 else f"{dial} = {value:.4g}"
 
 
 def with_setting(title: str, dial: str | None, value: float | None) -> str:
@@ -69,7 +81,7 @@ def with_setting(title: str, dial: str | None, value: float | None) -> str:
 
 def labelled(row: Mapping[str, Any]) -> str:
     """A model with its dial: "knn, k = 7"."""
-    return row["model"] + (f", {row['dial']} = {row['value']:.4g}" if row["dial"] else "")
+    return row["model"] + (f", {setting(row['dial'], row['value'])}" if row["dial"] else "")
 
 
 def left_out(excluded: dict[str, str]) -> list[str]:

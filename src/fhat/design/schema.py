@@ -10,7 +10,8 @@ import numpy as np
 from fhat.design.rows import Layout, Rows
 from fhat.errors import InputError
 from fhat.numerics import threads
-from fhat.tables.columns.levels import GAP, recode
+from fhat.plain import figure
+from fhat.tables.columns.levels import GAP, recode, spelled_day
 from fhat.tables.table import Kind, Table
 
 MISSING = "(missing)"
@@ -27,6 +28,11 @@ class Feature:
     """Training had gaps in this text column. They are one more level, after the others."""
     gaps_of: str = ""
     """If this is no column of the table, the numeric column whose gaps it marks."""
+
+    @property
+    def column(self) -> str:
+        """The table's column that it comes from."""
+        return self.gaps_of or self.name
 
     @property
     def coded(self) -> bool:
@@ -95,7 +101,7 @@ class Schema:
     def _places(self) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {}
         for place, feature in enumerate(self.numbers + self.texts):
-            found.setdefault(feature.gaps_of or feature.name, []).append(place)
+            found.setdefault(feature.column, []).append(place)
         return found
 
     def names(self, form: str) -> list[str]:
@@ -111,7 +117,7 @@ class Schema:
         """(text columns, rows): GAP for a gap that is not a level, and NEW for a new level."""
         codes = np.empty((len(self.texts), table.rows), np.int32)
         for line, feature in zip(codes, self.texts, strict=True):
-            column = table.column(feature.gaps_of or feature.name)
+            column = table.column(feature.column)
             line[:] = column.gaps() if feature.gaps_of else recode(column, feature.levels)
             if feature.gap_level:
                 line[line == GAP] = len(feature.levels)
@@ -122,6 +128,18 @@ class Schema:
         numbers, low, high, gappy = gather(table, self.number_names)
         refuse_extremes(table, self.number_names, np.fmax(-low, high))
         return Rows(numbers, self.codes(table), np.zeros(table.rows), bool(gappy.any()))
+
+
+def value_of(schema: Schema, rows: Rows, place: int, row: int) -> str:
+    """As text. `place` counts the numeric inputs first."""
+    if place < len(rows.numbers):
+        if np.isnan(value := float(rows.numbers[place, row])):
+            return MISSING
+        return spelled_day(value) if schema.numbers[place].kind == "date" else figure(value, 6)
+    code = rows.codes[place - len(rows.numbers), row]
+    if code < 0:
+        return MISSING if code == GAP else "(not in training)"
+    return schema.texts[place - len(rows.numbers)].labels[code]
 
 
 def gather(

@@ -5,21 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fhat.design.rows import Rows
-from fhat.design.schema import Feature, Schema
-from fhat.plain import figure, number
-from fhat.tables.columns.levels import GAP, spelled_day
-
-
-def value_of(schema: Schema, rows: Rows, place: int, row: int) -> str:
-    """As text. `place` counts the numeric inputs first."""
-    if place < len(rows.numbers):
-        if np.isnan(value := float(rows.numbers[place, row])):
-            return "(missing)"
-        return spelled_day(value) if schema.numbers[place].kind == "date" else figure(value, 6)
-    code = rows.codes[place - len(rows.numbers), row]
-    if code < 0:
-        return "(missing)" if code == GAP else "(not in training)"
-    return schema.texts[place - len(rows.numbers)].labels[code]
+from fhat.design.schema import Feature, Schema, value_of
+from fhat.plain import number
 
 
 def signed(value: float) -> str:

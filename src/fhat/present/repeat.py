@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import os
 import re
 import shlex
@@ -13,6 +12,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from fhat.document import Block, Code
+from fhat.errors import Keyword, literal
 
 _FLAGS = {("day_first", False): "--month-first"}
 _REPEATED = ("formula",)
@@ -24,6 +24,9 @@ class _Variable:
     """Stands for a table that was passed as a frame."""
 
     name: str
+
+    def __str__(self) -> str:
+        return self.name
 
 
 def _plain(value: Any) -> Any:
@@ -40,16 +43,6 @@ def _plain(value: Any) -> Any:
 
 def _table(value: Any, name: str) -> Any:
     return os.fspath(value) if isinstance(value, str | os.PathLike) else _Variable(name)
-
-
-def _python(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{', '.join(map(_python, value))}]"
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_python(key)}: {_python(inner)}" for key, inner in value.items()) + "}"
-    if isinstance(value, str):
-        return json.dumps(value, ensure_ascii=False)
-    return value.name if isinstance(value, _Variable) else repr(value)
 
 
 def _quoted(word: str) -> str:
@@ -101,10 +94,7 @@ class Call:
         return Call(function, _table(table, "table"), kept)
 
     def python(self) -> str:
-        arguments = [
-            _python(self.table),
-            *(f"{name}={_python(value)}" for name, value in self.options.items()),
-        ]
+        arguments = [literal(self.table), *(str(Keyword(*pair)) for pair in self.options.items())]
         return f"fhat.{self.function}({', '.join(arguments)})"
 
     def shell(self) -> str | None:

@@ -2,7 +2,7 @@
 
 from fhat.document import Bullets, Document, Grid
 from fhat.errors import counted
-from fhat.plain import number, percent
+from fhat.plain import large, percent
 from fhat.validation.score import Scored
 
 
@@ -28,9 +28,7 @@ def _wrong(scored: Scored) -> tuple[Grid, str, str]:
 
 
 def document(scored: Scored) -> Document:
-    work, name, show = (
-        (_squared, "MSE", number) if scored.metric == "mse" else (_wrong, "error rate", percent)
-    )
+    work, name, show = (_squared, "MSE", large) if scored.metric == "mse" else (_wrong, "error rate", percent)
     working, *sums = work(scored)
     interval = f"a 95% interval for the {name} is {show(scored.low)} to {show(scored.high)}"
     return Document(

@@ -26,12 +26,12 @@ _CALIBRATE = (
 
 def summary(core: "Core[KernelRidge]", record: Record) -> list[Block]:
     path, schema, space = core.path, core.schema, core.path.space
-    names = [schema.numbers[scale.column].name for scale in space.scales]
-    names += [schema.texts[own.column].name for own in space.corners]
+    names = [schema.numbers[scale.column].column for scale in space.scales]
+    names += [schema.texts[own.column].column for own in space.corners]
     turned = space.weights.ndim == 2
     coordinates = np.linalg.pinv(space.weights) @ path.landmarks if turned else path.landmarks
     squares = coordinates.var(axis=1) * (np.sum(space.weights**2, axis=0) if turned else 1.0)
-    shares = dict.fromkeys((feature.name for feature in schema.features), 0.0)
+    shares = dict.fromkeys(schema.kinds, 0.0)
     for owner, square in zip(space.owners, squares / (squares.sum() or 1.0), strict=True):
         shares[names[owner]] += square
     said = (
@@ -39,9 +39,7 @@ def summary(core: "Core[KernelRidge]", record: Record) -> list[Block]:
         "which are training rows. Likeness falls with distance, and the fit has learned how much each input counts "
         "in that distance."
     )
-    lines = [
-        [name, percent(round(share, 4))] for name, share in sorted(shares.items(), key=lambda item: -item[1])
-    ]
+    lines = [[name, percent(round(shares[name], 4))] for name in sorted(shares, key=lambda own: -shares[own])]
     return [(said, Grid(["input", "share of the distance"], lines).shortened(MOST_TERMS, "more inputs"))]
 
 

@@ -18,9 +18,9 @@ MOST_NAMED = 20
 def inputs_kept(core: Core[Affine], record: Record) -> list[Block]:
     schema, used = core.schema, (core.path.slopes[:, 0] != 0).any(axis=0)
     widths = (1,) * schema.layout.numbers + schema.layout.widths
-    owners = np.repeat([feature.name for feature in (*schema.numbers, *schema.texts)], widths)
-    chosen, total = set(owners[used]), len(schema.features)
-    kept = [feature.name for feature in schema.features if feature.name in chosen]
+    owners = np.repeat([feature.column for feature in (*schema.numbers, *schema.texts)], widths)
+    chosen, total = set(owners[used]), len(schema.kinds)
+    kept = [name for name in schema.kinds if name in chosen]
     if not kept:
         return ["It keeps no input, so it predicts the same for every row."]
     if len(kept) == total:

@@ -81,11 +81,8 @@ def working(core: "Core[Neighbours]", record: Record, row: Rows, values: np.ndar
     few = core.columns if len(point) <= MOST_GAPS else []
     heads, lines = [target.name, *(f"gap in {name}" for name in few), "distance", "weight"], []
     for at, own in enumerate(targets[:MOST_LINES]):
-        numbers = [
-            *(path.points[near[at]] - point)[: len(few)].round(12),
-            distances[at].round(12),
-            weights[at],
-        ]
+        gaps = (path.points[near[at]] - point)[: len(few)]
+        numbers = [*np.append(gaps, distances[at]).round(12), weights[at]]
         label = target.levels[own] if target.levels else figure(own)
         lines.append([str(at + 1 if places is None else places[at]), *figures(label, numbers, 4)])
     if len(rest := weights[MOST_LINES:]):

@@ -18,16 +18,11 @@ if TYPE_CHECKING:
 
 
 def _questions(core: "Core[Boosted]") -> Block:
-    encoding, names = (
-        core.path.encoding,
-        [feature.name for feature in (*core.schema.numbers, *core.schema.texts)],
-    )
-    sources = np.append(encoding.numbers.sources, core.schema.layout.numbers + encoding.levels.sources)
-    shares = (
-        np.bincount(sources[core.path.trees.columns].ravel(), minlength=len(names))
-        / core.path.trees.columns.size
-    )
-    lines = [[name, percent(-share)] for share, name in sorted(zip(-shares, names, strict=True))]
+    encoding, schema, asked = core.path.encoding, core.schema, core.path.trees.columns.ravel()
+    sources = np.append(encoding.numbers.sources, schema.layout.numbers + encoding.levels.sources)
+    counts = np.bincount(sources[asked], minlength=len(schema.features))
+    shares = {name: counts[schema.places([name])].sum() / len(asked) for name in schema.kinds}
+    lines = [[name, percent(shares[name])] for name in sorted(shares, key=lambda own: (-shares[own], own))]
     said = (
         "The trees ask most about the columns at the top. Even a useless column is asked about now and then, so "
         "this is no measure of importance: that takes held-out rows."
@@ -44,11 +39,7 @@ def summary(core: "Core[Boosted]", record: Record) -> list[Block]:
         f"of every row, and is fitted to what the trees before it still miss, by {loss}. Only part of its "
         f"correction is kept: {kept}."
     )
-    return [
-        said,
-        *([_questions(core)] if core.schema.features else []),
-        *([priors(core, record)] if classes else []),
-    ]
+    return [said, _questions(core) if core.schema.features else "", priors(core, record) if classes else ""]
 
 
 def working(core: "Core[Boosted]", record: Record, row: Rows, values: np.ndarray) -> Work:

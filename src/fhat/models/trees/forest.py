@@ -23,7 +23,7 @@ from fhat.numerics import threads
 from fhat.numerics.trees.cart.grower import Grower, bootstrap, tree_keys
 from fhat.numerics.trees.cart.nodes import Nodes
 from fhat.numerics.trees.cart.training import Coding
-from fhat.plain import figure, figures, number, percent
+from fhat.plain import figure, figures, large, number, percent
 
 MOST_BYTES = 4e9
 MOST_LISTED = 10
@@ -138,7 +138,9 @@ def _summary(core: Core[Forest], record: Record) -> list[Block]:
     if known.keys() >= {"oob_error", "oob_brier"}:
         error = f"it is wrong {percent(known['oob_error'])} of the time (Brier score {number(known['oob_brier'])})"
     elif known.get("oob_mse", -1) >= 0:
-        error = f"its mean squared error is {number(known['oob_mse'], 4)} (RMSE {number(known['oob_mse'] ** 0.5)})"
+        error = (
+            f"its mean squared error is {large(known['oob_mse'], 4)} (RMSE {number(known['oob_mse'] ** 0.5)})"
+        )
     else:
         return [said, "It has no out-of-bag error, which needs all the rows in memory and some left undrawn."]
     return [

@@ -45,12 +45,8 @@ class _Branch:
 
 def _amount(feature: Feature, value: float) -> str:
     if feature.kind == "date" and abs(value) < _MOST_DAYS:
-        return (
-            str(np.datetime64(round(value * 86400), "s"))
-            .replace("T", " ")
-            .removesuffix(":00")
-            .removesuffix(" 00:00")
-        )
+        moment = str(np.datetime64(round(value * 86400), "s")).replace("T", " ")
+        return moment.removesuffix(":00").removesuffix(" 00:00")
     return figure(value, 6 if abs(value) < 1e4 else 12)
 
 
@@ -101,17 +97,13 @@ def _branches(
         if feature.coded:
             right = nodes.goes_right(node, core.path.coding.lookups[place - len(core.schema.numbers)][:-1])
             sides = [side & possible.get(place, True) for side in (~right, right)]
-            answers, narrowed = (
-                _level_answers(feature, sides[0], sides[1], room),
-                [possible | {place: side} for side in sides],
-            )
+            answers = _level_answers(feature, sides[0], sides[1], room)
+            narrowed = [possible | {place: side} for side in sides]
         else:
             answers = _number_answers(feature, int(nodes.tests[node]), pruned.middles[node])
-        name = feature.gaps_of or feature.name
         for side in 1, 0:
-            waiting.append(
-                (_Branch(child + side, node, branch.depth + 1, name, answers[side]), narrowed[side])
-            )
+            below = _Branch(child + side, node, branch.depth + 1, feature.column, answers[side])
+            waiting.append((below, narrowed[side]))
 
 
 def _top(core: "Core[Tree]", leaves: int, room: int = _PRINTED_ROOM) -> tuple[list[_Branch], set[int]]:
@@ -130,6 +122,11 @@ def _predictions(core: "Core[Tree]") -> tuple[np.ndarray, np.ndarray]:
     return values[np.arange(len(picks)), picks], picks
 
 
+def _answer(core: "Core[Tree]", value: float, pick: int, digits: int) -> list[str]:
+    levels = core.schema.target.levels
+    return [levels[pick], percent(value)] if levels else [figure(value, digits)]
+
+
 def _leaves(core: "Core[Tree]") -> int:
     return (len(core.path.pruned.needs) + 1) // 2
 
@@ -140,13 +137,11 @@ def summary(core: "Core[Tree]", record: Record) -> list[Block]:
     for branch in branches:
         node = branch.node
         kind = "" if node in opened else "..." if nodes.children[node] else "leaf"
-        said = (
-            [target.levels[picks[node]], percent(values[node])] if target.levels else [figure(values[node])]
-        )
+        said = _answer(core, values[node], picks[node], 5)
         lines.append(["|  " * (branch.depth - 1) + branch.rule, f"{nodes.sizes[node]:,}", *said, kind])
     what = "the commonest class" if target.levels else f'the mean "{target.name}"'
     opening = (
-        f"The tree has {leaves:,} {'leaf' if leaves == 1 else 'leaves'}. Follow the rules that a row meets down "
+        f"The tree has {counted(leaves, 'leaf', 'leaves')}. Follow the rules that a row meets down "
         f"to a leaf, which predicts {what} of its training rows."
     )
     if leaves < (allowed := int(core.path.values[0])):
@@ -175,18 +170,11 @@ def diagram(core: "Core[Tree]", leaves: int = MOST_DRAWN) -> Diagram:
         rows = counted(int(nodes.sizes[node]), "row")
         if node in opened:
             return Box(parent, answer, [asked[node], rows])
-        lines = (
-            [target.levels[picks[node]], percent(values[node])]
-            if target.levels
-            else [figure(values[node], 4)]
-        )
-        shade = float((values[node] - low) / (high - low or 1))
+        lines = [*_answer(core, values[node], picks[node], 4), rows]
+        if nodes.children[node]:
+            lines.append("splits further")
         return Box(
-            parent,
-            answer,
-            [*lines, rows, *["splits further"] * bool(nodes.children[node])],
-            shade,
-            groups.index(picks[node]),
+            parent, answer, lines, float((values[node] - low) / (high - low or 1)), groups.index(picks[node])
         )
 
     cut = f": the top of a tree with {_leaves(core):,} leaves" * (_leaves(core) > leaves)
@@ -224,7 +212,5 @@ def working(core: "Core[Tree]", record: Record, row: Rows, values: np.ndarray) -
         table = [figures("rows", np.rint(values * sizes[-1])), figures("share", values, 4)]
         last = (f"{ending} Count each class among them.", Grid(["", *target.levels], table))
     first = (said, Grid(["column", "this row", "branch", "training rows"], lines, words=3))
-    return [first if taken else "The tree has no splits, so every row ends in its one leaf.", last], {
-        "route": [branch.rule for branch in taken],
-        "rows": sizes,
-    }
+    steps = [first if taken else "The tree has no splits, so every row ends in its one leaf.", last]
+    return steps, {"route": [branch.rule for branch in taken], "rows": sizes}

@@ -81,14 +81,14 @@ class _Reader:
         elif len(variables) <= 2:
             where = self.at_rest(variables)
         else:
-            rules = ["every number is 0"] * any(not isinstance(own, Factor) for own in variables)
-            rules += ["every binned column is in its first bin"] * any(
-                isinstance(own, Bins) for own in variables
-            )
-            rules += ["every category is at its first level"] * any(
-                isinstance(own, Factor) and not isinstance(own, Bins) for own in variables
-            )
-            where = listing(rules)
+            rules = {
+                "every number is 0": [not isinstance(own, Factor) for own in variables],
+                "every binned column is in its first bin": [isinstance(own, Bins) for own in variables],
+                "every category is at its first level": [
+                    isinstance(own, Factor) and not isinstance(own, Bins) for own in variables
+                ],
+            }
+            where = listing(rule for rule, meant in rules.items() if any(meant))
         return f"Where {where}, {self.level(value)}."
 
     def steps(self, variable: Variable, full: bool) -> list[str]:
@@ -130,29 +130,27 @@ class _Reader:
         )
         wheres = [" and ".join(reversed(steps)) for steps in product(*each)]
         if len(term) > 1:
-            simpler = "the simpler terms alone would give"
-            return [
-                f"Where {where}, {self.outcome} {verb} {self.change(value, simpler)}."
-                for where, value in zip(wheres, values, strict=True)
+            said = [
+                f"{self.outcome} {verb} {self.change(own, 'the simpler terms alone would give')}"
+                for own in values
             ]
-        partners = sorted(
-            {other for own in self.products if term[0][0] in own for other in own} - {term[0][0]}
-        )
-        held = ", other columns being equal" if len(self.design.terms) > 1 else ""
-        if partners:
-            others = len({place for own in self.design.terms for place, _ in own}) > len(partners) + 1
-            at_rest = self.at_rest([self.design.variables[place] for place in partners])
-            held = f", provided that {at_rest}{held * others}"
-        if isinstance(first, Factor) and term[0][1]:
-            held = ", with every other term at 0" if held else ""
-            return [
-                f"Where {where}, {self.level(value)}{held}."
-                for where, value in zip(wheres, values, strict=True)
-            ]
-        return [
-            f"Where {where}, {self.outcome} {verb} {self.change(value)}{held}."
-            for where, value in zip(wheres, values, strict=True)
-        ]
+        else:
+            held = self.held(term[0][0])
+            if isinstance(first, Factor) and term[0][1]:
+                said = [self.level(own) + (held and ", with every other term at 0") for own in values]
+            else:
+                said = [f"{self.outcome} {verb} {self.change(own)}{held}" for own in values]
+        return [f"Where {where}, {own}." for where, own in zip(wheres, said, strict=True)]
+
+    def held(self, place: int) -> str:
+        """What must hold of the other columns, for the coefficient of this one variable to be its whole effect."""
+        partners = sorted({other for own in self.products if place in own for other in own} - {place})
+        equal = ", other columns being equal" if len(self.design.terms) > 1 else ""
+        if not partners:
+            return equal
+        others = len({other for own in self.design.terms for other, _ in own}) > len(partners) + 1
+        at_rest = self.at_rest([self.design.variables[other] for other in partners])
+        return f", provided that {at_rest}{equal if others else ''}"
 
 
 def _strides(fitted: Fitted, design: Design) -> dict[str, float]:
@@ -176,15 +174,12 @@ def readings(fitted: Fitted, found: Coefficients, in_round_steps: bool = False) 
         outcome = f'the fitted share of "{label}"' if label else f'the average "{target.name}"'
         if odds:
             outcome = f'the odds that "{target.name}" is "{label}"'
-            outcome += f' and not "{target.levels[0]}"' * (len(found.classes) > 1)
+            outcome += f' and not "{target.levels[0]}"' if len(found.classes) > 1 else ""
         if counts:
-            outcome = f'the expected counts of "{target.name}"' + " for each unit of exposure" * bool(
-                design.offset
-            )
-        reader, values = (
-            _Reader(fitted.schema, design, odds or counts, outcome, strides),
-            np.nan_to_num(estimates),
-        )
+            outcome = f'the expected counts of "{target.name}"'
+            outcome += " for each unit of exposure" if design.offset else ""
+        reader = _Reader(fitted.schema, design, odds or counts, outcome, strides)
+        values = np.nan_to_num(estimates)
         sentences += [reader.intercept(values[0])] if design.intercept else []
         for term, span in zip(design.terms, design.spans, strict=True):
             sentences += reader.term(term, values[span])

@@ -1,6 +1,7 @@
 """What a fitted model has learned, in tables and plain words."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from fhat.document import Bullets, Document, Grid
 from fhat.errors import counted, quoted
@@ -37,7 +38,7 @@ class Summary(Shown):
 def heading(fitted: Fitted) -> str:
     family, schema = registry.family(fitted.name), fitted.schema
     title = with_setting(family.title, family.dial.name if family.dial else None, fitted.path.values[0])
-    inputs = quoted(feature.name for feature in schema.features) or "no columns"
+    inputs = quoted(schema.kinds) or "no columns"
     what = f', predicting "{schema.target.name}"' + ("" if family.guesses else f" from {inputs}")
     if fitted.formula:
         what = f", by the formula {fitted.formula}"
@@ -49,15 +50,8 @@ def heading(fitted: Fitted) -> str:
 
 
 def notes(fitted: Fitted) -> Bullets:
-    return Bullets(
-        [
-            *filter(None, [rule(fitted.decision, fitted.schema.target.levels)]),
-            *left_out(dict(fitted.excluded)),
-            *fitted.notes,
-            *fitted.caveats,
-        ],
-        "Notes",
-    )
+    lines = [rule(fitted.decision, fitted.schema.target.levels), *left_out(dict(fitted.excluded))]
+    return Bullets([*filter(None, lines), *fitted.notes, *fitted.caveats], "Notes")
 
 
 def _p(value: float) -> str:
@@ -79,6 +73,10 @@ def coefficient_rows(found: Coefficients) -> list[list[str]]:
     return [list(shown), *map(list, zip(*shown.values(), strict=True))]
 
 
+def _degrees(count: Any) -> str:
+    return f"{counted(count, 'degree')} of freedom"
+
+
 def fit_sentences(known: dict[str, float], found: Coefficients) -> list[str]:
     lines = []
     if "r_squared" in known:
@@ -90,25 +88,23 @@ def fit_sentences(known: dict[str, float], found: Coefficients) -> list[str]:
         )
     if "sigma" in known:
         lines.append(
-            f"The residual standard error is {number(known['sigma'], 4)}, on {known['df_residual']:,} degrees of "
-            "freedom: that is how far a row typically lies from the fit."
+            f"The residual standard error is {number(known['sigma'], 4)}, on {_degrees(known['df_residual'])}: "
+            "that is how far a row typically lies from the fit."
         )
     if "deviance" in known:
         lines.append(
-            f"The deviance, which measures misfit, is {known['deviance']:,.2f} on {known['df_residual']:,} degrees "
-            f"of freedom, down from {known['null_deviance']:,.2f} with no columns."
+            f"The deviance, which measures misfit, is {known['deviance']:,.2f} on {_degrees(known['df_residual'])}, "
+            f"down from {known['null_deviance']:,.2f} with no columns."
         )
     if "p_value" in known:
-        test = (
-            f"F is {number(known['f'], 4)} on {known['f_df']:,} and {known['df_residual']:,}"
-            if "f" in known
-            else f"That drop is a chi-squared of {number(known['chi_squared'], 4)} on {known['chi_squared_df']:,}"
-        )
+        if "f" in known:
+            test = f"F is {number(known['f'], 4)} on {known['f_df']:,} and {known['df_residual']:,} degrees of freedom"
+        else:
+            size = number(known["chi_squared"], 4)
+            test = f"That drop is a chi-squared of {size} on {_degrees(known['chi_squared_df'])}"
         luck = "explain" if known["p_value"] <= 0.05 else "do not clearly explain"
-        lines.append(
-            f"{test} degrees of freedom (p-value {_p(known['p_value'])}): together, the terms {luck} more "
-            "than chance would."
-        )
+        said = f"together, the terms {luck} more than chance would."
+        lines.append(f"{test} (p-value {_p(known['p_value'])}): {said}")
     if "aic" in known:
         lines.append(
             f"AIC is {known['aic']:,.1f} and BIC {known['bic']:,.1f}. Between models, lower is better."
@@ -123,11 +119,9 @@ def _scale(core: Core, found: Coefficients) -> str:
     if adds_log_odds(core):
         own = f'"{found.classes[0]}"' if len(found.classes) == 1 else "each class"
         return f'The terms add up to the log-odds of {own} against "{core.schema.target.levels[0]}".'
-    return (
-        "The terms add up to a fit of each class's 0/1 indicator, and the largest fit wins."
-        if found.classes
-        else ""
-    )
+    if found.classes:
+        return "The terms add up to a fit of each class's 0/1 indicator, and the largest fit wins."
+    return ""
 
 
 def _undoing(core: Core) -> str:

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from fhat.design.rows import Rows
+from fhat.design.schema import value_of
 from fhat.document import Block, Bullets, Document, Grid, Steps
 from fhat.errors import InputError, counted
-from fhat.explain.reasons import Reasons, signed, value_of
+from fhat.explain.reasons import Reasons, signed
 from fhat.explain.terms import sum_of_terms
 from fhat.models import registry
 from fhat.models.protocol.core import Core, Work

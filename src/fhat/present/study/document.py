@@ -6,10 +6,10 @@ from functools import partial
 from fhat.document import Block, Bullets, Code, Document, Figure, Folded, Grid, Medium, Only, Section
 from fhat.errors import Keyword, Note, Remedy, counted, listing, quoted
 from fhat.explain.inspection import Inspection
-from fhat.plain import left_out, number, percent, setting
+from fhat.plain import large, left_out, number, percent, setting
 from fhat.present.repeat import option
 from fhat.present.study import answer, cautions
-from fhat.present.study.result import sought
+from fhat.present.study.result import Result, sought
 from fhat.present.study.sources import Sources
 from fhat.validation.findings import Findings
 from fhat.validation.selection import Standing
@@ -61,9 +61,11 @@ def _closeness(findings: Findings) -> str:
     return f"{answer.too_close(findings)} {answer.why_first(findings)}".strip()
 
 
-def _leaders(findings: Findings) -> tuple[Block, ...]:
-    """The first few models and any that the answer names, and then the rest in one line."""
-    named = (findings.used, findings.simplest, findings.readable, findings.guessing)
+def _leaders(result: Result) -> tuple[Block, ...]:
+    """The first few models, any that the answer names and the user's own, and then the rest in one line."""
+    findings = result.findings
+    named = [findings.used, findings.guessing, *result.simpler]
+    named += [own for own in findings.standings if getattr(findings.curve(own).candidate, "formula", "")]
     shown = [own for place, own in enumerate(findings.standings) if place < LEADERS or own in named]
     if len(rest := [own for own in findings.standings if own not in shown]) < 2:
         shown, rest = list(findings.standings), []
@@ -76,7 +78,7 @@ def _leaders(findings: Findings) -> tuple[Block, ...]:
 def _standings(
     findings: Findings, name: Callable[[Standing], str], caption: str, shown: Sequence[Standing]
 ) -> Grid:
-    brier, show = findings.ranked_by == "brier", percent if findings.classes else number
+    brier, show = findings.ranked_by == "brier", percent if findings.classes else large
 
     def row(each: Standing) -> list[str]:
         third = [f"{each.score:.4f}"] * brier if findings.classes else [number(each.cv.estimate**0.5)]
@@ -114,7 +116,8 @@ def _models(findings: Findings) -> Figure:
     )
 
 
-def _comparison(findings: Findings) -> list[Block]:
+def _comparison(sources: Sources) -> list[Block]:
+    findings = sources.findings
     settings = counted(sum(len(curve.values) for curve in findings.paths), "setting")
     tried = f"fhat tried {counted(len(findings.standings), 'model')} at {settings} in all. "
     if findings.best.dial and findings.used is findings.best:
@@ -122,7 +125,7 @@ def _comparison(findings: Findings) -> list[Block]:
     mse = "" if findings.classes else "MSE is the mean squared error, and RMSE its square root."
     table = _standings(findings, _in_full, f"{mse}{_likeliest(findings)} {WINS}".strip(), findings.standings)
     return [
-        Only(Medium.TERMINAL, lambda: [_leaders(findings), _key(findings)]),
+        Only(Medium.TERMINAL, lambda: [_leaders(answer.result_of(sources)), _key(findings)]),
         Only(Medium.PAGE, lambda: [tried + _closeness(findings), _method(findings)]),
         Only(Medium.HTML, lambda: [_curves(findings)]),
         Only(Medium.PAGE, lambda: [_models(findings)]),
@@ -246,7 +249,7 @@ def document(sources: Sources, repeat: Callable[[], Iterable[Block]]) -> Documen
         answer=[Only(medium, partial(answer.opening, sources, medium)) for medium in Medium],
         blocks=[
             Only(Medium.PAGE, for_acting),
-            section("How the models compare", _comparison(findings)),
+            section("How the models compare", _comparison(sources)),
             Only(Medium.PAGE, evidence),
             Section(
                 "What was done to the data",

@@ -6,12 +6,14 @@ import numpy as np
 
 from fhat.document import Fact
 from fhat.errors import Keyword, Note, Remedy
-from fhat.plain import number, percent
+from fhat.models.protocol.family import READABLE
+from fhat.plain import large, number, percent
 from fhat.present.model.decision import chance, cutoff, rule
 from fhat.present.study import cautions
 from fhat.validation.confusion import found_in_top, roc_curve
 from fhat.validation.findings import Findings
 from fhat.validation.intervals import Z, in_blocks, standard_error, student
+from fhat.validation.selection import Standing, simplest_of
 from fhat.validation.unseen.predictions import Unseen
 
 RARE = 0.25
@@ -88,6 +90,27 @@ class Result:
         return findings.beats_baseline or findings.outranks_baseline or bool(found and found.ranks_clearly)
 
     @property
+    def simpler(self) -> tuple[Standing, Standing]:
+        """The simplest model that is not clearly worse, and the best readable one, of those worth offering.
+
+        With a rare class a model can score nearly as well as the best, and yet catch almost none of that class.
+        """
+        best, guessing = self.findings.best, self.findings.guessing
+        useful = [
+            own
+            for own in self.findings.standings
+            if own is guessing or not self._caught(own) < self._caught(best) / 2
+        ]
+        return simplest_of(useful), next(own for own in useful if own.readability <= READABLE)
+
+    def _caught(self, standing: Standing) -> float:
+        """The held-out rows of the sought class that a model flags. NaN if that is not known."""
+        if self.screening is None or (held := self.findings.curve(standing).held_out) is None:
+            return np.nan
+        place = self.screening.place
+        return np.count_nonzero(self.findings.decision.choose(held.values[held.truth == place]) == place)
+
+    @property
     def _name(self) -> str:
         assert self.screening is not None
         return f'"{self.findings.classes[self.screening.place]}"'
@@ -103,7 +126,7 @@ class Result:
             said = f"{cautions.median(findings)}. {cautions.heavy_tail(findings)}."
         else:
             said = f"{cautions.median(findings)}. The RMSE, which gives large misses more weight, is {size} ({span})."
-        said += "" if error.heavy_tail else f" Its square, the MSE, is {number(error.estimate)}."
+        said += "" if error.heavy_tail else f" Its square, the MSE, is {large(error.estimate)}."
         median = "" if self.guessing_miss is None else f"a median miss of {number(self.guessing_miss)} and "
         guess = f"always predicting the average has {median}an RMSE of {number(findings.baseline**0.5)}."
         return [Fact("On new rows", said), Fact("Baseline", guess)]
@@ -111,15 +134,13 @@ class Result:
     def _flags(self, found: Screening) -> str:
         findings, name = self.findings, self._name
         above = cutoff(findings.decision, found.place, len(findings.classes))
-        where = (
-            ""
-            if above is None or findings.decision.chooses
-            else f" where its chance is above {chance(above)}"
-        )
+        where = ""
+        if above is not None and not findings.decision.chooses:
+            where = f"by flagging {name} where its chance is above {chance(above)}, "
         if found.right is None:
             return f"no row's chance of {name} is high enough for a flag, so it catches none of them. It"
         flags = f"catches {_whole(found.caught)} of the {name} rows, and {_whole(found.right)} of its flags are right"
-        return f"{f'by flagging {name}{where}, ' if where else ''}it {flags}. It"
+        return f"{where}it {flags}. It"
 
     def _class_lines(self) -> list[Fact]:
         findings, found, lines = self.findings, self.screening, []
@@ -129,12 +150,8 @@ class Result:
             lines.append(Fact("Rule", said[0].lower() + said[1:]))
         if (cost := findings.cost) is not None:
             guess = f'always picking "{findings.classes[cost.guess]}" costs {number(cost.baseline)}'
-            lines.append(
-                Fact(
-                    "Cost",
-                    f"{number(cost.estimate)} for each row ({cautions.interval(cost)}), where {guess}.",
-                )
-            )
+            said = f"{number(cost.estimate)} for each row ({cautions.interval(cost)}), where {guess}."
+            lines.append(Fact("Cost", said))
         lead = "it" if found is None else self._flags(found)
         lines.append(Fact("On new rows", f"{lead} {cautions.does(findings, findings.error)}."))
         if found is not None and self.found_something:
@@ -159,30 +176,22 @@ class Result:
             rmse = Fact("RMSE", cautions.shown(findings, findings.error)[0], "gives large misses more weight")
             if findings.median_miss is None or self.guessing_miss is None:
                 return [rmse, Fact("Guessing's RMSE", number(findings.baseline**0.5), "always the average")]
-            median = Fact(
-                "Median miss", number(findings.median_miss.estimate), "half of the misses are smaller"
-            )
             return [
-                median,
+                Fact("Median miss", number(findings.median_miss.estimate), "half of the misses are smaller"),
                 Fact("With no model", number(self.guessing_miss), "always guessing the average"),
                 rmse,
             ]
-        paid = (
-            [Fact("Cost for each row", number(cost.estimate), f"{number(cost.baseline)} with no model")]
-            if cost
-            else []
-        )
+        paid = []
+        if cost:
+            paid = [
+                Fact("Cost for each row", number(cost.estimate), f"{number(cost.baseline)} with no model")
+            ]
         if found is None or not self.found_something:
             guess = Fact("With no model", percent(findings.baseline), "always the commonest class")
             return [*paid, Fact("Wrong", percent(findings.error.estimate), "of the time, on new rows"), guess]
         right = [] if found.right is None else [Fact("Flags that are right", _whole(found.right))]
         top = Fact("In the top tenth", _whole(found.in_top), f"of the {self._name} rows")
-        return [
-            *paid,
-            top,
-            Fact("Caught by its flags", _whole(found.caught), f"of the {self._name} rows"),
-            *right,
-        ]
+        return [*paid, top, Fact("Caught by its flags", _whole(found.caught), top.detail), *right]
 
     def advice(self) -> str:
         """What to do with the model, in a sentence or two."""

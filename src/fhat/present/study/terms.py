@@ -46,7 +46,7 @@ def coefficients(fitted: Fitted, looked: Inspection | None) -> list[Block]:
     core, design, table = Core.of(fitted), found.design, coefficient_table(found)
     ranked = looked.importances.inputs if looked is not None and looked.importances_are_quick else ()
     rank = {name: place for place, each in enumerate(ranked) for name in each.features}
-    inputs = [rank.get(own.gaps_of or own.name, 0) for own in fitted.schema.numbers + fitted.schema.texts]
+    inputs = [rank.get(own.column, 0) for own in fitted.schema.numbers + fitted.schema.texts]
     names, ranks = [START] * design.intercept, [len(inputs)] * design.intercept
     for term in design.terms:
         names += _plain_names(design, term)

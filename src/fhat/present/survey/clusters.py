@@ -24,17 +24,11 @@ def _mean(survey: Survey, column: int, value: float) -> str:
 def cluster_table(survey: Survey) -> Grid:
     inputs, means = survey.inputs, survey.cluster_means
     descriptions = inputs.descriptions[:2]
-    tallies = [
-        np.bincount(
-            survey.labels * (len(c.levels) + 1) + c.values + 1, minlength=survey.k * (len(c.levels) + 1)
-        )
-        for c in descriptions
-    ]
     columns, cells = telling(survey, 3), []
     for cluster, rows in enumerate(survey.sizes):
         line = [str(cluster + 1)]
-        for column, tally in zip(descriptions, tallies, strict=True):
-            own = tally.reshape(survey.k, -1)[cluster]
+        for column in descriptions:
+            own = np.bincount(column.values[survey.labels == cluster] + 1)
             line.append(f"{[MISSING, *column.levels][own.argmax()]} ({own.max() / rows:.0%})")
         cells.append(
             [*line, f"{rows:,}", *(_mean(survey, place, means[cluster, place]) for place in columns)]

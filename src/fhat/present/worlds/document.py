@@ -5,12 +5,12 @@ from types import ModuleType
 
 from fhat.document import Document, Fact, Facts, Grid, Medium, Only, Section
 from fhat.errors import counted
-from fhat.plain import labelled, number, percent
+from fhat.plain import labelled, large, number, percent
 from fhat.worlds.simulation import MARGIN, SHARE, Curse, Split
 
 
 def _amount(split: Split) -> Callable[[float], str]:
-    return percent if split.experiment.world.classes else number
+    return percent if split.experiment.world.classes else large
 
 
 def _split_answer(split: Split) -> list[str]:
