@@ -42,7 +42,7 @@ def command(
     truth = Section(
         "The estimate against the truth", [CHECKED, check, f"The true error is {where} the interval."]
     )
-    whole = document(study, [Code("fhat demo" + f" --seed {seed}" * bool(seed))])
+    whole = document(study, [Code(f"fhat demo --seed {seed}" if seed else "fhat demo")])
     print(study, terminal.block_text(truth), sep="\n\n", flush=True)
     with shown("Writing the report"):
         Shown(replace(whole, blocks=[truth, *whole.blocks]), {}).report(report)

@@ -152,7 +152,8 @@ def summary(core: "Core[Tree]", record: Record) -> list[Block]:
         opening += (
             f' Only the {MOST_PRINTED - 1} most useful splits are shown, and "..." marks where more follow.'
         )
-    return [(opening, Grid(["rule", "rows", target.name, *["share"] * bool(target.levels), ""], lines))]
+    predicts = [target.name, "share"] if target.levels else [target.name]
+    return [(opening, Grid(["rule", "rows", *predicts, ""], lines))]
 
 
 def diagram(core: "Core[Tree]", leaves: int = MOST_DRAWN) -> Diagram:
@@ -177,7 +178,7 @@ def diagram(core: "Core[Tree]", leaves: int = MOST_DRAWN) -> Diagram:
             parent, answer, lines, float((values[node] - low) / (high - low or 1)), groups.index(picks[node])
         )
 
-    cut = f": the top of a tree with {_leaves(core):,} leaves" * (_leaves(core) > leaves)
+    cut = f": the top of a tree with {_leaves(core):,} leaves" if _leaves(core) > leaves else ""
     return Diagram([*map(box, branches)], f"Predicted {target.name}{cut}")
 
 

@@ -25,14 +25,14 @@ from fhat.plain import printable, width_of
 _LABEL_WIDTH = 12
 
 
-def paragraph(text: str, first: str = "", rest: str | None = None) -> str:
+def paragraph(text: str, first: str = "") -> str:
     """Wrapped to the terminal. `first` starts the first line, and the others are indented to match."""
     width = min(max(shutil.get_terminal_size((100, 24)).columns, 40), 100)
     return textwrap.fill(
         _one_line(worded(text)),
         width,
         initial_indent=first,
-        subsequent_indent=" " * len(first) if rest is None else rest,
+        subsequent_indent=" " * len(first),
         break_long_words=False,
         break_on_hyphens=False,
     )

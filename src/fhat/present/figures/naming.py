@@ -30,7 +30,7 @@ def _cut_to(name: str, place: int, room: int) -> str:
     """Its start, and what it has from just before `place`."""
     start = _start(name, room // 3)
     rest, left = name[max(place - 3, len(start)) :], room - width_of(start) - 1
-    gap = "…" * (place - 3 > len(start))
+    gap = "…" if place - 3 > len(start) else ""
     return start + gap + (rest if width_of(rest) <= left else _start(rest, left - 1) + "…")
 
 

@@ -25,30 +25,27 @@ WINS = "Wins is how often a model came first when the rows were resampled."
 
 
 def _method(findings: Findings) -> str:
-    ranked = (
-        "The ranking is by Brier score, which measures how far the probabilities are from the truth. "
-        if findings.ranked_by == "brier"
-        else ""
-    )
-    source = (
-        f"The error on new rows was measured once, on {counted(findings.test_rows, 'row')} with no part in the choice."
-        if findings.test_rows
-        else "The error on new rows allows for the luck in coming first, so it can be above the winner's CV error."
-    )
-    return f"CV error is the error on rows left out of the fit, by {findings.method}. {ranked}{source}"
+    said = f"CV error is the error on rows left out of the fit, by {findings.method}. "
+    if findings.ranked_by == "brier":
+        said += "The ranking is by Brier score, which measures how far the probabilities are from the truth. "
+    if findings.test_rows:
+        rows = counted(findings.test_rows, "row")
+        return f"{said}The error on new rows was measured once, on {rows} with no part in the choice."
+    return f"{said}The error on new rows allows for the luck in coming first, so it can be above the winner's CV error."
 
 
 def _likeliest(findings: Findings) -> str:
-    return " These errors are for picking the likeliest class." * findings.decision.chooses
+    return " These errors are for picking the likeliest class." if findings.decision.chooses else ""
 
 
 def _key(findings: Findings) -> str:
     """What a terminal's reader needs in order to read the table."""
-    brier = " Brier scores the chances, and sets the order." * (findings.ranked_by == "brier")
-    tested = (
-        f" The error on new rows is from {counted(findings.test_rows, 'row')} with no part in the choice."
-    )
-    tested *= bool(findings.test_rows)
+    brier = " Brier scores the chances, and sets the order." if findings.ranked_by == "brier" else ""
+    tested = ""
+    if findings.test_rows:
+        tested = (
+            f" The error on new rows is from {counted(findings.test_rows, 'row')} with no part in the choice."
+        )
     return f"CV is on rows left out, by {findings.method}.{brier}{_likeliest(findings)} {WINS}{tested}"
 
 
@@ -78,20 +75,20 @@ def _leaders(result: Result) -> tuple[Block, ...]:
 def _standings(
     findings: Findings, name: Callable[[Standing], str], caption: str, shown: Sequence[Standing]
 ) -> Grid:
-    brier, show = findings.ranked_by == "brier", percent if findings.classes else large
-
-    def row(each: Standing) -> list[str]:
-        third = [f"{each.score:.4f}"] * brier if findings.classes else [number(each.cv.estimate**0.5)]
-        errors = [show(each.train), show(each.cv.estimate), *third]
-        return [name(each), setting(each.dial, each.value), *errors, f"{each.wins:.0%}"]
-
-    measures = (
-        ["training error", "CV error", *["Brier"] * brier]
-        if findings.classes
-        else ["training MSE", "CV MSE", "CV RMSE"]
-    )
-    header = ["model", "best setting", *measures, "wins"]
-    return Grid(header, list(map(row, shown)), caption, words=2, marked=0)
+    columns: dict[str, Callable[[Standing], str]]
+    if findings.classes:
+        columns = {
+            "training error": lambda own: percent(own.train),
+            "CV error": lambda own: percent(own.cv.estimate),
+        }
+        if findings.ranked_by == "brier":
+            columns["Brier"] = lambda own: f"{own.score:.4f}"
+    else:
+        columns = {"training MSE": lambda own: large(own.train), "CV MSE": lambda own: large(own.cv.estimate)}
+        columns["CV RMSE"] = lambda own: number(own.cv.estimate**0.5)
+    columns = {"model": name, "best setting": lambda own: setting(own.dial, own.value), **columns}
+    rows = [[*(cell(own) for cell in columns.values()), f"{own.wins:.0%}"] for own in shown]
+    return Grid([*columns, "wins"], rows, caption, words=2, marked=0)
 
 
 def _curves(findings: Findings) -> Figure:
@@ -124,15 +121,13 @@ def _comparison(sources: Sources) -> list[Block]:
         tried += f"First came {answer.winner(findings, explained=True)}. "
     mse = "" if findings.classes else "MSE is the mean squared error, and RMSE its square root."
     table = _standings(findings, _in_full, f"{mse}{_likeliest(findings)} {WINS}".strip(), findings.standings)
+    folded = table if len(table.rows) <= MOST_OPEN else Folded("Every model's figures", [table])
     return [
         Only(Medium.TERMINAL, lambda: [_leaders(answer.result_of(sources)), _key(findings)]),
         Only(Medium.PAGE, lambda: [tried + _closeness(findings), _method(findings)]),
         Only(Medium.HTML, lambda: [_curves(findings)]),
         Only(Medium.PAGE, lambda: [_models(findings)]),
-        Only(
-            Medium.HTML,
-            lambda: [table if len(table.rows) <= MOST_OPEN else Folded("Every model's figures", [table])],
-        ),
+        Only(Medium.HTML, lambda: [folded]),
     ]
 
 
@@ -160,14 +155,12 @@ def _without(sources: Sources) -> Iterator[Block]:
     if (without := sources.without) is None:
         return
     names, them = sources.findings.giveaways, cautions.them(sources.findings.giveaways)
-    closing = Note(
-        f"The rest of this report, and the model that fhat returns, use {quoted(names)}.",
-        Remedy(
-            f" For a model and a whole report without {them}, take {them} out of ",
-            Keyword("features", bare=True),
-            ".",
-        ),
+    way = Remedy(
+        f" For a model and a whole report without {them}, take {them} out of ",
+        Keyword("features", bare=True),
+        ".",
     )
+    closing = Note(f"The rest of this report, and the model that fhat returns, use {quoted(names)}.", way)
     yield Section(f"Without {quoted(names, 3)}", [*_inputs(without), _models(without.findings), closing])
 
 
@@ -219,9 +212,8 @@ def document(sources: Sources, repeat: Callable[[], Iterable[Block]]) -> Documen
         return Section(f"With {names}: {title.lower()}" if findings.uses_giveaways else title, list(blocks))
 
     def misses_to_show() -> Inspection | None:
-        return (
-            None if findings.used is findings.guessing or answer.nearly_exact(findings) else sources.looked()
-        )
+        worth = findings.used is not findings.guessing and not answer.nearly_exact(findings)
+        return sources.looked() if worth else None
 
     def for_acting() -> Iterator[Block]:
         from fhat.present.study.mistakes import mistakes
@@ -243,6 +235,7 @@ def document(sources: Sources, repeat: Callable[[], Iterable[Block]]) -> Documen
             yield section("How good its chances are", chances(looked, _focus(sources)))
             yield section("Would more rows help?", more_rows(looked))
 
+    used = Only(Medium.PAGE, lambda: _data(sources, size))
     return Document(
         title=f"Predicting {findings.target}",
         subtitle=f"{size} from {findings.source}",
@@ -251,10 +244,7 @@ def document(sources: Sources, repeat: Callable[[], Iterable[Block]]) -> Documen
             Only(Medium.PAGE, for_acting),
             section("How the models compare", _comparison(sources)),
             Only(Medium.PAGE, evidence),
-            Section(
-                "What was done to the data",
-                [Only(Medium.PAGE, lambda: _data(sources, size)), _notes(sources)],
-            ),
+            Section("What was done to the data", [used, _notes(sources)]),
             Section("How to repeat this", [Only(Medium.PAGE, repeat)]),
         ],
     )

@@ -91,7 +91,7 @@ def calibration(looked: Inspection, positive: Any = None) -> Chart:
 def importance(looked: Inspection) -> Chart:
     shown = looked.importances.inputs[:MOST_INPUTS]
     chart = marks.intervals(
-        [each.features[0] + f" +{len(each.features) - 1}" * (len(each.features) > 1) for each in shown],
+        [f"{first} +{len(rest)}" if rest else first for first, *rest in (each.features for each in shown)],
         [each.rise for each in shown],
         [each.low for each in shown],
         [each.high for each in shown],
@@ -105,14 +105,19 @@ def importance(looked: Inspection) -> Chart:
     return chart
 
 
+def commonest(looked: Inspection, found: Effect) -> np.ndarray:
+    """Where an effect's commonest levels lie in its grid. They are as many as a figure holds."""
+    codes = looked.replay.problem.rows.codes[looked.replay.schema.texts.index(found.feature)]
+    return np.argsort(-np.bincount(codes)[found.grid], kind="stable")[:MOST_LEVELS]
+
+
 def _shown(looked: Inspection, found: Effect, positive: Any) -> Lines:
     """An effect cut down to what one figure can hold."""
     replay, target, name = looked.replay, looked.replay.schema.target, found.feature.name
     grid: Any = rule_figure.drawn(found.feature, found.grid)
     values = found.values
     if found.feature.coded:
-        counts = np.bincount(replay.problem.rows.codes[replay.schema.texts.index(found.feature)])[found.grid]
-        kept = np.sort(np.argsort(-counts, kind="stable")[:MOST_LEVELS])
+        kept = np.sort(commonest(looked, found))
         grid, values = [found.levels[place] for place in kept], values[kept]
     if not target.levels:
         return Lines(name, f"predicted {target.name}", grid, values)

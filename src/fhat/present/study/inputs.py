@@ -20,16 +20,15 @@ STRONG = 0.01
 
 
 def _importance(looked: Inspection) -> Figure:
-    found, most = looked.importances, figures.MOST_INPUTS
-    some = f" These are the first {most} of {len(found.inputs):,}." * (len(found.inputs) > most)
-    together = " A name with +1 or more is shuffled with other inputs that say nearly the same thing." * (
-        len(looked.groups) < len(looked.features)
-    )
-    return Figure(
-        figures.importance(looked),
+    caption = (
         "Further right, the model needs an input more: it does that much worse on unseen rows when the input is "
-        f"shuffled. The lines are 95% intervals, and grey could be chance.{together}{some}",
+        "shuffled. The lines are 95% intervals, and grey could be chance."
     )
+    if len(looked.groups) < len(looked.features):
+        caption += " A name with +1 or more is shuffled with other inputs that say nearly the same thing."
+    if (count := len(looked.importances.inputs)) > figures.MOST_INPUTS:
+        caption += f" These are the first {figures.MOST_INPUTS} of {count:,}."
+    return Figure(figures.importance(looked), caption)
 
 
 def _amount(grid: np.ndarray, value: float) -> str:
@@ -48,8 +47,7 @@ def _in_words(looked: Inspection, found: Effect, others: tuple[str, ...], focus:
     what, show = (f'the chance of "{focus}"', percent) if focus else (f'"{target.name}"', number)
     low, high = int(values.argmin()), int(values.argmax())
     if feature.coded:
-        counts = np.bincount(looked.replay.problem.rows.codes[looked.replay.schema.texts.index(feature)])
-        shown = np.argsort(-counts[found.grid], kind="stable")[: figures.MOST_LEVELS]
+        shown = figures.commonest(looked, found)
         low, high = shown[values[shown].argmin()], shown[values[shown].argmax()]
         ends = (f'{show(values[at])} where "{feature.name}" is "{found.levels[at]}"' for at in (high, low))
         return f"On average {what} is {', and '.join(ends)}."
@@ -84,7 +82,7 @@ def inputs(looked: Inspection, focus: str | None) -> Iterator[Block]:
     """`focus` is the class whose chance to follow."""
     replay, groups = looked.replay, looked.groups
     if rule_figure.can_draw(replay):
-        some = f"{theme.MOST_POINTS:,} of " * (len(replay.problem.rows) > theme.MOST_POINTS)
+        some = f"{theme.MOST_POINTS:,} of " if len(replay.problem.rows) > theme.MOST_POINTS else ""
         what = "The background" if replay.schema.layout.numbers == 2 else "A line"
         yield Figure(
             figures.fit(looked), f"{what} is the model's prediction, and the dots are {some}the rows."
@@ -102,20 +100,14 @@ def inputs(looked: Inspection, focus: str | None) -> Iterator[Block]:
         yield f"The model {answer.what_matters(looked)}. That describes the model, and not cause and effect."
         groups = [each.features for each in looked.importances.inputs if each.clear][:MOST_EFFECTS]
     found = [effect(replay, *group) for group in groups]
-    told = (
-        _in_words(looked, own, group[1:], focus)
-        for own, group in zip(found[:MOST_TOLD], groups, strict=False)
-    )
-    yield Bullets(list(filter(None, told)))
+    told = [_in_words(looked, own, group[1:], focus) for own, group in zip(found, groups, strict=True)]
+    yield Bullets([*filter(None, told[:MOST_TOLD])])
     if several:
         yield _importance(looked)
     levels = max((len(own.grid) for own in found if own.feature.coded), default=0)
-    cut = levels > figures.MOST_LEVELS or (
-        focus is None and replay.schema.layout.classes > figures.MOST_CLASSES
-    )
-    yield Panels(
-        figures.effect_panels(looked, found, focus) if found else [],
-        "The average prediction when one input is set to each value, and the others stay as they are."
-        + " Of many levels or classes, only the commonest are shown." * cut,
-    )
+    classes = replay.schema.layout.classes if focus is None else 0
+    caption = "The average prediction when one input is set to each value, and the others stay as they are."
+    if levels > figures.MOST_LEVELS or classes > figures.MOST_CLASSES:
+        caption += " Of many levels or classes, only the commonest are shown."
+    yield Panels(figures.effect_panels(looked, found, focus) if found else [], caption)
     yield from _interaction(looked, focus)

@@ -78,7 +78,7 @@ def coefficients(fitted: Fitted, looked: Inspection | None) -> list[Block]:
         total = "the log of the odds. Odds are a chance over its opposite: a 20% chance is odds of 1 to 4"
     lead += f" to get {total}." if adds_log_odds(core) or not found.classes else "."
     return [
-        lead + " The inputs that matter most come first." * bool(ranked),
+        f"{lead} The inputs that matter most come first." if ranked else lead,
         Bullets(list(dict.fromkeys(told))[:MOST_READINGS]),
         grid if len(order) <= MOST_OPEN else Folded(f"All {counted(len(order), 'coefficient')}", [grid]),
     ]

@@ -152,7 +152,7 @@ def rows(survey: Survey) -> Chart:
     for column in inputs.descriptions[:1]:
         codes = column.values[members]
         names = [
-            name + f", {column.levels[code]}" * int(code >= 0)
+            f"{name}, {column.levels[code]}" if code >= 0 else name
             for name, code in zip(names, codes, strict=True)
         ]
     return _dendrogram(survey.rows.merges, names, "rows", f"distance ({survey.linkage} linkage)")

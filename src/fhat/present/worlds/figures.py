@@ -36,7 +36,7 @@ def _winner(split: Split) -> Block:
     line[:, 0] = np.linspace(-1, 1, len(line))
     fits = np.array([fit.predicted[:, 0] for fit in run.fits(best["model"], values, line)])
     caption = "Bias is the gap from the fits' mean to the truth. Variance is their scatter around that mean."
-    caption += " The other inputs are held at 0." * (world.p > 1)
+    caption += " The other inputs are held at 0." if world.p > 1 else ""
     return Figure(fits_chart(fits_drawing(line[:, 0], world.ideal(line), fits)), caption)
 
 
