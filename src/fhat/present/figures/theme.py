@@ -118,7 +118,7 @@ def model_colour(model: str) -> str:
     return registry.family(model).colour or PALETTE[crc32(model.encode()) % len(PALETTE)]
 
 
-def keyed(channel: Any, values: Mapping[str, Any], field: str = "series", **legend: Any) -> Any:
+def keyed(channel: Any, values: Mapping[str, Any], field: str = "series", /, **legend: Any) -> Any:
     """A colour, a shape or a dash for each name in that field. With no `legend` options it has no legend."""
     scale = {"domain": list(values), "range": list(values.values())}
     return channel(f"{field}:N", scale=scale, legend={"title": None, **legend} if legend else None)

@@ -108,7 +108,7 @@ class Result:
         if self.screening is None or (held := self.findings.curve(standing).held_out) is None:
             return np.nan
         place = self.screening.place
-        return np.count_nonzero(self.findings.decision.choose(held.values[held.truth == place]) == place)
+        return float(np.sum(self.findings.decision.choose(held.values[held.truth == place]) == place))
 
     @property
     def _name(self) -> str:
