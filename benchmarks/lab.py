@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
@@ -105,7 +106,9 @@ def measure(address, page):
     report("/knn dragging a point", page.evaluate(DRAG, place), 150)
 
 
-if __name__ == "__main__":
+@contextmanager
+def opened():
+    """The address of a new lab, and a tab for it."""
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         command = [sys.executable, "-m", "fhat", "lab", "--no-browser", "--port", "0", "--data-dir", folder]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as lab:
@@ -113,7 +116,12 @@ if __name__ == "__main__":
                 browser = playwright.chromium.launch(
                     executable_path=shutil.which("chromium"), args=["--disable-gpu"]
                 )
-                measure(lab.stdout.readline().split()[-1].removesuffix("/knn"), browser.new_page())
+                yield lab.stdout.readline().split()[-1].removesuffix("/knn"), browser.new_page()
             finally:
                 lab.terminate()
+
+
+if __name__ == "__main__":
+    with opened() as (address, page):
+        measure(address, page)
     finish()
