@@ -12,7 +12,7 @@ import numpy as np
 from fhat.design.axes import Axes, axes_of
 from fhat.design.rows import Layout, Rows, joined
 from fhat.design.sample import Held, Sample
-from fhat.design.summary import has_gaps, summary_of
+from fhat.design.summary import has_gaps
 from fhat.models.linear import logistic_levels
 from fhat.models.linear.affine import Affine, too_many_axes
 from fhat.models.linear.ridge import PENALTY, penalty_ladder, shrinks
@@ -121,9 +121,12 @@ def _solve(train: Sample, axes: Axes, values: np.ndarray) -> _Solved:
     return solved
 
 
+def _by_levels(layout: Layout) -> bool:
+    return bool(layout.looked_up) and (layout.classes - 1) * layout.width > MOST_UNKNOWNS
+
+
 def fit(train: Sample, values: np.ndarray) -> Affine:
-    layout = train.layout
-    if layout.looked_up and (np.count_nonzero(summary_of(train).counts) - 1) * layout.width > MOST_UNKNOWNS:
+    if _by_levels(train.layout):
         return logistic_levels.fit(train, values)
     axes = axes_of(train)
     counts = axes.scatter.counts
@@ -142,10 +145,13 @@ def fit(train: Sample, values: np.ndarray) -> Affine:
 
 def _ladder(shape: Shape) -> Ladder:
     ladder = penalty_ladder(shape, (3, 1), 0.001)
-    if shape.layout.width < shape.rows:
+    if shape.layout.width < shape.rows and not _by_levels(shape.layout):
         return ladder
-    # So wide a table is always separable, and the fit with no penalty is slow to find and never good.
-    return Ladder(ladder.rungs[:-1], ladder.start, reach=3, capped=(False, True))
+    # With so many columns or levels some class is all but always separable, and the fit with no penalty is slow
+    # to find and never good.
+    return Ladder(
+        ladder.rungs[:-1], ladder.start, reach=2 if shape.layout.looked_up else 3, capped=(False, True)
+    )
 
 
 FAMILY = Family(
