@@ -13,7 +13,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fhat
-from fhat.api import cluster
+from fhat.api import distributed as cluster
 from fhat.distributed import clients, dataset
 
 pytestmark = pytest.mark.usefixtures("client")
