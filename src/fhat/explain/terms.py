@@ -7,7 +7,7 @@ import numpy as np
 from fhat.design.rows import Rows
 from fhat.document import Block, Grid
 from fhat.errors import InputError, counted
-from fhat.inference.terms import adds_log_odds, adds_logs, log_odds
+from fhat.inference.terms import adds_log_odds, adds_logs
 from fhat.models.linear.affine import Affine
 from fhat.models.protocol.core import MOST_LINES, Core, Work
 from fhat.models.protocol.record import Coefficients
@@ -17,9 +17,8 @@ from fhat.plain import figure, figures, from_log
 def _totals(core: Core, row: Rows, equations: int) -> np.ndarray:
     if not isinstance(core.path, Affine):
         return core.fitted.path.predict(row).values[0, 0]
-    if adds_log_odds(core):
-        return log_odds(core, row)[:, 0]
-    return core.path.scores(core.inputs(row))[-equations:, 0, 0]
+    scores = core.path.scores(core.inputs(row))[:, 0, 0]
+    return scores[1:] - scores[0] if adds_log_odds(core) else scores[-equations:]
 
 
 def _table(

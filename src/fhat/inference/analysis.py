@@ -10,11 +10,11 @@ from fhat.design.rows import Rows
 from fhat.design.sample import Sample
 from fhat.design.summary import has_gaps, summary_of
 from fhat.errors import InputError, Keyword, Remedy, cannot_be, counted, quoted
-from fhat.inference import least_squares, sandwich
+from fhat.inference import least_squares, likelihood, sandwich
 from fhat.inference.basis import as_powers
 from fhat.inference.bootstrap import RESAMPLES, bootstrap
 from fhat.inference.solution import Solution
-from fhat.inference.terms import adds_log_odds, design_of, log_means, log_odds, own_estimates
+from fhat.inference.terms import adds_log_odds, design_of, own_estimates
 from fhat.models import registry
 from fhat.models.linear.affine import Affine
 from fhat.models.protocol.core import Core
@@ -97,11 +97,8 @@ class Analysis:
         with serial_blas():
             if self.family.solved_by == "least squares":
                 return least_squares.solve(self.design, self.sample)
-            from fhat.inference import counts, likelihood
-
-            if self.family.solved_by == "counts":
-                return counts.solve(self.design, self.sample, partial(log_means, self.core))
-            return likelihood.solve(self.design, self.sample, partial(log_odds, self.core))
+            solve = likelihood.poisson if self.family.solved_by == "counts" else likelihood.logistic
+            return solve(self.design, self.sample, own_estimates(self.core, self.design))
 
     def record(self) -> Record:
         with serial_blas():

@@ -3,12 +3,12 @@
 As in R, a column is aliased if the columns before it leave less than 1e-7 of it, and gets no coefficient.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 
+from fhat.design.axes import scatter_of
 from fhat.design.formula.terms import Design
 from fhat.design.formula.variables import Poly
 from fhat.design.rows import Rows
@@ -20,8 +20,6 @@ SMALL = 300_000
 """Up to this many cells, the most exact method costs too little to be worth avoiding."""
 MOST_INFLATION = 1e4
 """Cross-products lose about this factor of their precision. Beyond it the rows themselves are factored."""
-
-Responses = Callable[[Rows], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +81,8 @@ class Basis:
         if self.design.intercept:
             raw[0] = raw[0] - (weights * self.centre).sum()
         with np.errstate(over="ignore", invalid="ignore"):
-            for span, powers in _conversions(self.design):
-                own = (powers * weights[span, None]).sum()
+            for span, poly in self.design.steadied.values():
+                own = (_in_powers(poly) * weights[span, None]).sum()
                 raw[0], raw[span] = raw[0] + own[0], own[1:]
             return self._without_aliased(raw.high[:, None])[:, 0]
 
@@ -100,39 +98,47 @@ def _in_powers(poly: Poly) -> Doubled:
     return table[2:]
 
 
-def _conversions(design: Design) -> Iterator[tuple[slice, Doubled]]:
-    return ((span, _in_powers(poly)) for span, poly in design.steadied.values())
-
-
 def as_powers(design: Design, weights: np.ndarray) -> np.ndarray:
     """(terms, any): with each polynomial's weights on its basis turned into coefficients of raw powers."""
     raw = weights.copy()
-    for span, powers in _conversions(design):
-        raw[0] += powers.high[:, 0] @ weights[span]
-        raw[span] = powers.high[:, 1:].T @ weights[span]
+    for span, poly in design.steadied.values():
+        powers = _in_powers(poly).high
+        raw[0] += powers[:, 0] @ weights[span]
+        raw[span] = powers[:, 1:].T @ weights[span]
     return raw
 
 
-def _scatter(design: Design, responses: Responses, factored: bool, rows: Rows) -> Scatter:
-    extra = responses(rows)
-    matrix = design.columns(rows, spare=len(extra))
-    matrix[design.width :] = extra
+def _scatter(design: Design, factored: bool, rows: Rows) -> Scatter:
+    matrix = design.columns(rows, spare=1)
+    matrix[-1] = rows.target
     return Scatter.of(matrix[design.intercept :], rows.member(0), factored)
 
 
-def _cholesky(products: np.ndarray, checked: int) -> np.ndarray | None:
-    """A factor of the cross-products, if the first `checked` columns are far from collinear."""
-    lengths = np.sqrt(np.diag(products))[:checked]
-    if not lengths.all():
+def _products(design: Design, sample: Sample, factored: bool, target: bool) -> Scatter:
+    """Of the design's columns, and then any target. For plain columns the fit has already worked them out."""
+    places = None if factored or (target and sample.layout.classes) else design.plain_places(sample.layout)
+    if places is None:
+        scatter, places = (
+            sample.scan(partial(_scatter, design, factored)),
+            [*range(design.width - design.intercept)],
+        )
+    else:
+        scatter = scatter_of(sample)
+    places += [-1] * target
+    within = scatter.within[:, places] if factored else scatter.within[np.ix_(places, places)]
+    return replace(scatter, means=scatter.means[:, places], within=within)
+
+
+def _cholesky(products: np.ndarray) -> np.ndarray | None:
+    """A factor of the cross-products, if the columns are far from collinear."""
+    if not (lengths := np.sqrt(np.diag(products))).all():
         return None
     try:
-        lower = np.linalg.cholesky(products[:checked, :checked] / lengths / lengths[:, None])
+        lower = np.linalg.cholesky(products / lengths / lengths[:, None])
     except np.linalg.LinAlgError:
         return None
-    inverse = np.linalg.inv(lower)
-    if (inverse**2).sum(axis=0).max(initial=0.0) > MOST_INFLATION:
-        return None
-    return np.hstack([lower.T * lengths, inverse @ (products[:checked, checked:] / lengths[:, None])])
+    inflation = (np.linalg.inv(lower) ** 2).sum(axis=0).max(initial=0.0)
+    return None if inflation > MOST_INFLATION else lower.T * lengths
 
 
 def _independent(columns: np.ndarray, pivots: np.ndarray, floors: np.ndarray) -> np.ndarray:
@@ -149,17 +155,15 @@ def _independent(columns: np.ndarray, pivots: np.ndarray, floors: np.ndarray) ->
     return np.array(kept, dtype=int)
 
 
-def project(
-    design: Design, sample: Sample, responses: Responses, residuals: bool = True
-) -> tuple[Basis, np.ndarray, np.ndarray]:
-    """The basis, each response's position on it (rank, responses), and if asked its residual sum of squares."""
+def project(design: Design, sample: Sample, target: bool = False) -> tuple[Basis, np.ndarray, np.ndarray]:
+    """The basis, and the position on it of each term and then any `target`, with the sums of squares left over."""
     first, width = int(design.intercept), design.width
     factor = None
     for factored in (False, True)[sample.size * width <= SMALL or width >= sample.size :]:
-        scatter = sample.scan(partial(_scatter, design, responses, factored))
-        means = scatter.means[0]
+        scatter = _products(design, sample, factored, target)
+        means = scatter.counts / sample.size @ scatter.means
         about = scatter.about(means * first)
-        factor = about if factored else _cholesky(about, len(about) if residuals else width - first)
+        factor = about if factored else _cholesky(about)
         if factor is not None:
             break
     assert factor is not None
@@ -168,7 +172,6 @@ def project(
         inner, factor = factor, np.zeros((len(factor) + 1, factor.shape[1] + 1))
         factor[1:, 1:] = inner
         factor[0, 0] = np.sqrt(sample.size)
-        factor[0, width:] = np.sqrt(sample.size) * centre[width:]
     lengths = np.linalg.norm(factor[:, :width], axis=0)
     floors = np.maximum(np.sqrt(NULL) * lengths, 2e-15 * np.sqrt(sample.size) * np.abs(centre[:width]))
     turn, upper = np.linalg.qr(factor[:, :width])
@@ -183,6 +186,7 @@ def project(
     aliases[np.abs(aliases) * lengths[:, None] <= floors[aliased]] = 0.0
     aliases[aliased, np.arange(len(aliased))] = 1.0
     aliases /= np.where(floors[aliased] > 0, floors[aliased] / np.sqrt(NULL), 1.0)
-    points = turn.T @ factor[:, width:]
-    left = ((factor[:, width:] - turn @ points) ** 2).sum(axis=0)
+    points = turn.T @ factor
+    left = ((factor[:, width:] - turn @ points[:, width:]) ** 2).sum(axis=0)
+    points += points[:, :1] * centre  # the first column is the ones, unless nothing was centred
     return Basis(design, centre[:width], kept, upper, whiten, aliases), points, left

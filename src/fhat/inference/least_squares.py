@@ -13,10 +13,6 @@ from fhat.inference.solution import Solution, criteria
 from fhat.numerics.double_double import Doubled
 
 
-def _target(rows: Rows) -> np.ndarray:
-    return rows.target[None]
-
-
 def _exact_sums(basis: Basis, weights: Doubled, rows: Rows) -> Doubled:
     """X'r and then r'r, for the residuals r of these weights."""
     design = basis.design
@@ -46,8 +42,8 @@ def _statistics(rows: int, rank: int, intercept: bool, explained: float, rss: fl
 
 
 def solve(design: Design, sample: Sample) -> Solution:
-    basis, points, (rss,) = project(design, sample, _target)
-    point, rank = points[:, 0], len(basis.kept)
+    basis, points, (rss,) = project(design, sample, target=True)
+    point, rank = points[:, -1], len(basis.kept)
     weights = Doubled.of(basis.whiten @ point)
     for _ in range(2 if sample.size * design.width <= SMALL else int(basis.inflation > MOST_INFLATION)):
         sums = sample.scan(partial(_exact_sums, basis, weights)).high

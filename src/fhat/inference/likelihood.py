@@ -1,10 +1,9 @@
-"""Logistic regression's information matrix at the fitted model, and whether its likelihood has a maximum.
+"""The information matrix of a logistic or Poisson model at its fit, and whether its likelihood has a maximum.
 
-At a maximum, Newton's step is next to nothing. Where a line separates the classes, each step adds about 1 to
-the log-odds of the nearest separated rows, for ever.
+At a maximum, Newton's step is next to nothing. Where a line separates the classes, or the counts of 0, each step
+adds about 1 to the scores of the nearest separated rows, for ever.
 """
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -13,78 +12,124 @@ from fhat.design.formula.terms import Design
 from fhat.design.rows import Rows
 from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
-from fhat.errors import quoted
-from fhat.inference.basis import Basis, Responses, project
+from fhat.errors import InputError, quoted
+from fhat.inference.basis import Basis, project
 from fhat.inference.solution import Solution, criteria
 from fhat.numerics.solvers.multinomial import Multinomial
 from fhat.numerics.solvers.newton import Problem
+from fhat.numerics.solvers.poisson import Poisson, means_of
 
 SETTLED = 1e-8
 MOST_STEPS = 6
+OVERDISPERSED = 0.01
+"""Below this p-value for Pearson's chi-squared, the errors allow for the extra scatter."""
+_SEPARATION = (
+    "There is separation: {} can {} coefficients then always fit better, so their size means nothing. Predictions "
+    "still work. To get tests, merge rare levels or leave out the column; to steady the estimates, give a penalty."
+)
+_OF_CLASSES = "tell some or all of the rows' classes without a mistake. Larger"
+_OF_COUNTS = "pick out rows whose counts are all 0. Lower"
 
 
-def _on_basis(basis: Basis, function: Callable[..., np.ndarray], rows: Rows) -> np.ndarray:
-    return function(basis.positions(rows), rows.target)
+def _derivatives(basis: Basis, counts: np.ndarray, point: np.ndarray, rows: Rows) -> np.ndarray:
+    """Minus the log-likelihood, its gradient and its Hessian, end to end so that one pass gives them all."""
+    positions, only = basis.positions(rows), np.arange(1)
+    unpenalised = np.zeros((1, len(positions)))
+    problem: Problem = (
+        Multinomial(lambda function: function(positions, rows.target), counts, unpenalised)
+        if len(counts) > 1
+        else Poisson(
+            lambda function: function(positions, basis.design.offsets(rows), rows.target), 1, unpenalised
+        )
+    )
+    return np.concatenate([*problem.slope(point[None], only), problem.hessian(point[None], only)], axis=None)
 
 
-def maximum(
-    problem: Problem, start: np.ndarray, rows: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-    """The maximum near `start`, a root of the inverse information there, and None.
+def _maximum(
+    design: Design, sample: Sample, estimates: np.ndarray
+) -> tuple[Basis, np.ndarray, np.ndarray, float, str]:
+    """The basis, the maximum near `estimates`, a root of the inverse information, the loss there, and "".
 
-    If there is no maximum, it gives `start`, and last the direction in which the likelihood keeps rising.
+    If there is no maximum it stays at `estimates`, and last names the terms along which the likelihood keeps rising.
     """
-    point, which = start, np.arange(1)
+    basis, terms, _ = project(design, sample)
+    start, losses = estimates @ terms.T, list[float]()
+    point, derivatives = start.ravel(), partial(_derivatives, basis, summary_of(sample).counts)
     for _ in range(MOST_STEPS):
-        _, (gradient,) = problem.slope(point, which)
-        spectrum, turn = np.linalg.eigh(problem.hessian(point, which)[0])
+        (loss,), gradient, hessian = np.split(sample.scan(partial(derivatives, point)), [1, 1 + start.size])
+        spectrum, turn = np.linalg.eigh(hessian.reshape(start.size, -1))
         root = turn / np.sqrt(np.maximum(spectrum, 1e-15 * spectrum[-1]))
         step = -root @ (root.T @ gradient)
-        point = point + step
-        if np.abs(step).max() <= SETTLED * max(np.abs(point).max(), np.sqrt(rows)):
-            return point, root, None
-    return start, root, step[None]
-
-
-def runaway_terms(basis: Basis, step: np.ndarray) -> list[str]:
-    """The terms that the runaway direction uses."""
-    design, sizes = basis.design, np.zeros(basis.design.width)
+        point, losses = point + step, [*losses, loss]
+        if np.abs(step).max() <= SETTLED * max(np.abs(point).max(), np.sqrt(sample.size)):
+            return basis, point.reshape(start.shape), root, loss + gradient @ step / 2, ""
+    sizes = np.zeros(design.width)
     sizes[basis.kept] = np.linalg.norm(basis.factor, axis=0)
-    sizes *= np.abs(basis.whiten @ step.T).max(axis=1)
+    sizes *= np.abs(basis.whiten @ step.reshape(start.shape).T).max(axis=1)
     sizes[: design.intercept] = 0.0
-    return [design.names[place] for place in np.argsort(-sizes) if sizes[place] > 0.01 * sizes.max()]
+    names = [design.names[place] for place in np.argsort(-sizes) if sizes[place] > 0.01 * sizes.max()]
+    return basis, start, root, losses[0], quoted(names, 5)
 
 
-def _separation(names: list[str]) -> str:
-    return (
-        f"There is separation: {quoted(names, 5)} can tell some or all of the rows' classes without a mistake. "
-        "Larger coefficients then always fit better, so their size means nothing. Predictions still work. "
-        "To get tests, merge rare levels or leave out the column; to steady the estimates, give a penalty."
-    )
-
-
-def solve(design: Design, sample: Sample, log_odds: Responses) -> Solution:
-    """`log_odds` gives the fitted model's, for each class after the first."""
-    basis, start, _ = project(design, sample, log_odds, residuals=False)
-    counts = summary_of(sample).counts
-    problem = Multinomial(
-        lambda function: sample.scan(partial(_on_basis, basis, function)), counts, np.zeros((1, len(start)))
-    )
-    point, root, runaway = maximum(problem, start.T.reshape(1, -1), sample.size)
-    withheld = "" if runaway is None else _separation(runaway_terms(basis, runaway.reshape(problem.shape)))
-    (loss,), _ = problem.slope(point, np.arange(1))
-    points, others = point.reshape(problem.shape), len(counts) - 1
-    statistics = {
-        "rank": point.size,
-        "df_residual": sample.size * others - point.size,
-        "deviance": 2 * max(loss, 0.0),
-        "null_deviance": -2 * counts @ np.log(counts / sample.size),
+def _statistics(
+    points: np.ndarray, rows: int, deviance: float, null: float, tested: bool
+) -> dict[str, float]:
+    found = {
+        "rank": points.size,
+        "df_residual": rows * len(points) - points.size,
+        "deviance": max(deviance, 0.0),
+        "null_deviance": null,
     }
+    if tested and (slopes := points.size - len(points)):
+        found |= {"chi_squared": max(null - found["deviance"], 0.0), "chi_squared_df": slopes}
+    return found
+
+
+def logistic(design: Design, sample: Sample, estimates: np.ndarray) -> Solution:
+    """`estimates` are the fitted model's, (classes, terms)."""
+    basis, points, root, loss, runaway = _maximum(design, sample, estimates[1:] - estimates[0])
+    counts, withheld = summary_of(sample).counts, runaway and _SEPARATION.format(runaway, _OF_CLASSES)
+    null = -2 * counts @ np.log(counts / sample.size)
+    statistics = _statistics(points, sample.size, 2 * loss, null, not withheld)
     if not withheld:
-        statistics |= criteria(-loss, point.size, sample.size)
-    if not withheld and point.size > others:
-        gain = max(statistics["null_deviance"] - statistics["deviance"], 0.0)
-        statistics |= {"chi_squared": gain, "chi_squared_df": point.size - others}
-    return Solution(
-        basis, "logit", points, basis.raw(basis.whiten @ points.T).T, root, 1.0, statistics, withheld
+        statistics |= criteria(-loss, points.size, sample.size)
+    estimates = basis.raw(basis.whiten @ points.T).T
+    return Solution(basis, "logit", points, estimates, root, 1.0, statistics, withheld)
+
+
+def _count_sums(basis: Basis, point: np.ndarray, rows: Rows) -> np.ndarray:
+    from scipy.special import gammaln, xlogy
+
+    y, offsets = rows.target, basis.design.offsets(rows)
+    means = np.maximum(means_of(point @ basis.positions(rows) + offsets), 1e-300)
+    each = (
+        2 * (xlogy(y, y / means) - y + means),
+        (y - means) ** 2 / means,
+        xlogy(y, means) - means - gammaln(y + 1),
+        xlogy(y, y) - y * offsets,
+        np.exp(offsets),
+        y != np.rint(y),
     )
+    return np.sum(each, axis=1)
+
+
+def poisson(design: Design, sample: Sample, estimates: np.ndarray) -> Solution:
+    from scipy.special import chdtrc
+
+    if not (total := summary_of(sample).target_sum):
+        raise InputError("Every count is 0, so there is nothing to test.")
+    basis, point, root, _, runaway = _maximum(design, sample, estimates)
+    deviance, pearson, likelihood, saturated, exposure, fractions = sample.scan(
+        partial(_count_sums, basis, point[0])
+    )
+    left, withheld = sample.size - point.size, runaway and _SEPARATION.format(runaway, _OF_COUNTS)
+    null = 2 * (saturated - total * np.log(total / exposure))
+    statistics = _statistics(point, sample.size, deviance, null, not withheld)
+    if left:
+        statistics["dispersion"] = pearson / left
+    if not (withheld or fractions):
+        statistics |= criteria(likelihood, point.size, sample.size)
+    # A target with fractions is no count, so nothing ties its variance to its mean.
+    scattered = left > 0 and bool(fractions or chdtrc(left, pearson) < OVERDISPERSED)
+    estimates = basis.raw(basis.whiten @ point.T).T
+    return Solution(basis, "log", point, estimates, root, 1.0, statistics, withheld, scattered)

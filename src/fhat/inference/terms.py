@@ -4,7 +4,6 @@ import numpy as np
 
 from fhat.design.formula.terms import Design
 from fhat.design.formula.variables import Factor
-from fhat.design.rows import Rows
 from fhat.design.sample import Sample
 from fhat.models.linear.affine import Affine
 from fhat.models.protocol.core import Core
@@ -28,17 +27,6 @@ def adds_log_odds(core: Core) -> bool:
 def adds_logs(core: Core) -> bool:
     """Whether the terms add up to the log of a count's mean."""
     return isinstance(core.path, Affine) and core.path.link == "exp"
-
-
-def log_means(core: Core[Affine], rows: Rows) -> np.ndarray:
-    """(1, rows), with any offset."""
-    return core.path.scores(core.inputs(rows))[:, 0]
-
-
-def log_odds(core: Core[Affine], rows: Rows) -> np.ndarray:
-    """(classes - 1, rows), against the first class."""
-    scores = core.path.scores(core.inputs(rows))[:, 0]
-    return scores[1:] - scores[0]
 
 
 def own_estimates(core: Core[Affine], design: Design) -> np.ndarray:

@@ -1,15 +1,21 @@
 """R's `bs` and `ns`: B-splines with knots at quantiles, and natural splines, which are straight beyond their ends."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from fhat.design.formula.arithmetic import Steps
-from fhat.design.formula.variables import Scan, Variable, values_of
+from fhat.design.formula.variables import Variable, by_itself, values_of
 from fhat.design.rows import Rows
+from fhat.design.sample import Sample
+from fhat.design.summary import summary_of
 from fhat.errors import InputError
+
+
+def _ranks_between(low: float, high: float, rows: Rows) -> np.ndarray:
+    return np.array([np.count_nonzero(rows.numbers < low), np.count_nonzero(rows.numbers <= high)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,19 +30,20 @@ class Knotted(Variable):
         count = len(self.knots) - 2 + (1 if self.natural else self.degree)
         return [f"{self.name}{place + 1}" for place in range(count)] if count > 1 else [self.name]
 
-    def _values(self, rows: Rows) -> list[np.ndarray]:
-        return [values_of(self.name, self.steps, rows.numbers)]
-
-    def learned(self, scan: Scan) -> "Knotted":
-        x, knots = np.concatenate(scan(self._values)), self.knots.copy()
+    def learned(self, sample: Sample) -> "Knotted":
+        alone, knots = by_itself(self.name, self.steps, sample), self.knots.copy()
         if np.isnan(knots[0]):
             # A fold's rows may stop short of a knot that was given.
-            knots[[0, -1]] = np.fmin.reduce(knots, initial=x.min()), np.fmax.reduce(knots, initial=x.max())
+            seen = summary_of(alone)
+            knots[[0, -1]] = np.nanmin([*knots, *seen.low]), np.nanmax([*knots, *seen.high])
         low, high, inner = knots[0], knots[-1], knots[1:-1]
-        if not len(inside := x[(x >= low) & (x <= high)]) or low == high:
+        first, stop = alone.scan(partial(_ranks_between, low, high))
+        if first == stop or low == high:
             raise InputError(f"{self.name} needs values that vary between its boundary knots. Take it out.")
         if np.isnan(inner).any():
-            inner[:] = np.quantile(inside, np.arange(1, len(inner) + 1) / (len(inner) + 1))
+            places = np.linspace(first, stop - 1, len(knots))[1:-1]
+            ranks = np.unique([np.floor(places), np.ceil(places)]).astype(np.int64)
+            inner[:] = np.interp(places, ranks, alone.ranked(ranks, np.zeros(1))[0])
         # A knot on a boundary would leave a basis function that is 0 everywhere, so it is moved a little way in.
         above, below = knots[knots > low].min(), knots[knots < high].max()
         inner[inner == low], inner[inner == high] = low + (above - low) / 8, high - (high - below) / 8
@@ -54,7 +61,7 @@ class Knotted(Variable):
         return BSpline(sequence, weights, self.degree)
 
     def columns(self, rows: Rows, full: bool) -> np.ndarray:
-        (x,) = self._values(rows)
+        x = values_of(self.name, self.steps, rows.numbers)
         if not self.natural:
             return self._basis(x).T
         held = np.clip(x, self.knots[0], self.knots[-1])

@@ -3,12 +3,11 @@
 A formula describes one, and so do the linear, polynomial, step and logistic models on plain columns.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import accumulate, pairwise
 from math import prod
-from typing import Any
 
 import numpy as np
 
@@ -58,11 +57,8 @@ class Design:
 
     def learned(self, sample: Sample) -> "Design":
         design = replace(self, fill=recipe_of(sample).mean[: sample.layout.numbers])
-
-        def scan(function: Callable[[Rows], Any]) -> Any:
-            return sample.scan(partial(_when_filled, design, function))
-
-        return replace(design, variables=tuple(variable.learned(scan) for variable in self.variables))
+        filled = sample.map(design.filled, sample.layout)
+        return replace(design, variables=tuple(variable.learned(filled) for variable in self.variables))
 
     def labels(self, term: Term) -> list[str]:
         """The first variable's labels change fastest."""
@@ -111,6 +107,19 @@ class Design:
             and self.steady
             and self.intercept
         }
+
+    def plain_places(self, layout: Layout) -> list[int] | None:
+        """Where its columns stand among a table's numeric and 0/1 columns, if it is just a sum of all of those."""
+        found, ends = list[int](), np.cumsum([layout.numbers, *layout.widths])
+        for term, span in zip(self.terms, self.spans, strict=True):
+            own, size = self.alone(term), span.stop - span.start
+            if type(own) is Number and len(own.steps) == 1:
+                found += places(own.steps)
+            elif isinstance(own, Levels) and size <= layout.widths[own.place]:
+                found += range(ends[own.place + 1] - size, ends[own.place + 1])
+            else:
+                return None
+        return found if len(found) >= layout.width - len(layout.levels) else None
 
     def filled(self, rows: Rows) -> Rows:
         if not rows.gappy:
@@ -174,10 +183,6 @@ class Design:
 
     def layout(self, classes: int) -> Layout:
         return replace(self.schema(Target("")).layout, classes=classes)
-
-
-def _when_filled(design: Design, function: Callable[[Rows], Any], rows: Rows) -> Any:
-    return function(design.filled(rows))
 
 
 def plain_variables(schema: Schema) -> dict[str, Variable]:

@@ -4,7 +4,7 @@ Each is frozen with what it learned from the training rows, and replays that on 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -13,20 +13,20 @@ from typing import Any, Literal
 import numpy as np
 
 from fhat.design.formula.arithmetic import Steps, evaluate, places
-from fhat.design.rows import MOST_CODED, Rows
+from fhat.design.rows import MOST_CODED, Layout, Rows
+from fhat.design.sample import Sample
 from fhat.design.schema import LARGEST
+from fhat.design.summary import summary_of
 from fhat.errors import InputError
 from fhat.tables.columns.levels import spelled
-
-Scan = Callable[[Callable[[Rows], Any]], Any]
-"""`Sample.scan`, over rows whose gaps are filled."""
 
 
 @dataclass(frozen=True, eq=False)
 class Variable(ABC):
     name: str
 
-    def learned(self, scan: Scan) -> "Variable":
+    def learned(self, sample: Sample) -> "Variable":
+        """The sample's gaps are filled."""
         return self
 
     @abstractmethod
@@ -104,15 +104,15 @@ class Poly(Variable):
         offset = x - self.recurrence[0, 0] if len(self.recurrence) else x
         return np.array([last @ last, offset @ last**2])
 
-    def learned(self, scan: Scan) -> "Poly":
+    def learned(self, sample: Sample) -> "Poly":
         recurrence = np.zeros_like(self.recurrence)
-        size, total = scan(replace(self, recurrence=recurrence[:0])._moments)
+        size, total = sample.scan(replace(self, recurrence=recurrence[:0])._moments)
         mean = total / size
         centre, lag, before = mean, 0.0, size
         spread = 0.0
         for degree in range(len(recurrence)):
             recurrence[degree] = centre, lag, 1.0
-            squares, moment = scan(replace(self, recurrence=recurrence[: degree + 1].copy())._moments)
+            squares, moment = sample.scan(replace(self, recurrence=recurrence[: degree + 1].copy())._moments)
             step = np.sqrt(squares / before)
             spread = spread or step
             if step <= max(1e-9 * spread, 1e-14 * abs(mean)):
@@ -155,8 +155,8 @@ class Levels(Factor):
     def codes(self, rows: Rows) -> np.ndarray:
         return rows.codes[self.place]
 
-    def learned(self, scan: Scan) -> "Levels":
-        counts = scan(self.counts)
+    def learned(self, sample: Sample) -> "Levels":
+        counts = sample.scan(self.counts)
         return replace(self, shares=counts / counts.sum())
 
 
@@ -191,18 +191,18 @@ class Cut(Number):
     breaks: tuple[float, ...]
     """One number is how many bins of equal width to make. With none, each value is a level, as in `factor`."""
 
-    def learned(self, scan: Scan) -> Bins:
+    def learned(self, sample: Sample) -> Bins:
+        alone = by_itself(self.name, self.steps, sample)
         if not self.breaks:
-            values = np.unique(np.concatenate(scan(partial(_distinct, self))))
+            values = np.unique(np.concatenate(alone.scan(_distinct)))
             if len(values) > MOST_CODED:
                 raise InputError(f"{self.name} has over {MOST_CODED} levels. Use the column as a number.")
             bins = Bins.at(
                 self.name, self.steps, (values[1:] + values[:-1]) / 2, [*map(spelled, values.tolist())]
             )
-            return bins.occupied(scan(bins.counts))
-        ends = scan(partial(_ends, self))
-        low, high = min(ends), max(ends)
-        rounding = 4 * np.finfo(float).eps * max(abs(low), abs(high))
+            return bins.occupied(sample.scan(bins.counts))
+        summary = summary_of(alone)
+        (low,), (high,) = summary.low, summary.high
         if len(self.breaks) == 1:
             breaks = equal_breaks(low, high, int(self.breaks[0]))
         elif low <= self.breaks[0] or high > self.breaks[-1]:
@@ -212,17 +212,21 @@ class Cut(Number):
             )
         else:
             breaks = np.array(self.breaks)
-        bins = Bins.at(self.name, self.steps, breaks[1:-1] + rounding, bin_labels(breaks))
-        return bins.occupied(scan(bins.counts))
+        bins = Bins.at(self.name, self.steps, breaks[1:-1] + summary.rounding, bin_labels(breaks))
+        return bins.occupied(sample.scan(bins.counts))
 
 
-def _distinct(number: Number, rows: Rows) -> list[np.ndarray]:
-    return [np.unique(number.columns(rows, False))]
+def _distinct(rows: Rows) -> list[np.ndarray]:
+    return [np.unique(rows.numbers)]
 
 
-def _ends(number: Number, rows: Rows) -> list[float]:
-    values = number.columns(rows, False)
-    return [float(values.min()), float(values.max())]
+def _evaluated(name: str, steps: Steps, rows: Rows) -> Rows:
+    return Rows.of(values_of(name, steps, rows.numbers)[None])
+
+
+def by_itself(name: str, steps: Steps, sample: Sample) -> Sample:
+    """A variable's values, as a table of one column."""
+    return sample.map(partial(_evaluated, name, steps), Layout(1, (), 0))
 
 
 def equal_breaks(low: float, high: float, count: int) -> np.ndarray:
