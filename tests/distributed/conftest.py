@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 
+from fhat.distributed import dataset
+
 
 @pytest.fixture(scope="package")
 def workers():
@@ -26,6 +28,17 @@ def workers():
 def client(workers):
     with Client(workers) as active:
         yield active
+
+
+@pytest.fixture
+def drawing(monkeypatch):
+    """After drawing(rows), a table counts as too long for the client, which gets only so many of its rows."""
+
+    def only(rows):
+        monkeypatch.setattr(dataset.OnCluster, "fits_client", False)
+        monkeypatch.setattr(dataset, "DRAWN_ROWS", rows)
+
+    return only
 
 
 @pytest.fixture(scope="session")

@@ -6,11 +6,14 @@ import json
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyreadstat
 import pytest
 from numpy.testing import assert_allclose
+from polars.testing import assert_frame_equal
 
 import fhat
+from fhat.api.predicting import Predictions
 from fhat.distributed.reading import splitting
 from fhat.distributed.reading.sources import source_of
 from fhat.tables.options import DEFAULTS
@@ -162,6 +165,17 @@ def test_files_that_do_not_belong_together(client, table, tmp_path):
         fhat.fit(parts, "y", scheduler=client)
     with pytest.raises(fhat.InputError, match="There are no files at"):
         fhat.fit(parts / "*.parquet", "y", scheduler=client)
+
+
+def test_predictions_have_the_same_columns_as_in_memory(client, table, tmp_path):
+    parts, whole = folder_of(table().assign(ticket=[f"{row:04}" for row in range(600)]), tmp_path)
+    fhat.compare(whole, "y", models=["spline"], folds=2).model.save(tmp_path / "model.fhat")
+    fitted, asked = fhat.load(tmp_path / "model.fhat").fitted, (DEFAULTS, ["ticket"], 0.9, True)
+    found, expected = Predictions(fitted, str(parts), *asked, client), Predictions(fitted, str(whole), *asked)
+    frame = pl.concat(found)
+    assert_frame_equal(frame, pl.concat(expected))
+    assert {"prediction_low", "reason_3", "ticket"} < set(frame.columns)
+    assert (found.rows, found.notes) == (expected.rows, expected.notes)
 
 
 def test_the_commands(workers, table, tmp_path, run_fhat):

@@ -13,8 +13,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fhat
-from fhat.api import distributed as cluster
-from fhat.distributed import clients, dataset
+from fhat.distributed import clients
 
 pytestmark = pytest.mark.usefixtures("client")
 
@@ -77,6 +76,7 @@ def test_smooth_curves_draw_the_same_rows_as_in_memory(table, parted, monkeypatc
         (False, {}),
         (True, {"folds": 4}),
         (False, {"group": "c", "models": {"ridge": None, "knn": [3, 20]}}),
+        (False, {"formula": ["y ~ a * kind", "y ~ bs(b, 4)"], "models": ["linear"]}),
         (True, {"time": "b", "folds": 3, "models": ["lda"], "seed": 4}),
     ],
 )
@@ -93,7 +93,7 @@ def test_a_small_comparison_equals_the_one_in_memory(table, parted, classify, op
 @pytest.mark.parametrize("options", [{"k": 4}, {"k": 200, "metric": "manhattan", "weights": "distance"}])
 def test_neighbours_that_stay_on_the_cluster(table, parted, monkeypatch, tmp_path, classify, options):
     """Nearly every distance ties, and the larger k is more than a partition holds."""
-    monkeypatch.setattr(cluster, "COPIES", 1e18)
+    monkeypatch.setattr("fhat.api.distributed.COPIES", 1e18)
     frame = table(classify).assign(a=lambda rows: rows.a.round()).drop(columns="b").dropna()
     model, expected = (fhat.fit(rows, "y", "knn", **options) for rows in (parted(frame), frame))
     assert_same(model, expected, frame.assign(a=frame.a + frame.index % 2 / 2))
@@ -104,7 +104,7 @@ def test_neighbours_that_stay_on_the_cluster(table, parted, monkeypatch, tmp_pat
 
 @pytest.mark.parametrize("classify", [False, True])
 def test_neighbours_that_stay_on_the_cluster_have_a_summary(table, parted, monkeypatch, classify):
-    monkeypatch.setattr(cluster, "COPIES", 1e18)
+    monkeypatch.setattr("fhat.api.distributed.COPIES", 1e18)
     frame = table(classify)
     model, expected = (fhat.fit(rows, "y", "knn", k=4) for rows in (parted(frame), frame))
     assert repr(model.summary()).startswith(repr(expected.summary()).rstrip())
@@ -114,7 +114,7 @@ def test_neighbours_that_stay_on_the_cluster_have_a_summary(table, parted, monke
 
 
 def test_neighbours_that_stay_on_the_cluster_predict_a_partition_at_a_time(table, parted, monkeypatch):
-    monkeypatch.setattr(cluster, "COPIES", 1e18)
+    monkeypatch.setattr("fhat.api.distributed.COPIES", 1e18)
     frame = table()
     model = fhat.fit(parted(frame), "y", "knn", k=4)
     expected, held, read = model.predict(frame), [], fhat.Model.read
@@ -205,8 +205,8 @@ def test_grouped_rows_get_no_false_standard_errors(table, parted):
     assert "not independent" in str(model.summary())
 
 
-def test_killing_a_worker_changes_nothing(client, table, parted, monkeypatch):
-    monkeypatch.setattr(dataset, "DRAWN_ROWS", 500)
+def test_killing_a_worker_changes_nothing(client, table, parted, drawing):
+    drawing(500)
     rows, options = parted(table(True, 3000), 6), {"models": {"logistic": [1, 100], "knn": [5]}, "folds": 3}
     expected, killed = fhat.compare(rows, "y", **options), []
 

@@ -16,6 +16,7 @@ from sklearn.preprocessing import StandardScaler
 import fhat
 from fhat.design.problem import Request
 from fhat.design.rows import Rows
+from fhat.design.summary import summary_of
 from fhat.distributed import clients, dataset, lockstep, quantiles, rules
 from fhat.distributed.passes import Passes
 from fhat.distributed.reading.sources import source_of
@@ -24,8 +25,8 @@ from fhat.tables.options import DEFAULTS
 
 
 @pytest.fixture(autouse=True)
-def few_drawn(monkeypatch):
-    monkeypatch.setattr(dataset, "DRAWN_ROWS", 600)
+def few_drawn(drawing):
+    drawing(600)
 
 
 def numbers(rows=3000):
@@ -34,12 +35,12 @@ def numbers(rows=3000):
     return frame.assign(y=frame.y + frame.a**2 + frame.b)
 
 
-def folds_of(frame, **options):
+def folds_of(frame, count=10, **options):
     """Each row's cell, whether it is drawn for scoring, and the deal."""
     posed = dataset.OnCluster.of(
         source_of(frame, DEFAULTS, None), DEFAULTS, Request("y", **options), 0, Passes()
     )
-    dealt = posed.folds(10, [])._plan
+    dealt = posed.folds(count, [])._plan
     parts = [posed.loader(replace(own, origin=own.origin.compute())) for own in posed.source.pieces]
     cells = np.concatenate([dealt.rule.cells[dealt.rule.labels(part)] for part in parts])
     keys = np.concatenate([dealt.rule.keys(part) for part in parts])
@@ -124,9 +125,9 @@ def test_groups_stay_whole(parted, monkeypatch, groups, most_blocks):
 
 @pytest.mark.parametrize("label", [int, "P{}".format])
 @pytest.mark.parametrize(("patients", "drawn"), [(300, 600), (5500, 30)])
-def test_a_shared_identifier_is_the_group_unasked(parted, monkeypatch, patients, drawn, label):
+def test_a_shared_identifier_is_the_group_unasked(parted, drawing, patients, drawn, label):
     """The target is noise that a patient's visits share. The larger table's draw holds no patient twice."""
-    monkeypatch.setattr(dataset, "DRAWN_ROWS", drawn)
+    drawing(drawn)
     random, who = np.random.default_rng(0), np.tile(np.arange(patients), 3)
     frame = pd.DataFrame(random.normal(size=(patients, 4))[who], columns=["a", "b", "c", "y"])
     frame = (frame + random.normal(0, 1e-3, frame.shape)).assign(patient_id=list(map(label, who)))
@@ -196,6 +197,62 @@ def test_all_models_and_folds_share_their_passes(parted):
     alone = passes(models={"polynomial": [2]})
     assert passes(models={"polynomial": [2], "ridge": [1, 2], "linear": None}) == alone
     assert passes(models=["linear"], folds=2) == passes(models=["linear"], folds=20)
+
+
+@pytest.mark.parametrize(("name", "most"), [("linear", 2), ("naive-bayes", 2), ("logistic", 11)])
+def test_a_fit_and_its_standard_errors_take_few_passes(parted, name, most):
+    frame, told = numbers(), []
+    frame = frame if name == "linear" else frame.assign(y=frame.y > 1)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("fhat.inference.basis.SMALL", 0)  # as on a long table
+        patch.setattr("fhat.inference.least_squares.SMALL", 0)
+        model = fhat.fit(parted(frame), "y", name, progress=lambda doing, *_: told.append(doing))
+    assert sum(doing.startswith("Pass ") for doing in told) <= most
+    if name != "naive-bayes":
+        pd.testing.assert_frame_equal(model.coefficients(), fhat.fit(frame, "y").coefficients(), rtol=1e-7)
+
+
+def test_the_number_of_workers_changes_no_digit(tmp_path, monkeypatch):
+    monkeypatch.setattr("fhat.distributed.reading.splitting.CELLS", 100)
+    numbers(720).to_parquet(path := tmp_path / "rows.parquet", row_group_size=20)
+    found = {}
+    for slots in (1, 50):
+        monkeypatch.setattr(clients, "slots", lambda slots=slots: slots)
+        source = source_of(path, DEFAULTS, None)
+        posed = dataset.OnCluster.of(source, DEFAULTS, Request("y"), 0, Passes())
+        found[len(source.bundles)] = summary_of(posed.whole()).spread.squares
+    assert found.keys() == {9, 36}
+    assert_array_equal(found[9], found[36])
+
+
+@pytest.mark.parametrize("classify", [False, True])
+def test_a_default_comparison_scores_only_the_folds_that_it_needs(parted, monkeypatch, classify):
+    monkeypatch.setattr("fhat.validation.effort.ENOUGH_SCORED", 250)
+    monkeypatch.setattr("fhat.validation.effort.ENOUGH_OF_A_CLASS", 10)
+    monkeypatch.setattr("fhat.distributed.posing.loading.MOST_HELD", 3000)
+    frame, later = (own.assign(y=own.y > 1) if classify else own for own in (numbers(), numbers(9000)))
+    study = fhat.compare(parted(frame, 2), "y")
+    assert study.method == "1 fold of 10-fold cross-validation"
+    assert any('"boosting" needs its rows in one place' in note for note in study.notes)
+    truth = later.a**2 + later.b  # the noise has variance 1
+    ideal, found = (
+        np.mean((own != later.y) if classify else (own - later.y) ** 2)
+        for own in (truth > 1 if classify else truth, study.model.predict(later))
+    )
+    assert ideal < found < 1.1 * ideal and study.error.low < found < study.error.high
+
+
+def test_a_formula_learns_its_knots_from_each_folds_rows(parted):
+    frame, formula = numbers(), "y ~ ns(a, 4) + cut(b, 3) + poly(b, 2)"
+    cells = folds_of(parted(frame), count=3)[0]
+    study = fhat.compare(parted(frame), "y", formula=formula, models=[], folds=3)
+    tests = [(frame[cells != fold], frame[cells == fold]) for fold in range(3)]
+    errors = np.concatenate(
+        [fhat.fit(train, formula=formula).predict(test) - test.y for train, test in tests]
+    )
+    assert study.curves.cv.iloc[-1] == pytest.approx(np.mean(errors**2), rel=1e-9)
+    expected = fhat.fit(frame, formula=formula).coefficients()
+    pd.testing.assert_frame_equal(study.model.coefficients(), expected, rtol=1e-7)
 
 
 VALUES = st.one_of(st.floats(-1e59, 1e59), st.floats(0, 1), st.sampled_from([0.0, 1.0, 5e-324, np.nan]))

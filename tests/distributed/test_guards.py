@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import fhat
-from fhat.distributed import dataset
 from tests.validation.test_dependence import subjects, walks
 
 
@@ -35,8 +34,8 @@ def test_the_answer_is_the_same_as_in_memory(client, parted, kind):
     assert others[0] == pytest.approx(others[1])
 
 
-def test_a_draw_shows_a_drift_and_warns_of_clumps_that_it_cannot_hold(client, parted, monkeypatch):
-    monkeypatch.setattr(dataset, "DRAWN_ROWS", 200)
+def test_a_draw_shows_a_drift_and_warns_of_clumps_that_it_cannot_hold(client, parted, drawing):
+    drawing(200)
     drifting, clumped = (
         fhat.compare(parted(tables()[own], 2), "y", models=["linear"]) for own in ("date", "clumps")
     )

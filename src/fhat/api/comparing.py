@@ -220,7 +220,7 @@ def _compare(data: Dataset, setup: _Setup) -> Study:
         other_errors=tuple(other_errors(data, findings, progress)),
         cautions=data.cautions,
     )
-    scored = None if folds.plan is None else train.problem
+    scored = train.problem if isinstance(train, InMemory) else None
     return Study(
         **vars(findings), model=model, call=setup.call(), problem=scored, plan=folds.plan, on_test=on_test
     )

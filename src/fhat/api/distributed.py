@@ -3,6 +3,8 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from operator import call
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -11,8 +13,11 @@ import psutil
 from fhat.api.model import Model
 from fhat.design.decision import Decision
 from fhat.design.sample import Sample
+from fhat.design.summary import summary_of
 from fhat.distributed import is_dask
-from fhat.distributed.predicting import answers
+from fhat.distributed.lockstep import together
+from fhat.distributed.predicting import each_partition
+from fhat.distributed.reading.partitions import Reading
 from fhat.distributed.samples import Partitioned
 from fhat.errors import InputError
 from fhat.inference.analysis import Analysis
@@ -21,6 +26,7 @@ from fhat.models.protocol.candidate import Candidate
 from fhat.models.protocol.fitted import Answers, Cautions
 from fhat.tables.options import ReadOptions
 from fhat.tables.table import Backend
+from fhat.validation.curves import Curve
 from fhat.validation.dataset import Dataset
 from fhat.validation.unseen.predictions import Rehearsal
 
@@ -36,7 +42,7 @@ ROWS_STAY = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ClusterModel(Model):
+class DistributedModel(Model):
     frames: Backend = "polars"
     rows_stay: bool = False
     """It predicts by a pass over its training rows, which only the client can start."""
@@ -62,7 +68,8 @@ class ClusterModel(Model):
         if self.rows_stay:
             parts = [Model.answer(self, part.compute(), **reading) for part in rows.to_delayed()]
         else:
-            parts = list(answers(self.fitted, rows, ReadOptions.of(reading), None))
+            like = Reading(ReadOptions.of(reading), habits=self.fitted.habits, like=self.fitted.schema.kinds)
+            parts = list(each_partition(self.fitted.answer, rows, like))
         chances = [part.probabilities for part in parts if part.probabilities is not None]
         return Answers(
             np.concatenate([part.predictions for part in parts]),
@@ -84,29 +91,36 @@ class ClusterModel(Model):
         super().save(path)
 
 
-def model_on_cluster(
+def distributed_model(
     data: Dataset,
     whole: Sample,
-    candidate: Candidate,
+    chosen: Candidate | Curve,
     values: Sequence[float],
     notes: tuple[str, ...],
 ) -> Model:
     """Fit on all rows, work out now whatever the model would later need them for, and free the workers."""
-    assert isinstance(whole, Partitioned)
-    candidate = replace(candidate, family=registry.family(candidate.family.name))  # as it is in memory
-    family, store, shape = candidate.family, whole.store, candidate.shape(whole.size, whole.layout)
-    crowded = COPIES * 8 * whole.size * (shape.layout.width + 1) > psutil.virtual_memory().available
-    stays = family.distributed is not None and (crowded or family.objection(shape) is not None)
-    if stays:
-        store.notes[family.name] = ROWS_STAY
-    if family.distributed is not None and not stays:
-        store.share = 1.0
-        path = candidate.fit(whole, values)
+    candidate = chosen.candidate if isinstance(chosen, Curve) else chosen
+    family = registry.family(candidate.family.name)
+    plain, stays, told = replace(candidate, family=family), False, dict[str, str]()
+    if not isinstance(chosen, Curve):
+        chosen = data.adapted(plain)
+    if isinstance(whole, Partitioned):
+        shape, told = plain.shape(whole.size, whole.layout), whole.store.notes
+        crowded = COPIES * 8 * whole.size * (shape.layout.width + 1) > psutil.virtual_memory().available
+        if stays := family.distributed is not None and (crowded or family.objection(shape) is not None):
+            told[family.name] = ROWS_STAY
+        elif family.distributed is not None:
+            whole.store.share, chosen = 1.0, plain
+        # The record needs the summary, which can share the fit's first pass.
+        path, _ = together(
+            whole.store.serve, call, [partial(chosen.fit, whole, values), partial(summary_of, whole)]
+        )
     else:
-        path = data.adapted(candidate).fit(whole, values)
-    model = Model.of(data.problem, candidate, path, notes)
-    told = dict.fromkeys(filter(None, (*model.fitted.notes, store.notes.get(family.name))))
-    fitted = replace(model.fitted, rows=data.size, notes=tuple(told))
+        path = chosen.fit(whole, values)
+    fitted = Model.of(data.problem, plain, path, notes).fitted
+    notes = tuple(dict.fromkeys(filter(None, (*fitted.notes, told.get(family.name)))))
+    fitted = replace(fitted, rows=data.size, notes=notes)
     fitted = replace(fitted, record=Analysis(fitted, whole, dependent=data.dependent).record())
-    store.release()
-    return ClusterModel(fitted, None, data.problem.backend, stays)
+    if isinstance(whole, Partitioned):
+        whole.store.release()
+    return DistributedModel(fitted, None, data.problem.backend, stays)

@@ -119,9 +119,9 @@ def model_of(
     if isinstance(data, InMemory):
         model = Model.of(data.problem, candidate, chosen.fit(whole, values), notes, formula)
     else:
-        from fhat.api.distributed import model_on_cluster
+        from fhat.api.distributed import distributed_model
 
-        model = model_on_cluster(data, whole, candidate, values, notes)
+        model = distributed_model(data, whole, chosen, values, notes)
     return replace(model, curve=chosen.bare()) if isinstance(chosen, Curve) else model
 
 

@@ -1,7 +1,7 @@
 """Predictions for a whole file, a block of rows at a time, in the columns that the command and the lab write."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +18,9 @@ from fhat.tables.table import Column, Kind, Table, find
 
 MOST_NOTES, REASONS = 20, 3
 _BLOCK_BYTES_BY_CLASSES = 80_000_000
+
+Block = tuple[pl.DataFrame, Cautions, tuple[str, ...]]
+"""Some rows of the output, the cautions about them, and the reader's notes."""
 
 
 @dataclass(eq=False)
@@ -39,17 +42,13 @@ class Predictions:
     def __post_init__(self) -> None:
         if self.interval is not None and not 0 < self.interval < 1:
             raise cannot_be("interval", self.interval, "Give a share between 0 and 1, such as 0.9.")
-        given = [name for name in ("keep", "interval", "why") if getattr(self, name)]
-        if given and self.scheduler is not None:
-            raise InputError(
-                Keyword(given[0]), " does not work with ", Keyword("scheduler"), ". Leave out one of them."
-            )
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
-        for answers, added, kept in self._blocks():
-            self._cautions += answers.cautions
-            self.rows += len(answers.predictions)
-            yield _frame(self.fitted, answers, added, kept)
+        for frame, cautions, notes in self._blocks():
+            self._cautions += cautions
+            self._read_notes |= dict.fromkeys(notes)
+            self.rows += len(frame)
+            yield frame
 
     @property
     def notes(self) -> list[str]:
@@ -60,21 +59,28 @@ class Predictions:
             notes[MOST_NOTES:] = [f"There are {len(notes) - MOST_NOTES:,} more notes like these."]
         return [*notes, *fitted.caveats, *self._cautions.notes()]
 
-    def _blocks(self) -> Iterator[tuple[Answers, dict[str, pl.Series], list[Column]]]:
+    def _blocks(self) -> Iterator[Block]:
         fitted = self.fitted
+        kept: dict[str, Kind] = dict.fromkeys(self._kept, "text")
+        like = kept | fitted.schema.kinds
         if self.scheduler is not None:
-            from fhat.distributed.predicting import answers
+            from fhat.distributed.predicting import each_partition
+            from fhat.distributed.reading.partitions import Reading
 
-            yield from ((part, {}, []) for part in answers(fitted, self.source, self.reading, self.scheduler))
-            return
-        features = fitted.schema.kinds
-        kept: dict[str, Kind] = {find(name, features) or name: "text" for name in self.keep}
+            reading = Reading(self.reading, habits=fitted.habits, like=like)
+            return each_partition(replace(self, scheduler=None)._block, self.source, reading, self.scheduler)
         # With many classes, a block's probabilities are far larger than the block.
         size = min(BLOCK_BYTES, _BLOCK_BYTES_BY_CLASSES // max(fitted.schema.layout.classes, 1))
-        like = kept | features
-        for table in batches(self.source, self.reading, like=like, habits=fitted.habits, block_bytes=size):
-            self._read_notes |= dict.fromkeys(table.notes)
-            yield fitted.answer(table), self._added(table), [table.columns[name] for name in kept]
+        tables = batches(self.source, self.reading, like=like, habits=fitted.habits, block_bytes=size)
+        return map(self._block, tables)
+
+    @cached_property
+    def _kept(self) -> list[str]:
+        return [*dict.fromkeys(find(name, self.fitted.schema.kinds) or name for name in self.keep)]
+
+    def _block(self, table: Table) -> Block:
+        answers, kept = self.fitted.answer(table), [table.columns[name] for name in self._kept]
+        return _frame(self.fitted, answers, self._added(table), kept), answers.cautions, table.notes
 
     @cached_property
     def _model(self) -> Predictor:

@@ -50,6 +50,10 @@ class Sample(ABC):
         """`scan`, for a hashable function that holds nothing learned, so that folds can share its results."""
         return self.remember(statistic, lambda: self.scan(statistic))
 
+    def fitting(self, fit: "Callable[[Sample], Value]", name: str = "") -> Value:
+        """`fit` of these rows. If the model `name` asks a cluster for too many at once, it gets a draw of them."""
+        return fit(self)
+
     @abstractmethod
     def map(self, function: Callable[[Rows], Rows], layout: Layout) -> "Sample":
         """These rows with other columns."""

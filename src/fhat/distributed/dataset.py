@@ -2,44 +2,42 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, update_wrapper
 from typing import Any, Literal
 
 import numpy as np
 
-from fhat.design.problem import Problem, Request, numbered
-from fhat.design.roles import named_as_identifier
+from fhat.design.problem import Problem, Request, numbered, outline
 from fhat.design.rows import Rows, joined
-from fhat.design.sample import Held
+from fhat.design.sample import Sample
 from fhat.distributed import clients
 from fhat.distributed.passes import Passes, Several
 from fhat.distributed.posing.loading import Loader
-from fhat.distributed.posing.problem import pose
+from fhat.distributed.posing.problem import CensusFacts
 from fhat.distributed.queries import Splitter
-from fhat.distributed.reading.partitions import Piece, Reading
+from fhat.distributed.reading.partitions import Piece
 from fhat.distributed.reading.sources import Source, source_of
 from fhat.distributed.rules import drawn_rows
-from fhat.distributed.samples import Partitioned, Store, TooManyRows
+from fhat.distributed.samples import Partitioned, Store
 from fhat.distributed.splits.folds import PartitionedFolds
 from fhat.distributed.splits.plan import check_folds, cluster_plan
-from fhat.errors import InputError, Keyword, Note
+from fhat.errors import InputError, Keyword
 from fhat.models.protocol.candidate import Candidate
 from fhat.models.protocol.family import Family
 from fhat.models.protocol.path import Path
 from fhat.tables.options import ReadOptions
 from fhat.validation.curves import Progress
 from fhat.validation.dataset import Dataset
-from fhat.validation.effort import FEWEST_SEARCHED
+from fhat.validation.effort import FEWEST_SEARCHED, affordable
+from fhat.validation.splits.folds import Folds
+from fhat.validation.splits.plan import plan
 
 DRAWN_ROWS = FEWEST_SEARCHED
 """How many rows come to the client, for the guards and to choose how the rest are split."""
 _INSTEAD = {
     "test": "Leave it out: cross-validation gives the error. To score other rows, use the model's predictions.",
     "holdout": "Leave it out: cross-validation gives the error, and allows for the choice of winner.",
-    "formula": Note(
-        "Add its terms to the table as columns, and name them in ", Keyword("features", bare=True), "."
-    ),
 }
 
 
@@ -54,16 +52,10 @@ def _draw_each(loaders: Sequence[Loader], share: float, piece: Piece) -> Several
     return Several([[_draw(loader, share, piece)[0][1]] for loader in loaders])
 
 
-def _fit(family: Family, train: Partitioned, *arguments: Any, **options: Any) -> Path:
-    """A model that needs too many rows at once, and has no distributed form, learns wholly from a draw of them."""
-    try:
-        return (family.distributed or family.fit)(train, *arguments, **options)
-    except TooManyRows:
-        train.store.notes[family.name] = (
-            f'The model "{family.name}" needs its rows in one place, so it was fitted on a random '
-            f"{100 * train.store.share:.2g}% of its training rows."
-        )
-        return family.fit(Held([train.drawn()], train.layout), *arguments, **options)
+def _fit(family: Family, train: Sample, *arguments: Any, **options: Any) -> Path:
+    """In the model's distributed form, if it has one and the rows are on the cluster."""
+    fit = family.distributed if family.distributed and isinstance(train, Partitioned) else family.fit
+    return train.fitting(lambda own: fit(own, *arguments, **options), family.name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,20 +64,31 @@ class OnCluster(Dataset):
     source: Source
     options: ReadOptions
     passes: Passes
+    draws: dict[Loader, list[Any]] = field(default_factory=dict)
+    """Shared with its copies, so that a guard's note costs no further pass."""
 
     @staticmethod
-    def of(source: Source, options: ReadOptions, request: Request, seed: int, passes: Passes) -> "OnCluster":
-        problem, loader = pose(passes, source, options, request)
-        return OnCluster(problem, request, seed, loader, source, options, passes)
+    def of(
+        source: Source, options: ReadOptions, request: Request, seed: int, passes: Passes, watch: bool = False
+    ) -> "OnCluster":
+        facts = CensusFacts(passes, source, options, request, watch)
+        problem = outline(facts, replace(facts.request, features=request.features))
+        bare = replace(problem, rows=problem.rows[:0])
+        return OnCluster(bare, facts.asked, seed, facts.loader(problem), source, options, passes)
 
     @property
     def size(self) -> int:
         return self.loader.size
 
     @property
+    def fits_client(self) -> bool:
+        """Such a table is brought whole to the client to be cross-validated, exactly as one in memory is."""
+        return self.loader.share_held == 1
+
+    @property
     def share(self) -> float:
         """Of the rows, that are drawn."""
-        return min(DRAWN_ROWS / self.size, self.loader.share_held)
+        return 1.0 if self.fits_client else min(DRAWN_ROWS / self.size, self.loader.share_held)
 
     def posed(self, request: Request) -> "OnCluster":
         return OnCluster.of(self.source, self.options, request, self.seed, self.passes)
@@ -103,19 +106,28 @@ class OnCluster(Dataset):
     def whole(self) -> Partitioned:
         return Store(self.passes, self.source, Splitter(self.loader)).whole()
 
-    def folds(self, count: int | Literal["loo"], candidates: Sequence[Candidate]) -> PartitionedFolds:
-        plan = cluster_plan(self.drawn, self.shuffled, self.share, count, self.seed, self._drawn[1])
-        scored = (
-            self.share if any(own.family.keeps_rows or own.family.combines for own in candidates) else 0.0
+    def folds(self, count: int | Literal["loo"], candidates: Sequence[Candidate]) -> Folds:
+        if self.share == 1:
+            return super().folds(count, candidates)
+        drawn, shuffled = self.drawn, self.shuffled
+        planned = plan(drawn, shuffled, count)
+        dealt = cluster_plan(drawn, planned, bool(shuffled.copies), self.share, self.seed, self._drawn[1])
+        fewer = affordable(replace(planned, description=dealt.description), drawn, candidates, self.size)
+        dealt = replace(dealt, splits=dealt.splits[: len(fewer.splits)], description=fewer.description)
+        scored = 0.0
+        if any(own.family.keeps_rows or own.family.costly for own in candidates):
+            scored = self.share * len(planned.splits) / len(fewer.splits)
+        return PartitionedFolds(
+            Store(self.passes, self.source, Splitter(self.loader, dealt.rule, scored)), dealt
         )
-        store = Store(self.passes, self.source, Splitter(self.loader, plan.rule, scored))
-        return PartitionedFolds(store, plan, self.drawn.rows if self.share == 1 else None)
 
     @cached_property
     def _drawn(self) -> tuple[Problem, np.ndarray | None]:
         """Also each drawn row's key for its group, which every worker can work out again."""
-        found = self.passes.over(self.source.pieces, partial(_draw, self.loader, self.share))
-        pieces, extras = zip(*found, strict=True)
+        if self.loader not in self.draws:
+            job = partial(_draw, self.loader, self.share)
+            self.draws[self.loader] = self.passes.over(self.source.bundles, job)
+        pieces, extras = zip(*self.draws[self.loader], strict=True)
         keys, times = (
             np.concatenate(extras) if name else None for name in (self.loader.group, self.loader.time)
         )
@@ -128,17 +140,13 @@ class OnCluster(Dataset):
 
     def labels(self, names: Sequence[str]) -> list[np.ndarray]:
         job = partial(_draw_each, [*map(self.loader.grouped, names)], self.share)
-        return [*map(np.concatenate, self.passes.over(self.source.pieces, job).results)]
+        return [*map(np.concatenate, self.passes.over(self.source.bundles, job).results)]
 
     def adapted(self, candidate: Candidate) -> Candidate:
         family = candidate.family
         return replace(
             candidate, family=replace(family, fit=update_wrapper(partial(_fit, family), family.fit))
         )
-
-
-def _identifiers(options: ReadOptions, piece: Piece) -> list[str]:
-    return list(Reading(options, (), spare=named_as_identifier)(piece).columns)
 
 
 @contextmanager
@@ -149,10 +157,12 @@ def connected(
     for name, instead in _INSTEAD.items():
         if given.get(name) is not None:
             raise InputError("On a cluster ", Keyword(name, bare=True), " cannot be used. ", instead)
+    if "models" not in given and given["formula"] is not None:  # it is `fit`
+        formula = Keyword("formula", bare=True)
+        raise InputError(
+            "On a cluster ", formula, " cannot be used in fit. Give it to compare, or work in memory."
+        )
     check_folds(given["folds"], request)
     with clients.connected(given["scheduler"]):
         source = source_of(given["table"], options, request.columns)
-        if watch:
-            names = Passes().over(source.pieces[:1], partial(_identifiers, options))
-            request = request.watching(names, request.columns or ())
-        yield OnCluster.of(source, options, request, given["seed"], Passes(progress))
+        yield OnCluster.of(source, options, request, given["seed"], Passes(progress), watch)

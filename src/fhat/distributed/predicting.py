@@ -1,26 +1,28 @@
 """Predictions for a table of any length, made on a cluster and handed back in the table's order."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from fhat.distributed import clients
 from fhat.distributed.passes import computed, tasks
 from fhat.distributed.reading.partitions import Piece, Reading
 from fhat.distributed.reading.sources import source_of
-from fhat.models.protocol.fitted import Answers, Fitted
-from fhat.tables.options import ReadOptions
+from fhat.tables.table import Table
+
+Answer = TypeVar("Answer")
 
 
-def _answer(fitted: Fitted, reading: Reading, piece: Piece) -> Answers:
-    return fitted.answer(reading(piece))
+def _answer(function: Callable[[Table], Answer], reading: Reading, piece: Piece) -> Answer:
+    return function(reading(piece))
 
 
-def answers(fitted: Fitted, table: Any, options: ReadOptions, scheduler: Any) -> Iterator[Answers]:
-    """For each partition. Only a few are ahead of the caller at any time, so memory does not grow."""
+def each_partition(
+    function: Callable[[Table], Answer], table: Any, reading: Reading, scheduler: Any = None
+) -> Iterator[Answer]:
+    """Only a few partitions are ahead of the caller at any time, so memory does not grow."""
     with clients.connected(scheduler):
-        kinds, ahead = fitted.schema.kinds, 4 * clients.slots()
-        job = partial(_answer, fitted, Reading(options, habits=fitted.habits, like=kinds))
-        waiting = tasks(job, source_of(table, options, kinds).pieces)
+        pieces, ahead = source_of(table, reading.options, reading.like).pieces, 4 * clients.slots()
+        waiting = tasks(partial(_answer, function, reading), [[piece] for piece in pieces])
         for start in range(0, len(waiting), ahead):
             yield from computed(waiting[start : start + ahead])

@@ -82,11 +82,11 @@ class Splitter:
         return Cells(replace(part.rows(order), blocks=rule.blocks.astype(np.int32)[labels]), bounds, drawn)
 
 
-def draw(splitter: Splitter, partition: Piece | Cells) -> Several:
-    """Each cell's drawn rows."""
+def draw(splitter: Splitter, wanted: Sequence[int], partition: Piece | Cells) -> Several:
+    """The drawn rows of each of the `wanted` cells."""
     cells = splitter(partition)
     taken = np.split(cells.drawn, np.searchsorted(cells.drawn, cells.bounds[1:-1]))
-    return Several([[cells.rows[own]] for own in taken])
+    return Several([[cells.rows[taken[cell]]] for cell in wanted])
 
 
 def answer(splitter: Splitter, queries: Sequence[Query], partition: Piece | Cells) -> Several:

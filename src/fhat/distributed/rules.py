@@ -50,16 +50,6 @@ class Rule(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Listed(Rule):
-    """For a table so small that the client has split every row."""
-
-    of_rows: np.ndarray
-
-    def labels(self, part: Part) -> np.ndarray:
-        return self.of_rows[part.first : part.first + len(part.target)]
-
-
-@dataclass(frozen=True, eq=False)
 class ByTime(Rule):
     starts: np.ndarray
     """The time at which each label but the first begins."""

@@ -9,10 +9,10 @@ import dask
 import numpy as np
 
 from fhat.design.rows import Layout, Rows, joined
-from fhat.design.sample import Sample, Value
+from fhat.design.sample import Held, Sample, Value
 from fhat.design.summary import summary_of
 from fhat.distributed import clients, lockstep
-from fhat.distributed.passes import Passes, merged, submitting, tasks
+from fhat.distributed.passes import Bundle, Passes, listed, merged, submitting, tasks
 from fhat.distributed.quantiles import ranked
 from fhat.distributed.queries import Query, Splitter, Step, answer, draw
 from fhat.distributed.reading.sources import Source
@@ -45,7 +45,7 @@ class Store:
     """The partitions. Those that the workers have room for are kept as rows, and the rest are read each pass."""
 
     def __init__(self, passes: Passes, source: Source, splitter: Splitter) -> None:
-        self.passes, self.splitter, self.pieces = passes, splitter, source.pieces
+        self.passes, self.splitter, self.unread = passes, splitter, source.bundles
         self.cells = tuple(range(1 if splitter.rule is None else int(splitter.rule.cells[-1]) + 1))
         self._totals = Cache({})
         self.share = splitter.loader.share_held
@@ -53,29 +53,30 @@ class Store:
         self.notes: dict[str, str] = {}
         """By model, how its fit differs from one in memory."""
         self.layout = layout = splitter.loader.schema.layout
-        sizes = splitter.loader.starts[1:] * (8 * layout.numbers + 4 * len(layout.levels) + 12)
-        kept = int(np.searchsorted(sizes, clients.room()))
+        ends = splitter.loader.starts[np.cumsum([*map(len, self.unread)])]
+        kept = int(np.searchsorted(ends * (8 * layout.numbers + 4 * len(layout.levels) + 12), clients.room()))
         if source.slow and clients.active():  # Dask spills what does not fit
-            kept = len(self.pieces)
+            kept = len(self.unread)
         with submitting():
-            self.partitions = [*dask.persist(*tasks(splitter, self.pieces[:kept])), *self.pieces[kept:]]
+            loading = tasks(partial(listed, splitter), self.unread[:kept])
+            self.partitions = [*dask.persist(*loading), *self.unread[kept:]]
 
     def whole(self) -> "Partitioned":
         return Partitioned(self, self.cells, self.layout, self.splitter.loader.size)
 
-    def draw(self, splitter: Splitter, partitions: Sequence[Any]) -> list[Rows]:
-        """Each cell's drawn rows, in the order of their blocks."""
-        cells = map(joined, self.passes.over(partitions, partial(draw, splitter)).results)
-        return [own if own.blocks is None else own[np.argsort(own.blocks, kind="stable")] for own in cells]
+    def draw(self, splitter: Splitter, bundles: Sequence[Bundle], cells: Sequence[int]) -> list[Rows]:
+        """The drawn rows of each of these cells, in the order of their blocks."""
+        found = map(joined, self.passes.over(bundles, partial(draw, splitter, cells)).results)
+        return [own if own.blocks is None else own[np.argsort(own.blocks, kind="stable")] for own in found]
 
     @cached_property
     def drawn(self) -> list[Rows]:
         """One draw serves every fold of every model that cannot use all of the rows."""
-        return self.draw(replace(self.splitter, drawn_share=self.share), self.pieces)
+        return self.draw(replace(self.splitter, drawn_share=self.share), self.unread, self.cells)
 
     def release(self) -> None:
         """Free the workers' memory. Later passes read the source again."""
-        self.passes, self.partitions = Passes(), list(self.pieces)
+        self.passes, self.partitions = Passes(), list(self.unread)
 
     def serve(self, queries: Sequence[Query]) -> Sequence[Any]:
         needs_cells = any(query.cells != self.cells for query in queries)
@@ -85,11 +86,10 @@ class Store:
     def ask(self, queries: Sequence[Query]) -> Sequence[Any]:
         return lockstep.ask(self.serve, queries)
 
-    def totals(self, statistic: Callable[[Rows], Any], chunk: int) -> Sequence[Any]:
+    def totals(self, statistic: Callable[[Rows], Any]) -> Sequence[Any]:
         """For each cell, from one pass that serves every fold."""
-        return self._totals.get(
-            statistic, lambda: self.ask([Query(statistic, (cell,), (), chunk) for cell in self.cells])
-        )
+        queries = [Query(statistic, (cell,), (), self.layout.chunk) for cell in self.cells]
+        return self._totals.get(statistic, lambda: self.ask(queries))
 
 
 def _listed(rows: Rows) -> list[Rows]:
@@ -107,7 +107,7 @@ class Partitioned(Sample):
         steps: tuple[Step, ...] = (),
     ) -> None:
         super().__init__(layout, size, whole)
-        self.store, self.cells, self.steps = store, cells, steps
+        self.store, self.cells, self.steps, self.gappy = store, cells, steps, store.splitter.loader.gappy
         self._cache = Cache(self.known)
         self.sharing = 1.0 if whole is None else len(store.cells) / 1.1
 
@@ -125,7 +125,7 @@ class Partitioned(Sample):
             return super().total(statistic)
 
         def from_cells() -> Value:
-            totals = self.store.totals(statistic, self.layout.chunk)
+            totals = self.store.totals(statistic)
             return merged(*(totals[cell] for cell in self.cells))
 
         return self.remember(statistic, from_cells)
@@ -143,7 +143,15 @@ class Partitioned(Sample):
             raise TooManyRows("This needs the rows in memory, and they are too many. Use a sample of them.")
         return joined(self.scan_partitions(_listed))
 
-    def drawn(self) -> Rows:
-        """A random share of these rows, which does not depend on the partitions."""
-        rows = joined([self.store.drawn[cell] for cell in self.cells])
-        return reduce(lambda own, step: step(own), self.steps, replace(rows, blocks=None))
+    def fitting(self, fit: Callable[[Sample], Value], name: str = "") -> Value:
+        """The draw is a random share of these rows, which does not depend on the partitions."""
+        try:
+            return fit(self)
+        except TooManyRows:
+            if name:
+                self.store.notes[name] = (
+                    f'The model "{name}" needs its rows in one place, so it was fitted on a random '
+                    f"{100 * self.store.share:.2g}% of its training rows."
+                )
+            rows = replace(joined([self.store.drawn[cell] for cell in self.cells]), blocks=None)
+            return fit(Held([reduce(lambda own, step: step(own), self.steps, rows)], self.layout))

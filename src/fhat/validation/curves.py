@@ -63,7 +63,7 @@ class Curve:
     def fit(self, train: Sample, values: Sequence[float], fold: int = -1) -> Path:
         """The model on a fold's training rows, or by default on all rows, grown from a kept fit if there is one."""
         if self.fits:
-            return self.fits[fold].grown(train, np.array(values, np.float64))
+            return train.fitting(lambda own: self.fits[fold].grown(own, np.array(values, np.float64)))
         return self.candidate.fit(train, values)
 
     def bare(self) -> "Curve":

@@ -82,8 +82,10 @@ class Dataset(ABC):
     @abstractmethod
     def whole(self) -> Sample: ...
 
-    @abstractmethod
-    def folds(self, count: int | Literal["loo"], candidates: Sequence[Candidate]) -> Folds: ...
+    def folds(self, count: int | Literal["loo"], candidates: Sequence[Candidate]) -> Folds:
+        """Of the drawn rows, which here are all of them."""
+        dealt = plan(self.drawn, self.shuffled, count)
+        return HeldFolds(self.drawn, affordable(dealt, self.drawn, candidates, self.size))
 
     @property
     @abstractmethod
@@ -151,10 +153,6 @@ class InMemory(Dataset):
 
     def whole(self) -> Sample:
         return Held([self.problem.rows], self.problem.schema.layout)
-
-    def folds(self, count: int | Literal["loo"], candidates: Sequence[Candidate]) -> Folds:
-        dealt = plan(self.problem, self.shuffled, count)
-        return HeldFolds(self.problem, affordable(dealt, self.problem, candidates))
 
     @property
     def drawn(self) -> Problem:

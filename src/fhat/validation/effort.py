@@ -39,16 +39,18 @@ def checked(effort: str) -> str:
     return effort
 
 
-def affordable(plan: Plan, problem: Problem, candidates: Sequence[Candidate]) -> Plan:
-    """On a long table, score only as many rows as the answer needs. Every model is scored on the same ones."""
-    rows, layout, wanted = len(problem.rows), problem.schema.layout, float(len(problem.rows))
+def affordable(plan: Plan, problem: Problem, candidates: Sequence[Candidate], rows: int) -> Plan:
+    """On a long table, score only as many rows as the answer needs. Every model is scored on the same ones.
+
+    The table has this many `rows`, and `problem` holds them or a draw of them.
+    """
+    layout, wanted = problem.schema.layout, float(rows)
     splits, description = plan.splits, plan.description
     if any(own.family.costly for own in candidates):
         wanted = ENOUGH_SCORED * SCALES[candidates[0].effort]
         if layout.classes:
-            wanted = max(
-                wanted, ENOUGH_OF_A_CLASS * rows / max(np.sort(np.bincount(problem.rows.target))[-2], 1)
-            )
+            second = max(np.sort(np.bincount(problem.rows.target, minlength=2))[-2], 1)
+            wanted = max(wanted, ENOUGH_OF_A_CLASS * len(problem.rows) / second)
         # Folds in time differ from each other, so each is needed.
         if problem.times is None and (count := ceil(wanted * len(splits) / rows)) < len(splits):
             splits, description = splits[:count], f"{counted(count, 'fold')} of {description}"

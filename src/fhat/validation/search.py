@@ -62,11 +62,11 @@ class Search:
 
     def _fit(self, fold: int, train: Sample, rungs: range) -> Path:
         values = np.array(self.ladder.rungs[rungs.start : rungs.stop], np.float64)
-        path = (
-            self.fits[fold].grown(train, values) if fold in self.fits else self.candidate.fit(train, values)
-        )
-        affordable = self.folds.count <= MOST_KEPT_FITS and self.folds.at_hand() is not None
-        if isinstance(path, Growing) and affordable and rungs.stop == self.span.stop:
+        if fold in self.fits:
+            path: Path = train.fitting(lambda own: self.fits[fold].grown(own, values))
+        else:
+            path = self.candidate.fit(train, values)
+        if isinstance(path, Growing) and self.folds.count <= MOST_KEPT_FITS and rungs.stop == self.span.stop:
             self.fits[fold] = path
         return path
 

@@ -1,15 +1,14 @@
 """The first pass: the rows in use, a tally of each column, and what the reader noticed."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 import numpy as np
 
 from fhat.design.facts import rows_with
 from fhat.design.problem import Request, columns_for
-from fhat.distributed.passes import Passes, merged
+from fhat.distributed.passes import merged
 from fhat.distributed.posing.tallies import Tally, tally_of
 from fhat.distributed.reading.partitions import Piece, Reading
 from fhat.errors import InputError, Keyword, Note, counted
@@ -97,7 +96,7 @@ def _short_years(table: Table) -> Iterator[tuple[str, int]]:
                 yield name, (1970 + year) % 100
 
 
-def _count(reading: Reading, request: Request, complete: bool, piece: Piece) -> Census:
+def count(reading: Reading, request: Request, complete: bool, piece: Piece) -> Census:
     """`complete` counts only the rows that have every feature."""
     try:
         table = reading(piece)
@@ -128,9 +127,3 @@ def _count(reading: Reading, request: Request, complete: bool, piece: Piece) -> 
         "NA" in table.missed,
         short_years=frozenset(_short_years(table)),
     )
-
-
-def count(
-    passes: Passes, pieces: Sequence[Piece], reading: Reading, request: Request, complete: bool = False
-) -> Census:
-    return passes.over(pieces, partial(_count, reading, request, complete))

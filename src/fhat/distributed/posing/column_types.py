@@ -6,15 +6,17 @@ spelling of "Yes". So text is counted as it is written, and the reader then judg
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 
 import numpy as np
 
 from fhat.design.problem import Request
+from fhat.design.roles import named_as_identifier
 from fhat.distributed.passes import Passes
 from fhat.distributed.posing.census import Census, count
-from fhat.distributed.reading.partitions import Reading
+from fhat.distributed.reading.partitions import Piece, Reading
 from fhat.distributed.reading.sources import Source
 from fhat.errors import InputError
 from fhat.tables.columns.categories import categories
@@ -98,20 +100,32 @@ def _tidied(census: Census, exact: set[str], options: ReadOptions) -> tuple[dict
     return tidied, notes
 
 
+def _trial(options: ReadOptions, request: Request, watch: bool, piece: Piece) -> tuple[Request, Reading]:
+    """What one partition shows. With `watch`, identifiers that the features pass over are read too."""
+    if watch:
+        names = Reading(options, (), spare=named_as_identifier)(piece).columns
+        request = request.watching(names, request.columns or ())
+    reading = Reading(options, request.columns)
+    return request, _learned(reading, count(reading, request, False, piece))
+
+
 def settle(
-    passes: Passes, source: Source, options: ReadOptions, request: Request
-) -> tuple[Reading, Census, list[str]]:
-    """The reading, the census that it gives, and the reader's notes.
+    passes: Passes, source: Source, options: ReadOptions, request: Request, watch: bool
+) -> tuple[Request, Reading, Census, list[str]]:
+    """The request with any identifiers watched, the reading, the census that it gives, and the reader's notes.
 
     The first partition usually shows how to read them all. If a later one shows more, the count starts again.
     """
-    reading = Reading(options, request.columns)
-    reading = _learned(reading, count(Passes(), source.pieces[:1], reading, request))
-    while reading != (wiser := _learned(reading, census := count(passes, source.pieces, reading, request))):
+
+    def counted(reading: Reading) -> Census:
+        return passes.over(source.bundles, partial(count, reading, request, False))
+
+    request, reading = Passes().over([source.pieces[:1]], partial(_trial, options, request, watch))
+    while reading != (wiser := _learned(reading, census := counted(reading))):
         reading = wiser
     exact = set(match(options.as_text, census.accepted().names).values())
     tidied, notes = _tidied(census, exact, options)
     if tidied:
         reading = replace(reading, tidied=tidied)
-        census = count(passes, source.pieces, reading, request).accepted()
-    return reading, census, census.told() + notes
+        census = counted(reading).accepted()
+    return request, reading, census, census.told() + notes

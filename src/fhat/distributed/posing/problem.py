@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from fhat.design.facts import Facts
-from fhat.design.problem import Problem, Request, columns_for, outline
+from fhat.design.problem import Problem, Request, columns_for
 from fhat.design.target import MOST_CLASSES
 from fhat.distributed.passes import Passes
 from fhat.distributed.posing.census import count
@@ -23,17 +23,19 @@ from fhat.tables.table import Column, Table
 class CensusFacts(Facts):
     most_levels = MOST_WORDS - 1
 
-    def __init__(self, passes: Passes, source: Source, options: ReadOptions, request: Request) -> None:
-        self.reading, self.census, notes = settle(passes, source, options, request)
+    def __init__(
+        self, passes: Passes, source: Source, options: ReadOptions, request: Request, watch: bool
+    ) -> None:
+        self.asked, self.reading, self.census, notes = settle(passes, source, options, request, watch)
         columns = {name: self.census.tallies[name].column(name) for name in self.census.names}
         labels = {name: Column(name, "number", np.empty(0)) for name in self.census.labels}
         habits = replace(self.reading.habits or Habits(), missing_words=tuple(options.missing_words))
         self.table = Table(columns, 0, source.name, source.backend, tuple(notes), labels, habits)
-        self.request = columns_for(self.table, replace(request, drop=(), features=None))[0]
+        self.request = columns_for(self.table, replace(self.asked, drop=(), features=None))[0]
         self.features, self.rows = self.census.features, sum(self.census.sizes)
         self.needed = self.request.needed
         self.lacking = {name: self.census.lacking[name] for name in self.needed}
-        self._count = partial(count, passes, source.pieces)
+        self._over = partial(passes.over, source.bundles)
 
     def reasons(self) -> dict[str, str]:
         tallies = self.census.tallies
@@ -47,7 +49,7 @@ class CensusFacts(Facts):
         return self.rows - self.census.tallies[name].present
 
     def _recount(self, complete: bool) -> None:
-        self.census = self._count(self.reading, self.request, complete).accepted()
+        self.census = self._over(partial(count, self.reading, self.request, complete)).accepted()
         self.rows = sum(self.census.sizes)
 
     def incomplete(self) -> int:
@@ -70,19 +72,8 @@ class CensusFacts(Facts):
         name = self.request.target
         return self.census.tallies[name].column(name, min(self.rows, 4 * MOST_CLASSES))
 
-
-def pose(passes: Passes, source: Source, options: ReadOptions, request: Request) -> tuple[Problem, Loader]:
-    """The problem without its rows, and how each partition gives its share of them."""
-    facts = CensusFacts(passes, source, options, request)
-    problem = outline(facts, replace(facts.request, features=request.features))
-    group, time, starts = facts.request.group, facts.request.time, np.cumsum([0, *facts.census.sizes])
-    loader = Loader(
-        facts.reading,
-        problem.schema,
-        facts.needed,
-        problem.rows.gappy,
-        group,
-        (time,) if time else (),
-        starts,
-    )
-    return replace(problem, rows=problem.rows[:0]), loader
+    def loader(self, problem: Problem) -> Loader:
+        """How each partition gives its share of the rows, once the problem is outlined."""
+        time = (self.request.time,) if self.request.time else ()
+        starts, gappy = np.cumsum([0, *self.census.sizes]), problem.rows.gappy
+        return Loader(self.reading, problem.schema, self.needed, gappy, self.request.group, time, starts)

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import narwhals as nw
 
 from fhat.design.roles import named_as_identifier
 from fhat.distributed import is_dask
+from fhat.distributed.passes import Bundle, bundled
 from fhat.distributed.reading import splitting
 from fhat.distributed.reading.partitions import Piece, RowRange
 from fhat.errors import InputError, Keyword
@@ -29,6 +31,10 @@ class Source:
     backend: Backend = "polars"
     slow: bool = False
     """Parsing it again would take far longer than fetching its rows from a worker's disk."""
+
+    @cached_property
+    def bundles(self) -> list[Bundle]:
+        return bundled(self.pieces, all(isinstance(own.origin, RowRange) for own in self.pieces))
 
 
 def source_of(table: Any, options: ReadOptions, columns: Collection[str] | None) -> Source:

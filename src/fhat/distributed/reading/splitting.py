@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from fhat.distributed.passes import computed, tasks
+from fhat.distributed.passes import each
 from fhat.distributed.reading.partitions import ByteRange, RowRange, bytes_of, unreadable
 from fhat.tables.files import format_of
 from fhat.tables.header import SAMPLE_ROWS
@@ -68,10 +68,12 @@ def _row_ranges(path: str, keyed: bool, cells: int) -> list[RowRange]:
 def _glance(job: tuple[str, bool, int, int, int]) -> list[RowRange] | tuple[int, int] | None:
     """A Parquet file's partitions; the bytes and lines of a long text file's head; or None, to read it whole."""
     path, keyed, header, cells, text_bytes = job
-    start = bytes_of(path, 0, 4 * LONGEST_RECORD)
-    if (form := format_of(start)) == "parquet":
+    if format_of(bytes_of(path, 0, 4096)) == "parquet":
         return _row_ranges(path, keyed, cells)
-    if form != "text" or Path(path).stat().st_size <= text_bytes or b"\0" in start:  # as UTF-16 has
+    start = bytes_of(path, 0, 4 * LONGEST_RECORD)
+    if (
+        format_of(start) != "text" or Path(path).stat().st_size <= text_bytes or b"\0" in start
+    ):  # as UTF-16 has
         return None
     *lines, _ = start.split(b"\n", header + SAMPLE_ROWS)
     return _record_end(start, sum(len(line) + 1 for line in lines) - 1, False) if lines else None
@@ -80,7 +82,7 @@ def _glance(job: tuple[str, bool, int, int, int]) -> list[RowRange] | tuple[int,
 def _byte_ranges(path: str, head: tuple[int, int]) -> list[ByteRange]:
     size = Path(path).stat().st_size
     starts = range(head[0], size, TEXT_BYTES)
-    stretches = computed(tasks(_measured, [(path, start, start + TEXT_BYTES) for start in starts]))
+    stretches = each(_measured, [(path, start, start + TEXT_BYTES) for start in starts])
     cuts, lines, quotes = [(0, 0)], head[1], 0
     for start, stretch in zip(starts, stretches, strict=True):
         if start > head[0] and (cut := stretch.cuts[quotes % 2]) and start + cut[0] < size:
@@ -96,7 +98,7 @@ def split(
     paths: Sequence[str], keyed: bool, header: int | None
 ) -> list[Sequence[RowRange | ByteRange | str]]:
     """Each file's partitions. The workers do the looking, which also shows at once whether they see the files."""
-    found = computed(tasks(_glance, [(path, keyed, header or 1, CELLS, TEXT_BYTES) for path in paths]))
+    found = each(_glance, [(path, keyed, header or 1, CELLS, TEXT_BYTES) for path in paths])
     return [
         _byte_ranges(path, own) if isinstance(own, tuple) else own or [path]
         for path, own in zip(paths, found, strict=True)

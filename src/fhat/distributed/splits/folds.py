@@ -34,26 +34,24 @@ def _block_sizes(blocks: int, rows: Rows) -> np.ndarray:
 class PartitionedFolds(Folds):
     """If the store draws rows, as it does for a neighbour search, every model is scored on those alone."""
 
-    def __init__(self, store: Store, plan: ClusterPlan, all_rows: Rows | None) -> None:
-        self.store, self._all, self._plan = store, all_rows, plan
+    def __init__(self, store: Store, plan: ClusterPlan) -> None:
+        self.store, self._plan = store, plan
         self.description, self.grouped = plan.description, plan.grouped
         self.scored = self.whole = store.whole()
         self.whole.has_folds = True
-        counts = np.zeros((len(store.cells), int(plan.rule.blocks.max()) + 1), np.int64)
-        count = partial(_block_sizes, counts.shape[1])
-        for cell, found in enumerate(
-            store.ask([Query(count, (cell,), unit="partition") for cell in store.cells])
-        ):
-            counts[cell] = 0 if found is None else found
-        self.sizes, self.drawn = counts.sum(axis=1), []
+        blocks, tests = int(plan.rule.blocks.max()) + 1, [test for _, test in plan.splits]
+        count = partial(_block_sizes, blocks)
+        found = store.ask([Query(count, (cell,), chunk=2**30) for cell in store.cells])
+        counts = [np.zeros(blocks, np.int64) if own is None else own for own in found]
+        self.sizes, self.drawn = np.sum(counts, axis=1), dict[int, Rows]()
         if store.splitter.drawn_share:
-            self.drawn = store.draw(store.splitter, store.partitions)
-            counts = np.array([*map(count, self.drawn)])
-            self.scored = _Drawn([joined(self.drawn)], store.layout)
-        self.splits = [(train, test) for train, test in plan.splits if counts[test].any()]
+            self.drawn = dict(zip(tests, store.draw(store.splitter, store.partitions, tests), strict=True))
+            self.scored = _Drawn([joined([*self.drawn.values()])], store.layout)
+        scored = {test: count(self.drawn[test]) if self.drawn else counts[test] for test in tests}
+        self.splits = [(train, test) for train, test in plan.splits if scored[test].any()]
         self.count, self.side_by_side = len(self.splits), True
         self.smallest = int(min(self.sizes[list(train)].sum() for train, _ in self.splits))
-        self.block_sizes = counts[[test for _, test in self.splits]].sum(axis=0)
+        self.block_sizes = np.sum([*scored.values()], axis=0)
         if not self.smallest:
             raise InputError(
                 "The rows all fell in one fold, since nearly all are copies or in one group. Add rows."
@@ -71,9 +69,6 @@ class PartitionedFolds(Folds):
 
     def notes(self) -> tuple[str, ...]:
         return (*self._plan.notes, *self.store.notes.values())
-
-    def at_hand(self) -> Rows | None:
-        return self._all
 
     def each(self, function: Callable[[Any], Any], items: Iterable[Any], parallel: bool) -> Iterator[Any]:
         return iter(lockstep.together(self.store.serve, function, items))

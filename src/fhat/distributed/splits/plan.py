@@ -1,7 +1,4 @@
-"""Choosing the rule that splits a table's rows into folds.
-
-If the drawn rows are the whole table, it is split exactly as in memory. Otherwise they show which rule suits it.
-"""
+"""Choosing the rule that splits a long table's rows into folds. A draw of them shows which rule suits it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,12 +7,11 @@ from typing import Literal
 import numpy as np
 
 from fhat.design.problem import Problem, Request
-from fhat.distributed.rules import ByGroup, ByRecord, ByTime, Listed, Rule, record_keys
+from fhat.distributed.rules import ByGroup, ByRecord, ByTime, Rule, record_keys
 from fhat.errors import InputError, Keyword, Note
 from fhat.numerics.hashing import mix
 from fhat.validation.splits.duplicates import expected_copies
-from fhat.validation.splits.order import Shuffled
-from fhat.validation.splits.plan import MOST_BLOCKS, Plan, plan
+from fhat.validation.splits.plan import MOST_BLOCKS, Plan
 
 MOST_FOLDS = 50
 COMMON = 6
@@ -67,23 +63,14 @@ def check_folds(folds: int | Literal["loo"] | None, request: Request) -> None:
 
 
 def cluster_plan(
-    drawn: Problem,
-    shuffled: Shuffled,
-    share: float,
-    folds: int | Literal["loo"],
-    seed: int,
-    groups: np.ndarray | None,
+    drawn: Problem, planned: Plan, copies: bool, share: float, seed: int, groups: np.ndarray | None
 ) -> ClusterPlan:
-    """`drawn` is this share of the rows, and `groups` holds the keys of their groups."""
-    planned = plan(drawn, shuffled, folds)
+    """`drawn` is this share of the rows, `planned` splits them, and `groups` holds the keys of their groups."""
     cells, splits = _in_cells(planned)
-    if share == 1:
-        rule: Rule = Listed(cells, planned.blocks, np.argsort(planned.order))
-        return ClusterPlan(rule, splits, planned.description, planned.notes, planned.grouped)
     if drawn.times is not None:
         firsts = np.flatnonzero(np.diff(cells + planned.blocks, prepend=-1))
         starts = np.minimum.reduceat(drawn.times[planned.order], firsts)
-        rule = ByTime(cells[firsts], planned.blocks[firsts], starts[1:])
+        rule: Rule = ByTime(cells[firsts], planned.blocks[firsts], starts[1:])
         return ClusterPlan(rule, splits, planned.description, (), True)
 
     blocks = np.arange(MOST_BLOCKS // len(splits) * len(splits))
@@ -98,6 +85,4 @@ def cluster_plan(
         return ClusterPlan(rule, splits, description, (_BY_CHANCE,), False)
     records, counts = np.unique(record_keys(drawn.rows, drawn.schema), return_counts=True)
     rule = ByRecord(cells, blocks, salt, drawn.schema, records[counts >= COMMON])
-    return ClusterPlan(
-        rule, splits, description, (_COPIES,) if shuffled.copies else (), bool(shuffled.copies)
-    )
+    return ClusterPlan(rule, splits, description, (_COPIES,) if copies else (), copies)

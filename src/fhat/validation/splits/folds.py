@@ -9,7 +9,6 @@ from itertools import pairwise
 import numpy as np
 
 from fhat.design.problem import Problem
-from fhat.design.rows import Rows
 from fhat.design.sample import Held, Sample
 from fhat.numerics import threads
 from fhat.numerics.threads import Item, Result
@@ -46,10 +45,6 @@ class Folds(ABC):
         """What the user should know about these folds, and about the fits made on them so far."""
         return () if self.plan is None else self.plan.notes
 
-    def at_hand(self) -> Rows | None:
-        """All of the rows, if they are in memory."""
-        return None
-
     def each(
         self, function: Callable[[Item], Result], items: Iterable[Item], parallel: bool
     ) -> Iterator[Result]:
@@ -80,9 +75,6 @@ class HeldFolds(Folds):
         self.smallest = min(sum(stop - start for start, stop in train) for train, _ in self.splits)
         self.block_sizes = np.bincount(np.concatenate([plan.blocks[test] for test in tests]))
         self.side_by_side = len(rows) * layout.width * max(layout.classes, 2) >= 20_000
-
-    def at_hand(self) -> Rows:
-        return self.rows
 
     def _parts(self, span: Span) -> list[Held]:
         start, stop = span
