@@ -101,7 +101,7 @@ def test_cells_and_lines_are_those_of_the_csv_module():
         reader = csv.reader(io.StringIO(text, None), skipinitialspace=True)
         expected = [(row or [""], reader.line_num) for row in reader]
         records = records_of(text.encode(), ",")
-        found = records.cells(0, len(records.widths))
+        found = map(records.cells, range(len(records.widths)))
         assert list(zip(found, records.lines[1:].tolist(), strict=True)) == expected, text
 
 
@@ -161,11 +161,48 @@ def test_any_text_ends_in_a_table_or_a_refusal(header, rest, options):
     assert outcome(header.encode() + rest, **options)
 
 
-@pytest.mark.parametrize("piece", [8, 64, 200])
-def test_the_size_of_a_scanned_piece_changes_nothing(piece):
-    rows = [[str(row), "a,b" * (row % 3), "7"] for row in range(1, 90)]
-    for last in ("7", "007"):
-        csv.writer(file := io.StringIO()).writerows([*rows, ["1", last]])
-        with patch("fhat.tables.text.records._PIECE", piece):
-            records = records_of(file.getvalue().encode(), ",")
-        assert (records.widths.tolist(), records.leading_zero) == ([3] * 89 + [2], last == "007")
+@pytest.mark.parametrize("piece", [7, 64])
+@pytest.mark.parametrize(
+    ("last", "value", "short"), [("7,a,", 7, False), ("007,a,", "007", False), ("7,a", 7, True)]
+)
+def test_a_late_code_or_short_line_is_found_wherever_the_pieces_end(piece, last, value, short):
+    text = "n,word,x\n" + "".join(f'{row},"a,b",{row % 3 or ""}\n' for row in range(130)) + last
+    with patch("fhat.tables.text.records._PIECE", piece):
+        table = of_text(text)
+    assert (contents(table)["n"][-1], "in line 132" in "".join(table.notes)) == (value, short)
+
+
+@pytest.mark.parametrize("gap", ["", "NA"])
+def test_the_lines_of_a_regular_file_are_not_measured(gap):
+    data = "".join(f'{row},"a,b",{row % 3 or gap}\r\n' for row in range(9)).encode()
+    with patch("fhat.tables.text.records._measured", side_effect=AssertionError):
+        records = records_of(data, ",", [pl.Int64, pl.String, pl.Int64])
+    assert (records.frame.rows(), records.na) == (
+        [(row, "a,b", row % 3 or None) for row in range(9)],
+        bool(gap),
+    )
+
+
+@pytest.mark.parametrize(
+    ("late", "outcome"),
+    [
+        ("1,2\n1,2,3,4", "Line 202 .* has 4 values"),
+        ("1,2,3,,5", "Line 202 .* has 5 values"),
+        ('1,"2,3\n1,"2",3', "line 202 .* opens a quote"),
+        ('1,5" nail,3\n1,6" nail,3', ['5" nail', '6" nail']),
+        ('1, "b",3\n1,"c" ,3', ["b", "c"]),
+        ("1,b,3\r1,c,3,,", ["b", "c"]),
+    ],
+)
+def test_a_fault_below_the_first_rows_is_met_as_one_among_them(late, outcome):
+    text = "n,word,x\n" + "1,a,\n" * (200 - late.startswith("1,2\n")) + late + "\n"
+    if isinstance(outcome, str):
+        with pytest.raises(InputError, match=outcome):
+            of_text(text)
+    else:
+        assert contents(of_text(text))["word"][200:] == outcome
+
+
+def test_tabs_that_are_doubled_in_all_the_first_lines_are_one():
+    lines = [f"{row}.5\t{chr(9) * (row < 150)}7\t{row % 3}\n" for row in range(160)]
+    assert contents(of_text("".join(lines)))["V2"] == [7] * 160

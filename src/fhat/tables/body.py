@@ -28,8 +28,6 @@ class Body:
     frame: pl.DataFrame
     """A column for each name in the header: text, or numbers where nothing else was there."""
     places: np.ndarray
-    empty: np.ndarray
-    """Which rows hold nothing."""
     short: np.ndarray
     """Which rows ended early."""
     known: dict[int, np.ndarray] = field(default_factory=dict)
@@ -38,7 +36,9 @@ class Body:
 
 def trimmed(body: Body, names: list[str], word: str, source: str, needs: Needs, last: bool = True) -> Cells:
     """`last` is whether the table ends with these rows."""
-    frame, notes, keep = body.frame, [], ~body.empty
+    frame, notes, empty = body.frame, [], np.zeros(body.frame.height, bool)
+    empty[rows_of(frame, [""] * frame.width)] = True
+    keep = ~empty
 
     def where(rows: np.ndarray) -> str:
         return f"{word}{'s' * (len(rows) > 1)} {listing(map(str, body.places[rows].tolist()), 5)}"
@@ -52,13 +52,13 @@ def trimmed(body: Body, names: list[str], word: str, source: str, needs: Needs, 
         end = int(np.flatnonzero(keep)[-1])
         text = next(str(cell) for cell in frame.row(int(footer[0])) if _text(cell))
         notes.append(f"Left out the totals or notes under the table, from {cited(text)}: {where(footer)}.")
-    elif last and frame.width > 2 and keep.any() and body.empty[-2:].all():  # as a spreadsheet leaves
+    elif last and frame.width > 2 and keep.any() and empty[-2:].all():  # as a spreadsheet leaves
         end = int(np.flatnonzero(keep)[-1])
     if needs.every_row:
-        keep[:end] |= body.empty[:end]
-    if dropped := int((body.empty & ~keep).sum()):
+        keep[:end] |= empty[:end]
+    if dropped := int((empty & ~keep).sum()):
         notes.append(f"Left out {counted(dropped, 'empty row')}.")
-    if len(short := np.flatnonzero(body.short & keep)):
+    if len(short := np.flatnonzero(body.short & keep & ~empty)):
         notes.append(f"There are fewer values than columns in {where(short)}. Took the last ones as missing.")
 
     frame = frame if keep.all() else frame.filter(keep)
@@ -70,7 +70,7 @@ def trimmed(body: Body, names: list[str], word: str, source: str, needs: Needs, 
     def raw_at(at: int) -> Raw:
         return _raw(series[at], body.known[at][keep] if at in body.known else None)
 
-    used = [at for at, name in enumerate(names) if name or not _holds(series[at], "").all()]
+    used = [at for at, name in enumerate(names) if name or not holds(series[at], "").all()]
     for at, raw in zip(used, threads.run(raw_at, used, parallel=frame.height > 50_000), strict=True):
         index = not cells.columns and SAVED_INDEX.fullmatch(names[at]) and at < len(names) - 1
         (cells.labels if index else cells.columns)[made[at]] = raw
@@ -96,7 +96,7 @@ def _raw(series: pl.Series, known: np.ndarray | None) -> Raw:
     return numbers(raw.name, raw.values)
 
 
-def _holds(series: pl.Series, word: str) -> np.ndarray:
+def holds(series: pl.Series, word: str) -> np.ndarray:
     if series.dtype != pl.String:
         return series.is_null().to_numpy() & (not word)
     return (series.str.strip_chars(_PADDING).fill_null("") == word).to_numpy()
@@ -108,7 +108,7 @@ def rows_of(frame: pl.DataFrame, words: list[str]) -> np.ndarray:
     for at in np.argsort([dtype == pl.String for dtype in frame.dtypes], kind="stable").tolist():
         if len(rows):
             series = frame.to_series(at)
-            rows = rows[_holds(series if len(rows) == frame.height else series.gather(rows), words[at])]
+            rows = rows[holds(series if len(rows) == frame.height else series.gather(rows), words[at])]
     return rows
 
 

@@ -12,7 +12,7 @@ import polars as pl
 import python_calamine as calamine
 
 from fhat.errors import InputError, Keyword, Note, suggest
-from fhat.tables.body import Body, rows_of, trimmed
+from fhat.tables.body import Body, trimmed
 from fhat.tables.columns.cells import Cells, Needs
 from fhat.tables.columns.levels import spelled
 from fhat.tables.columns.spellings import is_numeral
@@ -83,9 +83,7 @@ def _body(rows: Sequence[Sequence[Any]], width: int, places: np.ndarray) -> Body
         else:
             columns[str(at)] = pl.Series([_shown(cell) or None for cell in cells], dtype=pl.String)
             known |= {at: values} if rows and gaps < len(rows) else {}
-    frame, empty = pl.DataFrame(columns), np.zeros(len(rows), bool)
-    empty[rows_of(frame, [""] * width)] = True
-    return Body(frame, places, empty, np.zeros(len(rows), bool), known)
+    return Body(pl.DataFrame(columns), places, np.zeros(len(rows), bool), known)
 
 
 def _shown(cell: Any) -> str:

@@ -7,14 +7,13 @@ import numpy as np
 import polars as pl
 
 from fhat.errors import InputError, Keyword, counted
-from fhat.tables.body import FOOTNOTE, Body, rows_of, trimmed
+from fhat.tables.body import FOOTNOTE, Body, holds, trimmed
 from fhat.tables.columns.cells import Cells, Needs
 from fhat.tables.columns.spellings import PLAIN, shows_mark
 from fhat.tables.header import SAMPLE_ROWS, find_header
-from fhat.tables.limits import check_columns
 from fhat.tables.text.decoding import Mapped, as_utf8, undecodable
-from fhat.tables.text.dialect import NO_SEPARATOR, column_starts, find_separator, single_spaced, tabbed
-from fhat.tables.text.records import Records, UnclosedQuoteError, records_of
+from fhat.tables.text.dialect import NO_SEPARATOR, column_starts, find_separator, respaced
+from fhat.tables.text.records import LONE_RETURN, QUOTED, Records, UnclosedQuoteError, after_lines, records_of
 from fhat.tables.wording import cited
 
 _INTEGER = re.compile(r"-?(?:0|[1-9]\d{0,17})", re.ASCII)
@@ -36,7 +35,7 @@ def read_blocks(raw: Iterable[bytes | Mapped], source: str, needs: Needs) -> Ite
                 yield reader.cells(b"".join(lines[:taken]), last=False)
                 data, taken = b"".join(lines[taken:]), 0
             except InputError as error:  # a later block may close a quote
-                taken = error.__cause__.line if isinstance(error.__cause__, UnclosedQuoteError) else -1
+                taken = error.__cause__.args[0] if isinstance(error.__cause__, UnclosedQuoteError) else -1
                 if taken < 0 or sum(map(len, lines[taken:])) > len(following) + _LONGEST_RECORD:
                     raise
         data = data[:] + following[:]
@@ -65,35 +64,34 @@ class _Reader:
         self.types: list[type[pl.DataType]] = []
         self.separator = ","
         self.starts: tuple[int, ...] = ()
+        self.above = max((needs.options.header or 1) - 1, 0)
 
     def cells(self, data: bytes | Mapped, last: bool) -> Cells:
         """`data` holds whole records, and `last` is whether the file ends with them."""
+        data = LONE_RETURN.sub(b"\n", data) if LONE_RETURN.search(data, 0, 1 << 20) else data
+        tail = data[-(1 << 16) :]
+        if last and (blank := tail[len(tail.rstrip(b"\r\n \x1a")) :]) not in (b"\n", b"\r\n", b""):
+            data = data[: -len(blank)]
         try:
             if not self.names:
-                data = self._learn_dialect(data)
-            records = self._records(data)
-            stop = self._end(records) if last else len(records.widths)
-            start = 0 if self.names else self._learn_header(records, stop)
-            body = self._body(records, start, stop)
+                self._learn_dialect(data)
+            data = respaced(data, self.starts) if self.separator == " " else data
+            skip = 0 if self.names else self._learn_header(data)
+            records = self._records(data, skip)
         except (UnicodeError, pl.exceptions.ComputeError):
             raise undecodable(self.source, "UTF-8") from None
         except UnclosedQuoteError as error:
-            cause = f'A value in line {self.line + error.line} of {self.source} opens a quote (")'
+            cause = f'A value in line {self.line + error.args[0]} of {self.source} opens a quote (")'
             raise InputError(f"{cause} and does not close it. Close it or remove it.") from error
-        cells = trimmed(body, self.names, "line", self.source, self.needs, last)
-        cells.notes[:0] = self.notes
-        cells.separator, cells.pointed = self.separator, pl.Float64 in self.types
-        cells.na = _writes_na(records, body, self.line)
-        self.notes.clear()
+        cells = trimmed(self._body(records, last), self.names, "line", self.source, self.needs, last)
+        cells.notes[:0], self.notes[:] = self.notes, []
+        cells.separator, cells.pointed, cells.na = self.separator, pl.Float64 in self.types, records.na
         self.line += int(records.lines[-1])
         return cells
 
-    def _learn_dialect(self, data: bytes | Mapped) -> bytes | Mapped:
-        """Returns the data with any lines above the user's header left blank."""
-        above = max((self.needs.options.header or 1) - 1, 0)
-        if above:
-            data = b"".join(b"\n" if at < above else line for at, line in enumerate(data[:].splitlines(True)))
-        head = data[: above + 200_000].splitlines()[above : above + SAMPLE_ROWS]
+    def _learn_dialect(self, data: bytes | Mapped) -> None:
+        start = after_lines(data, self.above)
+        head = data[start : start + 200_000].splitlines()[:SAMPLE_ROWS]
         lines = [line.decode(errors="replace") for line in head if line.strip() and b"\0" not in line]
         if re.match(r'\s*(<[!?a-zA-Z][^>\n]*>\s*<|\[?\s*\{\s*")', "\n".join(lines[:3])[:2000]):
             raise InputError(f"{self.source} holds JSON, HTML or XML. Save the table as CSV or a workbook.")
@@ -101,46 +99,23 @@ class _Reader:
         asked = self.needs.options.separator
         self.separator = asked or (NO_SEPARATOR if lone else find_separator(lines, self.source))
         self.starts = column_starts(lines) if self.separator == " " else ()
-        return data
 
-    def _records(self, data: bytes | Mapped) -> Records:
-        if self.starts:
-            return records_of(tabbed(data[:], self.starts), "\t")
-        records = records_of(single_spaced(data) if self.separator == " " else data, self.separator)
-        if self.separator == "\t" and np.ptp(records.widths[records.widths > 1].tolist() or [0]):
-            # Tabs that line the columns up are doubled after a short value.
-            single = records_of(re.sub(rb"\t\t+", b"\t", data), "\t")
-            widths = {*single.widths.tolist(), len(self.names)} - {0, 1}
-            return single if len(widths) == 1 else records
-        return records
-
-    def _end(self, records: Records) -> int:
-        """How many records come before any blank lines and remarks at the end, which are not a table's width."""
-        stop = len(records.widths)
-        while stop and not records.text(stop - 1):
-            stop -= 1
-        usual = np.bincount(records.widths[:stop][:SAMPLE_ROWS], minlength=1).argmax()
-        for row in range(stop - 1, max(stop - 6, 1), -1):
-            if usual == 1 or (records.widths[row] == usual and self.separator != " "):
-                break
-            if FOOTNOTE.match(text := records.text(row).lstrip('"')):
-                stop, place = row, self.line + records.lines[row]
-                self.notes.append(
-                    f"Left out the totals or notes under the table, from {cited(text)}: line {place}."
-                )
-        return stop
-
-    def _learn_header(self, records: Records, stop: int) -> int:
-        """Returns the position of the first record of values."""
-        above = max((self.needs.options.header or 1) - 1, 0)
-        check_columns(int(records.widths[: above + SAMPLE_ROWS].max(initial=0)), self.source)
-        fitting = int(records.starts.searchsorted(100_000))  # fewer rows will do if they are long
-        rows = records.cells(0, min(stop, above + SAMPLE_ROWS, max(fitting, above + 8)))
+    def _learn_header(self, data: bytes | Mapped) -> int:
+        """Returns how many lines come before the values."""
+        cell = rb"(?: *+%s)?[^%s\n]*+" % (QUOTED, mark := re.escape(self.separator.encode()))
+        record, top = rb"%s(?:%s%s)*+" % (cell, mark, cell), after_lines(data, self.above)
+        few = after_lines(data, 8, record, top)  # which will do if they are long
+        head = data[: few if few - top > 20_000 else after_lines(data, SAMPLE_ROWS, record, top)]
+        doubled = all(b"\t\t" in line for line in head.splitlines())  # only later lines can show why
+        records = self._records(data if doubled else head, self.above)
+        rows = [records.cells(row) for row in range(min(self._end(records), SAMPLE_ROWS))]
         places, notes = (records.lines[: len(rows)] + 1).tolist(), list[str]()
         names, start = find_header(rows, places, "line", self.needs, self.source, notes)
         rows = [row for row in rows[start:] if any(row)]
-        plainly = records.text(max(start - 1, 0)).startswith('"') or self.separator != ","
-        self.names = ["", *names] if _has_row_names(rows, len(names), plainly) else names
+        quoted = head.startswith(b'"', after_lines(head, records.lines[max(start - 1, 0)]))
+        self.names = (
+            ["", *names] if _has_row_names(rows, len(names), quoted or self.separator != ",") else names
+        )
         kinds = self.needs.kinds(self.names)
         columns = list(zip(*(row for row in rows if len(row) == len(self.names)), strict=True))
         self.types = [
@@ -150,48 +125,50 @@ class _Reader:
         if len(names) > 1 and self.separator in _SEPARATORS:
             self.notes.append(f"Values are separated by {_SEPARATORS[self.separator]}.")
         self.notes += notes
-        return start
+        return int(records.lines[start])
 
-    def _body(self, records: Records, start: int, stop: int) -> Body:
-        types = [pl.String if kind == pl.Int64 and records.leading_zero else kind for kind in self.types]
-        try:
-            frame = records.frame(start, stop, types)
-        except pl.exceptions.ComputeError:  # a later row is not of the type that the first ones had
-            frame = records.frame(start, stop, [pl.String] * len(types))
-        widths, places = records.widths[start:stop], self.line + records.lines[start:stop]
-        assert frame.height == len(widths), "the parser and the count of records agree"
-        empty = np.zeros(frame.height, bool)
-        for row in rows_of(frame, [""] * frame.width).tolist():
-            empty[row] = "NA" not in records.text(start + row)
-        short = ~empty & (widths < max((at + 1 for at, name in enumerate(self.names) if name), default=1))
+    def _records(self, data: bytes | Mapped, skip: int) -> Records:
+        records = records_of(data, self.separator, self.types, skip)
+        if self.separator == "\t" and not _is_even(records, self.names) and data.find(b"\t\t") >= 0:
+            # Tabs that line the columns up are doubled after a short value.
+            single = records_of(re.sub(rb"\t\t+", b"\t", data), "\t", self.types, skip)
+            return single if _is_even(single, self.names) else records
+        return records
+
+    def _end(self, records: Records) -> int:
+        """How many records come before any remarks at the end, which are not a table's width."""
+        stop, usual = len(records.widths), np.bincount(records.widths[:SAMPLE_ROWS], minlength=1).argmax()
+        for row in range(stop - 1, max(stop - 6, 0), -1):
+            if usual == 1 or (records.widths[row] == usual and self.separator != " "):
+                break
+            stop = row if FOOTNOTE.match(self.separator.join(records.cells(row)).strip()) else stop
+        return stop
+
+    def _body(self, records: Records, last: bool) -> Body:
+        stop = self._end(records) if last else len(records.widths)
+        frame, widths, places = records.frame[:stop], records.widths[:stop], self.line + records.lines[:stop]
+        if stop < len(records.widths):
+            text, place = cited(self.separator.join(records.cells(stop))), self.line + records.lines[stop]
+            self.notes.append(f"Left out the totals or notes under the table, from {text}: line {place}.")
+        if frame.width > 1 and (blank := widths == 1).any():  # in a lone column a blank line is a gap
+            blank &= holds(frame[:, 0], "")
+            frame, widths, places = frame.filter(~blank), widths[~blank], places[~blank]
+        short = widths < max((at + 1 for at, name in enumerate(self.names) if name), default=1)
         uneven = widths > frame.width
         uneven[:-5] |= short[:-5] & (self.separator == " ")  # nothing shows which of its values is lacking
-        for row in np.flatnonzero(uneven).tolist():
-            # Many programs end each line with a separator, which adds only empty cells.
-            text = records.text(start + row).replace('""', "")
-            if short[row] or "".join(text.rsplit(records.separator, widths[row] - frame.width)[1:]).strip():
-                raise self._uneven(places[row], widths[row])
-        if frame.width > 1 and (blank := empty & (widths == 1)).any():  # in a lone column it is a gap
-            return Body(frame.filter(~blank), places[~blank], empty[~blank], short[~blank])
-        return Body(frame, places, empty, short)
-
-    def _uneven(self, place: int, width: int) -> InputError:
-        cause = f"Line {place} of {self.source} has {counted(width, 'value')}, and the table has "
-        cause += f"{counted(len(self.names), 'column')}. Put double quotes around any value that holds the separator."
-        cause += " If the separator or the line of column names was mistaken, give "
-        return InputError(cause, Keyword("separator"), " or ", Keyword("header"), ".")
+        if uneven.any():
+            row = uneven.argmax()
+            cause = (
+                f"Line {places[row]} of {self.source} has {counted(widths[row], 'value')}, and the table has "
+            )
+            cause += f"{counted(frame.width, 'column')}. Put double quotes around any value that holds the separator."
+            cause += " If the separator or the line of column names was mistaken, give "
+            raise InputError(cause, Keyword("separator"), " or ", Keyword("header"), ".")
+        return Body(frame, places, short)
 
 
-def _writes_na(records: Records, body: Body, line: int) -> bool:
-    """Whether a column of numbers has NA for its first gap: that line has more of them than its text cells do."""
-    gappy = [series for series in body.frame if series.dtype != pl.String and series.has_nulls()]
-    filled = pl.Series(~body.empty)
-    for series in gappy[:20]:
-        row = (series.is_null() & filled).arg_max() or 0
-        text = records.text(int(records.lines.searchsorted(body.places[row] - line)))
-        if text.count("NA") > sum(str(cell).count("NA") for cell in body.frame.row(row)):
-            return True
-    return False
+def _is_even(records: Records, names: list[str]) -> bool:
+    return len({*np.unique(records.widths).tolist(), len(names)} - {0, 1}) <= 1
 
 
 def _has_row_names(rows: list[list[str]], names: int, plainly: bool) -> bool:

@@ -1,6 +1,7 @@
 """What separates a text file's cells: a mark, or white space that lines the columns up."""
 
 import re
+from itertools import pairwise
 
 from fhat.errors import InputError, Keyword
 from fhat.tables.text.decoding import Mapped
@@ -50,21 +51,19 @@ def _is_aligned(lines: list[str], tabs: bool) -> bool:
     return padded or (words[0] > 1 and usual > 1 and words.count(usual) > 0.7 * len(words))
 
 
-def single_spaced(data: bytes | Mapped) -> bytes | Mapped:
+def respaced(data: bytes | Mapped, starts: tuple[int, ...]) -> bytes | Mapped:
+    """With one space between cells, as Polars needs. A line that is not lined up at `starts` is cut at its spaces."""
     if data[:1] != b" " and all(data.find(run) < 0 for run in (b"  ", b"\t", b" \n", b"\n ", b" \r")):
         return data
-    return b"".join(b" ".join(line.split()) + b"\n" for line in data[:].splitlines())
 
-
-def tabbed(data: bytes, starts: tuple[int, ...]) -> bytes:
-    """With a tab where each column starts. A line that is not lined up with the rest is cut at its spaces."""
-
-    def cells(line: str) -> list[str]:
-        if any(line[start - 1 : start].strip() for start in starts[1:]) or not line.strip():
+    def cells(line: bytes) -> list[bytes]:
+        text = line.decode() if starts else ""
+        if not text.strip() or any(text[start - 1 : start].strip() for start in starts[1:]):
             return line.split()
-        return [line[start:stop].strip() for start, stop in zip(starts, (*starts[1:], None), strict=True)]
+        pieces = (text[start:stop].strip().replace('"', '""') for start, stop in pairwise((*starts, None)))
+        return [f'"{piece}"'.encode() for piece in pieces]
 
-    return "".join("\t".join(cells(line.decode())) + "\n" for line in data.splitlines()).encode()
+    return b"".join(b" ".join(cells(line)) + b"\n" for line in data[:].splitlines())
 
 
 def column_starts(lines: list[str]) -> tuple[int, ...]:

@@ -1,138 +1,154 @@
-"""The records of delimited text. Polars parses their cells.
+"""The records of delimited text. Polars parses them.
 
-It says nothing of lines, pads a short record without a word, and takes only well-formed quotes. So a count of the
-bytes first finds each record's line and width, and stray quotes are escaped.
+It says nothing of lines, pads a short record without a word, and takes only well-formed quotes. So where it fails, or
+its cells show a sign of these, the lines are measured too.
 """
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from fhat.numerics import threads
+from fhat.tables.body import rows_of
+from fhat.tables.limits import check_columns
 from fhat.tables.text.decoding import Mapped
 
-_LINE_FEED, _RETURN, _QUOTE, _ZERO = b'\n\r"0'
-_QUOTED = rb'"[^"]*+(?:""[^"]*+)*+"'
-_PIECE = 1 << 20
+Types = Sequence[type[pl.DataType]]
+QUOTED = rb'"[^"]*+(?:""[^"]*+)*+"'
+LONE_RETURN = re.compile(rb"\r(?=[^\n])")
+_PIECE = 1 << 19
 
 
 class UnclosedQuoteError(Exception):
-    def __init__(self, line: int) -> None:
-        self.line = line
-        """Counted from 0."""
+    """Its argument is the line, counted from 0."""
 
 
 @dataclass(frozen=True, eq=False)
 class Records:
-    data: bytes | Mapped
-    separator: str
-    starts: np.ndarray
-    """Where each record starts, and where the last one ends."""
+    frame: pl.DataFrame
     lines: np.ndarray
-    """How many lines come before each of those places."""
+    """How many lines come before each record, and before the end."""
     widths: np.ndarray
-    """How many cells each record has."""
-    leading_zero: bool
-    """Some cell may be a code such as 007, which would be parsed as 7."""
+    """How many cells each record has. Many programs end a line with separators, and those add none."""
+    na: bool
+    """NA stood among numbers, and was taken for a gap."""
 
-    def text(self, row: int) -> str:
-        return self.data[self.starts[row] : self.starts[row + 1]].decode(errors="replace").strip("\r\n \x1a")
-
-    def frame(self, start: int, stop: int, types: Sequence[type[pl.DataType]]) -> pl.DataFrame:
-        """These records, cut or padded to a cell for each type. NA among numbers is a gap."""
-        schema = {f"column_{at + 1}": kind for at, kind in enumerate(types)}
-        if start >= stop:
-            return pl.DataFrame(schema=schema)
-        may_have_na = self.data.find(b"N", self.starts[start], self.starts[stop]) >= 0
-        long = bool(self.widths[start:].max() > len(types))
-        in_place = isinstance(self.data, Mapped) and 2 * stop > len(self.widths)
-        return pl.read_csv(
-            self.data.path if in_place else self.data[: self.starts[stop]],  # type: ignore[union-attr]
-            has_header=False,
-            skip_lines=int(self.lines[start]),
-            separator=self.separator,
-            schema=schema,
-            null_values={name: "NA" for name, kind in schema.items() if may_have_na and kind != pl.String}
-            or None,
-            truncate_ragged_lines=long,
-            extra_columns="ignore" if long else "raise",
-            missing_columns="insert",
-            raise_if_empty=False,
-            glob=False,
-        ).head(stop - start)
-
-    def cells(self, start: int, stop: int) -> list[list[str]]:
-        widths = self.widths[start:stop].tolist()
-        rows = self.frame(start, stop, [pl.String] * max(widths, default=1)).rows()
-        return [[cell or "" for cell in row[:width]] for row, width in zip(rows, widths, strict=True)]
+    def cells(self, row: int) -> list[str]:
+        return ["" if cell is None else str(cell) for cell in self.frame.row(row)[: self.widths[row]]]
 
 
-def records_of(data: bytes | Mapped, separator: str) -> Records:
-    text = np.frombuffer(data, np.uint8)
-    # With no whole number near the top, a leading zero does no harm, and assuming one spares the search.
-    assumed = data[:1] == b"0" or not re.search(rb"(?<![\w.-])-?\d+[^\w.]", data[:20_000])
-    pieces = threads.run(partial(_scan, data, ord(separator), assumed), range(0, len(text) + 1, _PIECE))
-    stops, kinds, marks, zeros = map(np.concatenate, zip(*pieces, strict=True))
-    kinds[-1] = _LINE_FEED
-    if (text.take(stops[kinds == _RETURN] + 1, mode="clip") != _LINE_FEED).any():
-        return records_of(re.sub(rb"\r(?!\n)", b"\n", data), separator)
-    ends = np.flatnonzero(kinds == _LINE_FEED)
-    lines = np.arange(len(ends)) + 1
-    if len(quotes := stops[kinds == _QUOTE]):
-        beside = text.take(np.append(quotes[::2] - 1, quotes[1::2] + 1), mode="clip")
-        if len(quotes) % 2 or not np.isin(beside, [ord(separator), _LINE_FEED, _RETURN, _QUOTE]).all():
-            return records_of(_well_quoted(data[:], separator), separator)
-        inside = np.logical_xor.accumulate(kinds == _QUOTE)
-        marks[1:][inside[:-1]] = 0
-        ends, lines = ends[~inside[ends]], lines[~inside[ends]]
-    if data[-1:] in (b"\n", b""):  # then no record follows the last line's end
-        ends, lines = ends[:-1], lines[:-1]
-    widths = np.diff(marks.cumsum()[ends], prepend=0) + 1
-    return Records(data, separator, np.append(0, stops[ends] + 1), np.append(0, lines), widths, any(zeros))
+def records_of(data: bytes | Mapped, separator: str, types: Types = (), skip: int = 0) -> Records:
+    """After `skip` lines, cut or padded to a cell for each type. All are text if the types do not fit, or are none."""
+    start = after_lines(data, skip)
+    text = np.frombuffer(data, np.uint8)[start:]
+    if pl.Int64 in types and _has_leading_zero(text, ord(separator)):  # 007 is a code, and would become 7
+        types = [pl.String if kind == pl.Int64 else kind for kind in types]
+    found = _parsed(data, separator, types, skip, ragged=False) if types else None
+    if found and _is_regular(found.frame, text, separator, data.find(b'"', start) >= 0):
+        return found
+    body = data[start:]
+    lines, widths, well_formed = _measured(body, separator, len(types))
+    if not well_formed:
+        body = _mended(LONE_RETURN.sub(b"\n", body), separator, skip)
+        found, (lines, widths, _) = None, _measured(body, separator, len(types))
+    check_columns(len(types) or widths.max(initial=1), "the table")
+    for kinds in (types, [pl.String] * (len(types) or widths.max(initial=1))):
+        if found := found or (_parsed(body, separator, kinds, 0, ragged=True) if kinds else None):
+            assert found.frame.height == len(widths), "the parser and the count of records agree"
+            return replace(found, lines=skip + lines, widths=widths)
+    raise UnicodeError
 
 
-def _scan(data: bytes | Mapped, mark: int, zero: bool, start: int) -> tuple[np.ndarray, ...]:
-    """For a piece that fits the cache: the place of each quote and line end and of its own end, which byte each is,
-    and how many `mark`s lead up to each. Also whether a cell starts with 0 and another digit, unless `zero` says so.
-    """
-    text = np.frombuffer(data, np.uint8)[start : start + _PIECE + 2]
-    part = text[:_PIECE]
-    is_stop, is_mark = part == _LINE_FEED, part == mark
-    for byte in (_RETURN, _QUOTE):
-        if data.find(bytes([byte]), start, start + _PIECE) >= 0:
-            is_stop |= part == byte
-    stops = np.append(np.flatnonzero(is_stop), len(part))
-    # Counting is far quicker at a bit for a byte.
-    packed = np.packbits(is_mark, bitorder="little")
-    bits = np.append(packed, np.zeros(8 - len(packed) % 8, np.uint8)).view("<u8")
-    word, bit = stops >> 6, (stops & 63).view(np.uint64)
-    before = np.bitwise_count(bits).cumsum(dtype=np.int64)[word] - np.bitwise_count(bits[word] >> bit)
-    if not zero:
-        found = np.logical_or(is_mark, is_stop, out=is_mark)[: len(text[2:])]
-        found &= np.equal(text[1:-1], _ZERO, out=is_stop[: len(found)])
-        found &= np.greater_equal(text[2:], _ZERO, out=is_stop[: len(found)])
-        zero = bool(found.any() and (text[2:][found] <= _ZERO + 9).any())
-    kinds = np.append(part[stops[:-1]], np.uint8(0))
-    return stops + start, kinds, np.diff(before, prepend=0), np.array([zero])
+def after_lines(data: bytes | Mapped, count: int, line: bytes = rb".*+", start: int = 0) -> int:
+    """The place after so many lines from `start`, or the end of the data."""
+    return next(re.compile(rb"(?:%s\n?){0,%d}" % (line, min(count, len(data)))).finditer(data, start)).end()
 
 
-def _well_quoted(data: bytes, separator: str) -> bytes:
+def _parsed(data: bytes | Mapped, separator: str, types: Types, skip: int, ragged: bool) -> Records | None:
+    """Taking each record to be one full line. None if a cell is not of its type, or Polars finds another fault."""
+    schema = {f"column_{at + 1}": kind for at, kind in enumerate(types)}
+    numeric = [name for name, kind in schema.items() if kind != pl.String]
+    for gaps in [None, dict.fromkeys(numeric, "NA")] if numeric else [None]:
+        with suppress(pl.exceptions.ComputeError, pl.exceptions.SchemaError):
+            frame = pl.read_csv(
+                data.path if isinstance(data, Mapped) else data,
+                has_header=False,
+                skip_lines=skip,
+                separator=separator,
+                schema=schema,
+                null_values=gaps,
+                truncate_ragged_lines=ragged,
+                extra_columns="ignore" if ragged else "raise",
+                missing_columns="insert",
+                glob=False,
+            )
+            if not (gaps and len(rows_of(frame, [""] * frame.width))):  # a row of NA is not an empty one
+                lines = np.arange(skip, skip + frame.height + 1)
+                return Records(frame, lines, np.broadcast_to(frame.width, frame.height), bool(gaps))
+    return None
+
+
+def _is_regular(frame: pl.DataFrame, text: np.ndarray, separator: str, quoted: bool) -> bool:
+    """Whether each record was one full line. A gap in the last column may be padding, unless no separator lacks."""
+    words = [series for series in frame if series.dtype == pl.String] if quoted or frame.width == 1 else []
+    if any(series.str.contains('["\r\n]').any() for series in words):
+        return False
+    if not frame[:, -1].has_nulls():
+        return True
+    inside = sum(series.str.count_matches(separator, literal=True).sum() for series in words)
+    return _count(text, lambda part: part[:_PIECE] == ord(separator)) - inside == frame.height * (
+        frame.width - 1
+    )
+
+
+def _has_leading_zero(text: np.ndarray, mark: int) -> bool:
+    def found(part: np.ndarray) -> np.ndarray:
+        opens = (part[:-2] == mark) | (part[:-2] == ord("\n")) | (part[:-2] == ord('"'))
+        return opens & (part[1:-1] == ord("0")) & (part[2:] - ord("0") < 10)
+
+    return bool(re.match(rb"0\d", text[:2].tobytes()) or _count(text, found))
+
+
+def _count(text: np.ndarray, found: Callable[[np.ndarray], np.ndarray]) -> int:
+    """In pieces that fit the cache, and overlap by two bytes."""
+    pieces = [text[at : at + _PIECE + 2] for at in range(0, len(text), _PIECE)]
+    return sum(threads.run(lambda piece: int(np.count_nonzero(found(piece))), pieces))
+
+
+def _measured(data: bytes, separator: str, width: int) -> tuple[np.ndarray, np.ndarray, bool]:
+    """The `lines` and `widths` of the records, and whether their quotes and line ends are all well formed."""
+    lines = pl.read_lines(data).to_series()
+    inside = np.append(0, lines.str.count_matches('"', literal=True).cum_sum().to_numpy()) % 2 == 1
+    # Each quoted stretch shrinks to one quote, and so does each line's part of a longer one.
+    lines = ('"' + lines).zip_with(pl.Series(inside[:-1]), lines) if inside.any() else lines
+    bounds, other = np.flatnonzero(~inside), f'[^"\\x{ord(separator):02x}]'
+
+    def widths_of(bare: pl.Series) -> np.ndarray:
+        marks = bare.str.count_matches(separator, literal=True).cum_sum().to_numpy()
+        return np.diff(np.append(0, marks)[bounds]) + 1
+
+    widths = widths_of(bare := lines.str.replace_all('"[^"]*"?', '"'))
+    if 0 < width < widths.max(initial=0):
+        filled = widths_of(lines.str.strip_chars_end(f'{separator} \t"').str.replace_all('"[^"]*"?', '"'))
+        widths = np.minimum(widths, filled.clip(width))
+    return bounds, widths, not (inside[-1] or bare.str.contains(f'{other}"|"{other}|\r').any())
+
+
+def _mended(data: bytes, separator: str, line: int) -> bytes:
     """Without spaces around quoted cells, and with any other quote escaped, as in 5" nail."""
     mark, spaces = re.escape(separator.encode()), b"" if separator == " " else b" *+"
-    quoted = rb"%s(%s)%s(?![^%s\r\n])" % (spaces, _QUOTED, spaces, mark)
+    quoted = rb"%s(%s)%s(?![^%s\r\n])" % (spaces, QUOTED, spaces, mark)
     stray = rb'[^%s\r\n"]*+"[^%s\r\n]*+' % (mark, mark)
 
     def mended(cell: re.Match[bytes]) -> bytes:
-        if cell[1]:
-            return cell[1]
-        if cell[0].lstrip().startswith(b'"'):
-            closed = re.compile(_QUOTED).match(data, data.index(b'"', cell.start()))
+        if not cell[1] and cell[0].lstrip().startswith(b'"'):
+            closed = re.compile(QUOTED).match(data, data.index(b'"', cell.start()))
             if not closed or b"\n" in closed[0]:  # it would swallow the lines after it
-                raise UnclosedQuoteError(data.count(b"\n", 0, cell.start()))
-        return b'"%s"' % cell[0].replace(b'"', b'""')
+                raise UnclosedQuoteError(line + data.count(b"\n", 0, cell.start()))
+        return cell[1] or b'"%s"' % cell[0].replace(b'"', b'""')
 
     return re.sub(rb"(?<![^%s\n])(?:%s|%s)" % (mark, quoted, stray), mended, data)
