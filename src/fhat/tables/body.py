@@ -104,6 +104,10 @@ def holds(series: pl.Series, word: str) -> np.ndarray:
 
 def rows_of(frame: pl.DataFrame, words: list[str]) -> np.ndarray:
     """The rows that hold just these words. One column rules out nearly all, and one of numbers does it fastest."""
+    if any(
+        s.dtype != pl.String and (word or not s.has_nulls()) for s, word in zip(frame, words, strict=True)
+    ):
+        return np.arange(0)
     rows = np.arange(frame.height)
     for at in np.argsort([dtype == pl.String for dtype in frame.dtypes], kind="stable").tolist():
         if len(rows):

@@ -203,11 +203,18 @@ def from_series(series: "pl.Series") -> Raw:
     if dtype == pl.String:
         return series
     if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
-        floats = series if dtype == pl.Float64 else series.cast(pl.Float64)
-        if len(floats) > 10_000 and floats.has_nulls():  # to_numpy takes twice as long over gaps
-            floats = floats.rechunk().fill_null(np.nan)
-        kind = "i" if dtype.is_integer() else "b" if dtype == pl.Boolean else "f"
-        return _numeric(name, floats.to_numpy(), kind, series)
+        plain = series if dtype in (pl.Float64, pl.Int32) else series.cast(pl.Float64)
+        if len(plain) > 10_000 and plain.has_nulls():  # to_numpy takes twice as long over gaps
+            plain = plain.fill_null(np.nan)
+        chunks = (
+            [plain.to_numpy()]
+            if plain.n_chunks() == 1
+            else [chunk.to_numpy() for chunk in plain.get_chunks()]
+        )
+        floats = np.concatenate(chunks, dtype=float) if len(chunks) > 1 else np.asarray(chunks[0], float)
+        return _numeric(
+            name, floats, "i" if dtype.is_integer() else "b" if dtype == pl.Boolean else "f", series
+        )
     if dtype in (pl.Categorical, pl.Enum):
         written = encoded(series.cast(pl.String))
         order = dtype.categories if isinstance(dtype, pl.Enum) else ()

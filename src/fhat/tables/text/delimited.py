@@ -184,7 +184,7 @@ def _type(cells: tuple[str, ...]) -> type[pl.DataType]:
     """Float64 only where the cells show that the decimal mark is a point."""
     filled = [cell for cell in cells if cell and cell != "NA"]
     if filled and all(map(_INTEGER.fullmatch, filled)):
-        return pl.Int64
+        return pl.Int64 if max(map(len, filled)) > 6 else pl.Int32
     if all(map(PLAIN.fullmatch, filled)) and any(shows_mark(cell, ".") for cell in filled):
         return pl.Float64
     return pl.String

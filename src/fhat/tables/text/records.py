@@ -20,7 +20,7 @@ from fhat.tables.text.decoding import Mapped
 Types = Sequence[type[pl.DataType]]
 QUOTED = rb'"[^"]*+(?:""[^"]*+)*+"'
 LONE_RETURN = re.compile(rb"\r(?=[^\n])")
-_PIECE = 1 << 19
+_PIECE = 1 << 20
 
 
 class UnclosedQuoteError(Exception):
@@ -45,8 +45,8 @@ def records_of(data: bytes | Mapped, separator: str, types: Types = (), skip: in
     """After `skip` lines, cut or padded to a cell for each type. All are text if the types do not fit, or are none."""
     start = after_lines(data, skip)
     text = np.frombuffer(data, np.uint8)[start:]
-    if pl.Int64 in types and _has_leading_zero(text, ord(separator)):  # 007 is a code, and would become 7
-        types = [pl.String if kind == pl.Int64 else kind for kind in types]
+    if any(kind.is_integer() for kind in types) and _has_leading_zero(text, ord(separator)):
+        types = [pl.String if kind.is_integer() else kind for kind in types]  # or the code 007 would become 7
     found = _parsed(data, separator, types, skip, ragged=False) if types else None
     if found and _is_regular(found.frame, text, separator, data.find(b'"', start) >= 0):
         return found
@@ -107,8 +107,11 @@ def _is_regular(frame: pl.DataFrame, text: np.ndarray, separator: str, quoted: b
 
 def _has_leading_zero(text: np.ndarray, mark: int) -> bool:
     def found(part: np.ndarray) -> np.ndarray:
-        opens = (part[:-2] == mark) | (part[:-2] == ord("\n")) | (part[:-2] == ord('"'))
-        return opens & (part[1:-1] == ord("0")) & (part[2:] - ord("0") < 10)
+        likely = part[:-2] <= mark if mark == ord(",") else (part[:-2] <= ord('"')) | (part[:-2] == mark)
+        likely &= part[1:-1] == ord("0")
+        likely &= part[2:] >= ord("0")
+        at = likely.nonzero()[0]
+        return (part[at + 2] <= ord("9")) & ((part[at] != ord(" ")) | (mark == ord(" ")))
 
     return bool(re.match(rb"0\d", text[:2].tobytes()) or _count(text, found))
 
@@ -116,7 +119,7 @@ def _has_leading_zero(text: np.ndarray, mark: int) -> bool:
 def _count(text: np.ndarray, found: Callable[[np.ndarray], np.ndarray]) -> int:
     """In pieces that fit the cache, and overlap by two bytes."""
     pieces = [text[at : at + _PIECE + 2] for at in range(0, len(text), _PIECE)]
-    return sum(threads.run(lambda piece: int(np.count_nonzero(found(piece))), pieces))
+    return sum(threads.run(lambda piece: np.count_nonzero(found(piece)), pieces))
 
 
 def _measured(data: bytes, separator: str, width: int) -> tuple[np.ndarray, np.ndarray, bool]:
