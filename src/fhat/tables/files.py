@@ -8,7 +8,7 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -66,12 +66,14 @@ def read_file(source: Any, needs: Needs, block_bytes: int | None) -> Iterator[Ce
 
 
 def sheets_of(path: Path) -> list[str]:
-    """The names of a workbook's sheets. Any other file has none."""
-    from fhat.tables.workbook import sheet_names
+    """The names of a workbook's sheets. Any other file has none, nor has a damaged one: reading it says why."""
+    from fhat.tables.workbook import opened
 
-    with path.open("rb") as opened:
-        file = _File(path.name, opened, path)
-        return sheet_names(file.whole(growth=10)[:], path.name) if format_of(file.head) == "workbook" else []
+    with suppress(InputError), path.open("rb") as stream:
+        if format_of((file := _File(path.name, stream, path)).head) == "workbook":
+            with opened(file.whole(growth=10)[:], path.name) as book:
+                return book.sheet_names
+    return []
 
 
 def _name(source: Any) -> str:

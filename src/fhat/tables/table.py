@@ -33,7 +33,7 @@ class Column:
     whole: bool = False
     """The source held integers, so class labels taken from this column are integers too."""
     unit: str = ""
-    """Of a frame's durations."""
+    """What the numbers came with, such as % or kg."""
     declared: tuple[str, ...] | None = None
     """If the source holds it as categories: the order that it gives them, which may be none."""
 

@@ -4,7 +4,8 @@ import datetime as dt
 import io
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import IO, Any
 
 import numpy as np
@@ -21,24 +22,28 @@ from fhat.tables.limits import MOST_SHEET_CELLS, MOST_UNPACKED_BYTES, check_memo
 from fhat.tables.table import find
 from fhat.tables.wording import cited, named
 
-_DAMAGE = (calamine.CalamineError, zipfile.BadZipFile, RuntimeError, ValueError, OSError)
 
-
-def read_sheet(data: bytes, source: str, needs: Needs) -> Cells:
-    asked, notes = needs.options.sheet, list[str]()
+@contextmanager
+def opened(data: bytes, source: str) -> Iterator[calamine.CalamineWorkbook]:
     try:
-        # The library gives no merged cells for OpenDocument, whose archive has a member called mimetype.
-        merges = not data.startswith(b"PK") or "mimetype" not in _checked_members(data, source)
-        book = calamine.load_workbook(io.BytesIO(data))
-        sheet = _chosen(book, asked, source, merges)
-        rows: list[list[Any]] = sheet.to_python()
+        if data.startswith(b"PK"):
+            _check_size(zipfile.ZipFile(io.BytesIO(data)), source)
+        yield calamine.load_workbook(io.BytesIO(data))
     except InputError:
         raise
-    except _DAMAGE as error:
+    except (calamine.CalamineError, zipfile.BadZipFile, RuntimeError, ValueError, OSError) as error:
         raise InputError(
             f"Cannot open {source} as a workbook. It may be damaged, locked with a password, or an archive of "
             "other files. Save the table again, as .xlsx or CSV."
         ) from error
+
+
+def read_sheet(data: bytes, source: str, needs: Needs) -> Cells:
+    asked, notes = needs.options.sheet, list[str]()
+    merges = b"META-INF/manifest.xml" not in data  # the library gives no merged cells for OpenDocument
+    with opened(data, source) as book:
+        sheet = _chosen(book, asked, source, merges)
+        rows: list[list[Any]] = sheet.to_python()
     if others := [name for name in book.sheet_names if name != sheet.name]:
         if asked is None:
             read = f"Read the sheet {cited(sheet.name)}. Use "
@@ -61,16 +66,6 @@ def read_sheet(data: bytes, source: str, needs: Needs) -> Cells:
     cells = trimmed(_body(rows, len(names), places[body:]), names, "row", source, needs)
     cells.notes[:0] = notes
     return cells
-
-
-def sheet_names(data: bytes, source: str) -> list[str]:
-    """Empty if the workbook cannot be opened. Reading it says why."""
-    try:
-        if data.startswith(b"PK"):
-            _checked_members(data, source)
-        return calamine.load_workbook(io.BytesIO(data)).sheet_names
-    except _DAMAGE:
-        return []
 
 
 def _body(rows: Sequence[Sequence[Any]], width: int, places: np.ndarray) -> Body:
@@ -97,10 +92,9 @@ def _chosen(book: Any, asked: str | int | None, source: str, merges: bool) -> ca
     """The sheet asked for; or the first visible one with a column of numbers; or else the fullest."""
     names = book.sheet_names
     if asked is not None:
-        name = find(asked, names) if isinstance(asked, str) else None
-        if name is None and str(asked).isdecimal() and 1 <= int(asked) <= len(names):
-            name = names[int(asked) - 1]
-        if (name := name or find(str(asked), names)) is None:
+        called = find(str(asked), names)
+        placed = next((name for at, name in enumerate(names, 1) if str(at) == str(asked)), None)
+        if (name := (called or placed) if isinstance(asked, str) else (placed or called)) is None:
             raise InputError(f'No sheet "{asked}" in {source}. {suggest(str(asked), names)}')
         return book.get_sheet_by_name(name, load_merged_cells=merges)
     sheets = []
@@ -115,42 +109,36 @@ def _chosen(book: Any, asked: str | int | None, source: str, merges: bool) -> ca
     return max(sheets, key=lambda sheet: sheet.height * sheet.width**2)
 
 
-def _checked_members(data: bytes, source: str) -> list[str]:
-    """The names in the archive, if it is within the limits."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if (unpacked := sum(member.file_size for member in archive.infolist())) > MOST_UNPACKED_BYTES:
+def _check_size(archive: zipfile.ZipFile, source: str) -> None:
+    if (unpacked := sum(member.file_size for member in archive.infolist())) > MOST_UNPACKED_BYTES:
+        raise InputError(
+            f"{source} unpacks to {unpacked / 1e9:,.1f} GB, and the limit for a workbook is "
+            f"{MOST_UNPACKED_BYTES / 1e9:g} GB. Save the table as CSV or Parquet."
+        )
+    check_memory(3 * unpacked, source)
+    for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
+        if (cells := _extent(archive.open(name))) > MOST_SHEET_CELLS:
             raise InputError(
-                f"{source} unpacks to {unpacked / 1e9:,.1f} GB, and the limit for a workbook is "
-                f"{MOST_UNPACKED_BYTES / 1e9:g} GB. Save the table as CSV or Parquet."
+                f"A sheet of {source} spans {cells:,} cells, and the limit is {MOST_SHEET_CELLS:,}. Delete "
+                "any stray value far below or right of the table, or save the table as CSV."
             )
-        check_memory(3 * unpacked, source)
-        for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
-            with archive.open(name) as member:
-                cells = _extent(member)
-            if cells > MOST_SHEET_CELLS:
-                raise InputError(
-                    f"A sheet of {source} spans {cells:,} cells, and the limit is {MOST_SHEET_CELLS:,}. Delete "
-                    "any stray value far below or right of the table, or save the table as CSV."
-                )
-            check_memory(90 * cells, source)
-        return archive.namelist()
+        check_memory(90 * cells, source)
 
 
 def _extent(sheet: IO[bytes]) -> int:
     """The cells in the rectangle around a sheet's values. All of them take memory, however few are filled."""
-
-    def corner(references: list[tuple[bytes, bytes]]) -> tuple[int, int]:
-        letters = max((column for column, _ in references), key=lambda name: (len(name), name), default=b"")
-        width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
-        return width, max((int(row) for _, row in references), default=0)
-
-    piece = sheet.read(1 << 16)
-    width, height = corner(re.findall(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"', piece))
-    if 0 < width * height <= MOST_SHEET_CELLS // 10:
-        return width * height
-    width = height = 0  # the declared range also counts cells that are only formatted
-    while piece:
-        across, down = corner(re.findall(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>(?!</c>)', piece))
-        width, height, more = max(width, across), max(height, down), sheet.read(1 << 22)
-        piece = more and piece[-100:] + more  # they overlap, so that each tag is whole in one of them
+    piece, width, height = sheet.read(1 << 16), 0, 0
+    corner = re.search(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"', piece)
+    if corner and 0 < (declared := _column(corner[1]) * int(corner[2])) <= MOST_SHEET_CELLS // 10:
+        return declared
+    while piece:  # the declared range also counts cells that are only formatted
+        for letters, row in dict(re.findall(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>(?!</c>)', piece)).items():
+            width, height = max(width, _column(letters)), max(height, int(row))
+        piece = (more := sheet.read(1 << 22)) and piece[
+            -100:
+        ] + more  # so that each tag is whole in one piece
     return width * height
+
+
+def _column(letters: bytes) -> int:
+    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))

@@ -81,13 +81,13 @@ class Needs:
         return {found: kinds[name] for name, found in match(kinds, set(names)).items()}
 
 
-def numbers(name: str, values: np.ndarray) -> Column:
+def numbers(name: str, values: np.ndarray, unit: str = "") -> Column:
     """A file has no integer type, so there 12.0 is as whole as 12."""
     whole = all(
         ((part == np.rint(part)) & (np.abs(part) <= EXACT_INTEGERS) | np.isnan(part)).all()
         for part in (values[:8], values)
     )
-    return Column(name, "number", values, whole=whole)
+    return Column(name, "number", values, whole=whole, unit=unit)
 
 
 def encoded(series: "pl.Series") -> Written:

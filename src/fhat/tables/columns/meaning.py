@@ -38,8 +38,6 @@ class Interpreter:
         self.missing_words = tuple(dict.fromkeys((*options.missing_words, *habits.missing_words)))
         self.missing = {folded(word) for word in self.missing_words}
         self.units, self.centuries = dict(habits.units), dict(habits.centuries)
-        self._marked: set[str] = set()
-        """The columns that have a unit in this table."""
         self.decided: dict[str, list[str]] = {}
         """Each note, with {} for the columns that it is about."""
         self._na = cells.na
@@ -89,7 +87,7 @@ class Interpreter:
         found = dates.from_numbers(self.unused(name, raw), serials=True) if kind == "date" else None
         if found is None:
             column = self._without_missing(name, self._typed(name, raw, kind))
-            if kind == "number" and self.units.get(name) == "%" and name not in self._marked:
+            if kind == "number" and self.units.get(name) == "%" and not column.unit:
                 refusals.check_fractions(self.cells, name, column.values)
             if kind or self.cells.typed or not (found := dates.from_numbers(column, serials=False)):
                 return column
@@ -99,7 +97,6 @@ class Interpreter:
     def _take_unit(self, name: str, unit: str, found: str, kind: Kind | None) -> None:
         refusals.check_unit(found, unit, self.units.get(name, None if kind else unit))
         self.units.setdefault(name, unit)
-        self._marked.add(name)
         said = {"%": "as fractions: 50% is 0.5", spellings.HOURS: "as hours: 1:30 is 1.5"}
         self.note(f"Read {{}} {said.get(unit, f'as numbers, without the {cited(unit)}')}.", name)
 
@@ -182,7 +179,7 @@ class Interpreter:
             self._take_unit(name, read.unit, found, kind)
         elif self.cells.typed and kind is None:
             self.note("Read the text in {} as numbers.", name)
-        return numbers(name, values)
+        return numbers(name, values, read.unit)
 
     def _is_text(
         self, name: str, words: list[str], counts: np.ndarray, read: Readings, known: np.ndarray, gaps: bool

@@ -90,18 +90,14 @@ def check_unit(found: str, unit: str, expected: str | None) -> None:
 
 def check_signs(cells: Cells, name: str, written: Written, words: list[str], there: np.ndarray) -> None:
     """Nothing but numbers, of which only some have a % sign."""
-    bare = np.zeros(len(words), bool)
-    for index in np.flatnonzero(there).tolist():
-        point, comma, unit = number(words[index])
-        if unit not in ("", "%") or (point != point and comma != comma):
-            return
-        bare[index] = not unit and point != 0
-    if bare.any():
-        raise ColumnError(
-            f"{first_marked(cells, name, written, bare)[1]}, without the % sign that other values have, so it "
-            "could be a fraction or a percentage. Write every value with the sign",
-            as_categories(name),
-        )
+    read = [number(word) if used else (0, 0, "") for word, used in zip(words, there, strict=True)]
+    bare = np.array([not unit and point != 0 for point, _, unit in read])
+    if bare.any() and all(
+        unit in ("", "%") and (point == point or comma == comma) for point, comma, unit in read
+    ):
+        found = f"{first_marked(cells, name, written, bare)[1]}, without the % sign that other values have, so it "
+        found += "could be a fraction or a percentage. Write every value with the sign"
+        raise ColumnError(found, as_categories(name))
 
 
 def check_percentages(table: Table, learned: Habits, names: Sequence[str], highs: np.ndarray) -> None:

@@ -1,6 +1,5 @@
 """Writing rows as they come, to CSV, Parquet or a workbook. Text stays text when a spreadsheet opens it."""
 
-import csv
 import io
 import re
 import tempfile
@@ -13,8 +12,12 @@ from typing import BinaryIO
 import polars as pl
 
 from fhat.errors import InputError
+from fhat.tables.columns.cells import Needs
 from fhat.tables.columns.spellings import PLAIN
+from fhat.tables.files import read_file, sheets_of
+from fhat.tables.options import ReadOptions
 from fhat.tables.paths import PathLike
+from fhat.tables.table import tidied
 from fhat.tables.writing.files import atomic
 from fhat.tables.writing.kinds import Kind
 
@@ -48,25 +51,17 @@ def write_predictions(pieces: Iterable[pl.DataFrame], path: PathLike) -> None:
 
 
 def _holds_only(columns: list[str], path: Path) -> bool:
-    """Whether the file holds predictions, with no other column that writing `columns` over it would lose."""
-    import python_calamine as calamine
-
-    suffix = path.suffix.lower()
+    """Whether the file holds predictions, with no other column or sheet that writing `columns` would lose."""
+    options = ReadOptions(
+        header=1, separator="\t" if path.suffix.lower() == ".tsv" else ",", encoding="utf-8"
+    )
     try:
-        if suffix in (".parquet", ".pq"):
-            names = pl.scan_parquet(path, glob=False).collect_schema().names()
-        elif suffix == ".xlsx":
-            with calamine.load_workbook(path) as book:
-                (only,) = book.sheet_names
-                (header,) = book.get_sheet_by_name(only, load_merged_cells=False).to_python(nrows=1)
-            names = list(map(str, header))
-        else:
-            with path.open(encoding="utf-8", newline="") as file:
-                names = next(csv.reader(file, delimiter="\t" if suffix == ".tsv" else ","))
-    except (ValueError, csv.Error, pl.exceptions.PolarsError, calamine.CalamineError):
+        cells = next(read_file(path, Needs(options), 1 << 16))
+    except InputError:
         return False
-    kept = {*columns, *map(inert, columns)}
-    return names[:1] == columns[:1] and all(name in kept or name.startswith("probability_") for name in names)
+    first, *others = [*cells.columns, *cells.labels, *sheets_of(path)[1:]] or [""]
+    kept = {*map(tidied, columns), *(tidied(inert(name)) for name in columns)}
+    return first == columns[0] and all(name in kept or name.startswith("probability_") for name in others)
 
 
 def write_csv(pieces: Iterable[pl.DataFrame], file: BinaryIO, separator: str = ",") -> None:
@@ -85,13 +80,10 @@ def write_csv(pieces: Iterable[pl.DataFrame], file: BinaryIO, separator: str = "
 def _write_parquet(pieces: Iterable[pl.DataFrame], file: BinaryIO) -> None:
     """Polars cannot append to a Parquet file, so the pieces wait on the disk."""
     with tempfile.TemporaryDirectory() as folder:
-        parts = []
-        for position, piece in enumerate(pieces):
-            parts.append(Path(folder, f"{position}.parquet"))
-            piece.write_parquet(packed := io.BytesIO(), compression="uncompressed")
-            parts[-1].write_bytes(packed.getbuffer())
         try:
-            pl.scan_parquet(parts, glob=False).sink_parquet(file)
+            for position, piece in enumerate(pieces):
+                piece.write_parquet(Path(folder, f"{position:09}"), compression="uncompressed")
+            pl.scan_parquet(sorted(Path(folder).iterdir()), glob=False).sink_parquet(file)
         except pl.exceptions.ComputeError as error:  # how Polars reports a failed write
             raise OSError(str(error)) from error
 
