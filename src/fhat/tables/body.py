@@ -91,9 +91,7 @@ def _raw(series: pl.Series, known: np.ndarray | None) -> Raw:
             return encoded(series)  # plainly categories, so the work can be done here, on the pool
     if not isinstance(raw := from_series(series), Column) or raw.whole:
         return raw
-    if raw.coded:  # very long numbers
-        return series.cast(pl.String)
-    return numbers(raw.name, raw.values)
+    return series.cast(pl.String) if raw.coded else numbers(raw.name, raw.values)  # coded if very long
 
 
 def holds(series: pl.Series, word: str) -> np.ndarray:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from fhat.tables.limits import claim_polars
+from fhat.tables.limits import polars
 from fhat.tables.table import Backend
 
 
@@ -17,11 +17,8 @@ def frame(columns: Mapping[str, Any], backend: Backend = "polars") -> Any:
         import pyarrow as pa
 
         return pa.table(dict(columns))
-    claim_polars()
-    import polars as pl
-
     objects = [name for name, values in columns.items() if getattr(values, "dtype", None) == "O"]
-    return pl.DataFrame({**columns, **{name: columns[name].tolist() for name in objects}}, strict=False)
+    return polars().DataFrame({**columns, **{name: columns[name].tolist() for name in objects}}, strict=False)
 
 
 def gappy_frame(columns: Mapping[str, Any], backend: Backend) -> Any:

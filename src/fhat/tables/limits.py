@@ -2,6 +2,8 @@
 
 import os
 from functools import cache
+from importlib import import_module
+from typing import Any
 
 from fhat.errors import InputError, Keyword, Note, Remedy
 
@@ -11,25 +13,17 @@ MOST_UNPACKED_BYTES = 2_000_000_000
 MOST_SHEET_CELLS = 100_000_000
 BYTES_A_CELL = 20
 """A value is held twice while it is read, and text takes more than a number."""
+_DASK = (
+    ' To work through a CSV or Parquet file in pieces, run pip install ".[dask]" in a clone of fhat, and add '
+)
+_IN_PIECES = Note("Use fewer of its rows or columns.", Remedy(_DASK, Keyword("scheduler", "local"), "."))
 _first_user = cache(os.getpid)
 
 
 def check_columns(count: int, source: str) -> None:
     if count > MOST_COLUMNS:
-        raise InputError(
-            f"There are {count:,} columns in {source}, and the limit is {MOST_COLUMNS:,}. Keep fewer, or turn "
-            "the table round if its cases run across."
-        )
-
-
-_IN_PIECES = Note(
-    "Use fewer of its rows or columns.",
-    Remedy(
-        ' To work through a CSV or Parquet file in pieces, run pip install ".[dask]" in a clone of fhat, and add ',
-        Keyword("scheduler", "local"),
-        ".",
-    ),
-)
+        cause = f"There are {count:,} columns in {source}, and the limit is {MOST_COLUMNS:,}."
+        raise InputError(cause, " Keep fewer, or turn the table round if its cases run across.")
 
 
 def check_memory(needed: float, source: str, remedy: str = _IN_PIECES) -> None:
@@ -38,16 +32,16 @@ def check_memory(needed: float, source: str, remedy: str = _IN_PIECES) -> None:
     import psutil
 
     if needed > (free := psutil.virtual_memory().available):
-        raise InputError(
-            f"Working on {source} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. ",
-            remedy,
-        )
+        cause = f"Working on {source} needs about {needed / 1e9:,.1f} GB of memory"
+        raise InputError(f"{cause}, and {free / 1e9:,.1f} GB is free. ", remedy)
 
 
-def claim_polars() -> None:
-    """Call this before work that needs Polars' threads. They do not survive a fork, so a child would wait for ever."""
+def polars() -> Any:
+    """Polars, for code that can often do without it, since it takes long to start.
+
+    Its threads do not survive a fork, so a child would wait for ever.
+    """
     if _first_user() != os.getpid():
-        raise InputError(
-            "This process was forked from one that had already read a table, and would hang on this one. "
-            'Start it by spawn instead, as with multiprocessing.get_context("spawn").'
-        )
+        cause = "This process was forked from one that had already read a table, and would hang on this one."
+        raise InputError(cause, ' Start it by spawn instead, as with multiprocessing.get_context("spawn").')
+    return import_module("polars")

@@ -11,7 +11,7 @@ from decimal import Decimal
 from itertools import pairwise
 from numbers import Integral, Real
 from types import NoneType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -19,12 +19,9 @@ from fhat.errors import InputError
 from fhat.tables.columns.cells import EXACT_INTEGERS, Cells, Raw, Written, encoded, gathered
 from fhat.tables.columns.levels import coded
 from fhat.tables.columns.spellings import HOURS
-from fhat.tables.limits import BYTES_A_CELL, check_columns, check_memory, claim_polars
+from fhat.tables.limits import BYTES_A_CELL, check_columns, check_memory, polars
 from fhat.tables.table import Backend, Column
 from fhat.tables.wording import cited
-
-if TYPE_CHECKING:
-    import polars as pl
 
 SAVED_INDEX = re.compile(r"|Unnamed: 0(\.\d+)?|rownames|row\.names|\.\.\.1|__index_level_\d+__")
 _NUMERIC = (Real, Decimal, np.bool_)
@@ -46,14 +43,12 @@ def cells_of(source: Any, needed: Callable[[list[str]], list[str]] = list) -> Ce
             return _from_pandas(source, needed)
         if isinstance(source, pandas.Series) and source.index.inferred_type == "string":  # frame.iloc[3]
             return _from_columns(source.to_dict(), "pandas")
-    claim_polars()
-    import polars as pl
-
+    pl = polars()
     source = source.collect() if isinstance(source, pl.LazyFrame) else source
     if not (hasattr(source, "columns") and hasattr(source, "__arrow_c_stream__")):
+        cause = f"A table needs named columns, and this is of type {type(source).__name__}. Give a file's path, a "
         raise InputError(
-            f"A table needs named columns, and this is of type {type(source).__name__}. Give a file's path, a "
-            'pandas, Polars or Arrow table, or a dict such as {"x": [1, 2], "y": [3, 4]}.'
+            cause, 'pandas, Polars or Arrow table, or a dict such as {"x": [1, 2], "y": [3, 4]}.'
         )
     backend: Backend = "pyarrow" if _names(getattr(source, "column_names", ())) else "polars"
     return from_polars(pl.DataFrame(source), backend=backend)
@@ -109,11 +104,11 @@ def _raw(name: str, values: Any) -> Raw:
     return _numeric(name, values.astype(np.float64, copy=False), values.dtype.kind, values)
 
 
-def _numeric(name: str, floats: np.ndarray, kind: str, exact: Iterable[Any]) -> Column:
-    """`kind` is NumPy's letter for the `exact` values. Long integers that a float would confuse become text."""
+def _numeric(name: str, floats: np.ndarray, kind: str, exact: Any) -> Column:
+    """`kind` is NumPy's letter. Integers that a float would confuse become text, if they are given as `exact`."""
     if kind == "b":
         return coded(name, ("False", "True"), np.nan_to_num(floats, nan=-1).astype(np.int32), "boolean")
-    if kind != "f" and ((floats >= EXACT_INTEGERS).any() or (floats <= -EXACT_INTEGERS).any()):
+    if kind != "f" and exact is not None and (np.abs(floats) >= EXACT_INTEGERS).any():
         written = gathered([None if is_gap(value) else str(value) for value in exact])
         if len(written.words) > len(np.unique(floats[written.codes >= 0])):
             return coded(name, written.words, written.codes)
@@ -141,7 +136,10 @@ def _from_objects(name: str, values: list[Any]) -> Raw:
     if all_are(np.timedelta64, dt.timedelta):
         return _raw(name, np.array(values, "m8[us]"))
     if all_are(np.datetime64, dt.date):
-        return _raw(name, np.array(list(map(_in_utc, values)), "M8[ms]"))
+        utc = [
+            at.astimezone(dt.UTC).replace(tzinfo=None) if getattr(at, "tzinfo", None) else at for at in values
+        ]
+        return _raw(name, np.array(utc, "M8[ms]"))
     try:
         known = np.array([value if isinstance(value, _NUMERIC) else None for value in values], np.float64)
     except OverflowError:
@@ -151,10 +149,6 @@ def _from_objects(name: str, values: list[Any]) -> Raw:
         return _numeric(name, known, kind, values)
     written = gathered([None if isinstance(value, (*_NUMERIC, NoneType)) else str(value) for value in values])
     return written if np.isnan(known).all() else Written(written.words, written.codes, known)
-
-
-def _in_utc(moment: Any) -> Any:
-    return moment.astimezone(dt.UTC).replace(tzinfo=None) if getattr(moment, "tzinfo", None) else moment
 
 
 def _from_pandas(frame: Any, needed: Callable[[list[str]], list[str]]) -> Cells:
@@ -191,30 +185,23 @@ def _from_pandas_array(name: str, array: Any) -> Raw:
     return _raw(name, np.asarray(array.tz_convert(None) if isinstance(dtype, pd.DatetimeTZDtype) else array))
 
 
-def from_polars(frame: "pl.DataFrame", source: str = "the table", backend: Backend = "polars") -> Cells:
+def from_polars(frame: Any, source: str = "the table", backend: Backend = "polars") -> Cells:
     check_columns(frame.width, source)
     return _cells({series.name: from_series(series) for series in frame}, frame.height, source, backend)
 
 
-def from_series(series: "pl.Series") -> Raw:
-    import polars as pl
-
-    name, dtype = series.name, series.dtype
+def from_series(series: Any) -> Raw:
+    pl, name, dtype = polars(), series.name, series.dtype
     if dtype == pl.String:
         return series
     if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
         plain = series if dtype in (pl.Float64, pl.Int32) else series.cast(pl.Float64)
         if len(plain) > 10_000 and plain.has_nulls():  # to_numpy takes twice as long over gaps
             plain = plain.fill_null(np.nan)
-        chunks = (
-            [plain.to_numpy()]
-            if plain.n_chunks() == 1
-            else [chunk.to_numpy() for chunk in plain.get_chunks()]
-        )
-        floats = np.concatenate(chunks, dtype=float) if len(chunks) > 1 else np.asarray(chunks[0], float)
-        return _numeric(
-            name, floats, "i" if dtype.is_integer() else "b" if dtype == pl.Boolean else "f", series
-        )
+        chunks = map(pl.Series.to_numpy, plain.get_chunks()) if plain.n_chunks() > 1 else None
+        floats = np.concatenate([*chunks], dtype=float) if chunks else np.asarray(plain.to_numpy(), float)
+        kind = "i" if dtype.is_integer() else "b" if dtype == pl.Boolean else "f"
+        return _numeric(name, floats, kind, None if dtype == pl.Int32 else series)
     if dtype in (pl.Categorical, pl.Enum):
         written = encoded(series.cast(pl.String))
         order = dtype.categories if isinstance(dtype, pl.Enum) else ()

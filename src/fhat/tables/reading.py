@@ -9,7 +9,7 @@ from fhat.errors import InputError, Note, suggest
 from fhat.tables.columns.cells import Cells, Needs
 from fhat.tables.columns.meaning import Interpreter
 from fhat.tables.columns.refusals import either, refuse_codes
-from fhat.tables.limits import claim_polars
+from fhat.tables.limits import polars
 from fhat.tables.native import cells_of
 from fhat.tables.options import DEFAULTS, FRESH, Habits, ReadOptions
 from fhat.tables.table import Kind, Table, match
@@ -90,7 +90,7 @@ def survey(source: Any, options: ReadOptions = DEFAULTS) -> tuple[Table, dict[st
 def _cells(source: Any, needs: Needs, block_bytes: int | None) -> Iterator[Cells]:
     if not (isinstance(source, str | os.PathLike) or hasattr(type(source), "read")):
         return iter([cells_of(source, needs.kept)])
-    claim_polars()
+    polars()  # refuses a forked process
     from fhat.tables.files import read_file
 
     return read_file(source, needs, block_bytes)

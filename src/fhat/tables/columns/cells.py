@@ -9,6 +9,7 @@ import numpy as np
 
 from fhat.tables.columns.dates import DAY, milliseconds
 from fhat.tables.columns.spellings import shows_mark
+from fhat.tables.limits import polars
 from fhat.tables.options import DEFAULTS, ReadOptions
 from fhat.tables.table import Backend, Column, Kind, Places, match
 
@@ -94,17 +95,12 @@ def encoded(series: "pl.Series") -> Written:
     """A Polars column of text as its distinct words, sorted, and a code for each row."""
     if len(series) < 300:
         return gathered(series.to_list())
-    import polars as pl
-
     distinct = series.head(BULK_ROWS).unique().drop_nulls().sort()
-    if len(distinct) > 0.9 * BULK_ROWS:  # sorting beats a hash table this large
-        ranks = series.rank("dense").cast(pl.Int32).fill_null(0)
-        return Written(series.drop_nulls().sort().unique(maintain_order=True).to_list(), ranks.to_numpy() - 1)
-    positions = series.cast(pl.Enum(distinct), strict=False)
+    positions = series.cast(polars().Enum(distinct), strict=False)
     if positions.null_count() > series.null_count():  # the first rows did not have every word
         distinct = series.unique().drop_nulls().sort()
-        positions = series.cast(pl.Enum(distinct))
-    return Written(distinct.to_list(), positions.to_physical().cast(pl.Int32).fill_null(-1).to_numpy())
+        positions = series.cast(polars().Enum(distinct))
+    return Written(distinct.to_list(), positions.to_physical().cast(polars().Int32).fill_null(-1).to_numpy())
 
 
 def gathered(cells: list[Any]) -> Written:
@@ -122,17 +118,15 @@ def parsed(series: "pl.Series") -> Written:
     """Like `encoded`, but with bare numbers or ISO dates parsed in bulk, when nothing about them is in doubt."""
     if len(series) < BULK_ROWS or series.head(BULK_ROWS).n_unique() <= 25:  # so few may be labels
         return encoded(series)
-    import polars as pl
-
     head = series.head(200).drop_nulls().to_list()
     mark = next((mark for mark in ".," if any(shows_mark(word, mark) for word in head[:50])), None)
     kind: Literal["number", "date"] = "number"
     if mark == "," and not series.str.contains(".", literal=True).any():
-        values = series.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        values = series.str.replace(",", ".", literal=True).cast(float, strict=False)
     elif mark == ".":
-        values = series.cast(pl.Float64, strict=False)
+        values = series.cast(float, strict=False)
     elif not mark and any(map(str.isdigit, head)) and not series.str.contains(r"^0\d|\d{16}").any():
-        values = series.cast(pl.Int64, strict=False).cast(pl.Float64)
+        values = series.cast(int, strict=False).cast(float)
     elif head and re.fullmatch(_ISO, head[0]):
         form = _ISO_FORMATS.get(len(head[0]), "%Y-%m-%d %H:%M:%S%.f" + "Z" * head[0].endswith("Z"))
         moments = milliseconds(series, form.replace(" ", head[0][10:11]))

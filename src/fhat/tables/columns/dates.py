@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fhat.tables.limits import claim_polars
+from fhat.tables.limits import polars
 from fhat.tables.table import Column
 
 SPREADSHEET_1970 = 25_569
@@ -38,13 +38,10 @@ DAY = 86_400_000
 
 def milliseconds(words: Any, form: str) -> Any:
     """A Polars series of the time since 1970, in UTC if there is a zone, with a gap where a word has another format."""
-    claim_polars()
-    import polars as pl
-
-    moments = pl.Series(words, dtype=pl.String).str.to_datetime(
-        form, time_unit="ms", strict=False, cache=False
+    moments = (
+        polars().Series(words, dtype=str).str.to_datetime(form, time_unit="ms", strict=False, cache=False)
     )
-    return moments.to_physical().cast(pl.Float64)
+    return moments.to_physical().cast(float)
 
 
 def dates(words: list[str], since: int | None) -> tuple[np.ndarray, int, np.ndarray]:
