@@ -50,7 +50,7 @@ def read_sheet(data: bytes, source: str, needs: Needs) -> Cells:
             notes.append(Note(read, Keyword("sheet"), f" to read another: {named(others)}."))
         source = f"the sheet {cited(sheet.name)} of {source}"
     top, left = sheet.start or (0, 0)
-    places = np.arange(len(rows)) + top + 1
+    places = np.arange(len(rows) + 1) + top + 1
     sample = [list(map(_shown, row)) for row in rows[: SAMPLE_ROWS + (needs.options.header or 0)]]
     names, body = find_header(sample, places[: len(sample)].tolist(), "row", needs, source, notes)
     rows, merged = rows[body:], set()
@@ -78,7 +78,7 @@ def _body(rows: Sequence[Sequence[Any]], width: int, places: np.ndarray) -> Body
         else:
             columns[str(at)] = pl.Series([_shown(cell) or None for cell in cells], dtype=pl.String)
             known |= {at: values} if rows and gaps < len(rows) else {}
-    return Body(pl.DataFrame(columns), places, np.zeros(len(rows), bool), known)
+    return Body(pl.DataFrame(columns), places, np.full(len(rows), width), known=known)
 
 
 def _shown(cell: Any) -> str:

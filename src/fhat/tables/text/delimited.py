@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from fhat.errors import InputError, Keyword, counted
-from fhat.tables.body import FOOTNOTE, Body, holds, trimmed
+from fhat.tables.body import FOOTNOTE, Body, trimmed
 from fhat.tables.columns.cells import Cells, Needs
 from fhat.tables.columns.spellings import PLAIN, shows_mark
 from fhat.tables.header import SAMPLE_ROWS, find_header
 from fhat.tables.text.decoding import Mapped, as_utf8, undecodable
 from fhat.tables.text.dialect import NO_SEPARATOR, column_starts, find_separator, respaced
-from fhat.tables.text.records import LONE_RETURN, QUOTED, Records, UnclosedQuoteError, after_lines, records_of
-from fhat.tables.wording import cited
+from fhat.tables.text.records import LONE_RETURN, QUOTED, UnclosedQuoteError, after_lines, records_of
 
 _INTEGER = re.compile(r"-?(?:0|[1-9]\d{0,17})", re.ASCII)
 _SEPARATORS = {";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
@@ -83,9 +83,11 @@ class _Reader:
         except UnclosedQuoteError as error:
             cause = f'A value in line {self.line + error.args[0]} of {self.source} opens a quote (")'
             raise InputError(f"{cause} and does not close it. Close it or remove it.") from error
-        cells = trimmed(self._body(records, last), self.names, "line", self.source, self.needs, last)
+        body = replace(records, lines=self.line + records.lines)
+        cells = trimmed(body, self.names, "line", self.source, self.needs, last)
+        self._check_widths(body, cells.places.numbers)
         cells.notes[:0], self.notes[:] = self.notes, []
-        cells.separator, cells.pointed, cells.na = self.separator, pl.Float64 in self.types, records.na
+        cells.separator, cells.pointed = self.separator, pl.Float64 in self.types
         self.line += int(records.lines[-1])
         return cells
 
@@ -108,14 +110,14 @@ class _Reader:
         head = data[: few if few - top > 20_000 else after_lines(data, SAMPLE_ROWS, record, top)]
         doubled = all(b"\t\t" in line for line in head.splitlines())  # only later lines can show why
         records = self._records(data if doubled else head, self.above)
-        rows = [records.cells(row) for row in range(min(self._end(records), SAMPLE_ROWS))]
+        rows = [records.cells(row) for row in range(min(len(records.widths), SAMPLE_ROWS))]
+        while len(rows) > 2 and (FOOTNOTE.match(" ".join(rows[-1])) or not any(rows[-1])):
+            rows.pop()
         places, notes = (records.lines[: len(rows)] + 1).tolist(), list[str]()
         names, start = find_header(rows, places, "line", self.needs, self.source, notes)
         rows = [row for row in rows[start:] if any(row)]
         quoted = head.startswith(b'"', after_lines(head, records.lines[max(start - 1, 0)]))
-        self.names = (
-            ["", *names] if _has_row_names(rows, len(names), quoted or self.separator != ",") else names
-        )
+        self.names = [""] * _has_row_names(rows, len(names), quoted or self.separator != ",") + names
         kinds = self.needs.kinds(self.names)
         columns = list(zip(*(row for row in rows if len(row) == len(self.names)), strict=True))
         self.types = [
@@ -127,47 +129,29 @@ class _Reader:
         self.notes += notes
         return int(records.lines[start])
 
-    def _records(self, data: bytes | Mapped, skip: int) -> Records:
-        records = records_of(data, self.separator, self.types, skip)
+    def _records(self, data: bytes | Mapped, skip: int) -> Body:
+        records = records_of(data, self.separator, self.types, skip, self.source)
         if self.separator == "\t" and not _is_even(records, self.names) and data.find(b"\t\t") >= 0:
             # Tabs that line the columns up are doubled after a short value.
             single = records_of(re.sub(rb"\t\t+", b"\t", data), "\t", self.types, skip)
             return single if _is_even(single, self.names) else records
         return records
 
-    def _end(self, records: Records) -> int:
-        """How many records come before any remarks at the end, which are not a table's width."""
-        stop, usual = len(records.widths), np.bincount(records.widths[:SAMPLE_ROWS], minlength=1).argmax()
-        for row in range(stop - 1, max(stop - 6, 0), -1):
-            if usual == 1 or (records.widths[row] == usual and self.separator != " "):
-                break
-            stop = row if FOOTNOTE.match(self.separator.join(records.cells(row)).strip()) else stop
-        return stop
-
-    def _body(self, records: Records, last: bool) -> Body:
-        stop = self._end(records) if last else len(records.widths)
-        frame, widths, places = records.frame[:stop], records.widths[:stop], self.line + records.lines[:stop]
-        if stop < len(records.widths):
-            text, place = cited(self.separator.join(records.cells(stop))), self.line + records.lines[stop]
-            self.notes.append(f"Left out the totals or notes under the table, from {text}: line {place}.")
-        if frame.width > 1 and (blank := widths == 1).any():  # in a lone column a blank line is a gap
-            blank &= holds(frame[:, 0], "")
-            frame, widths, places = frame.filter(~blank), widths[~blank], places[~blank]
-        short = widths < max((at + 1 for at, name in enumerate(self.names) if name), default=1)
-        uneven = widths > frame.width
-        uneven[:-5] |= short[:-5] & (self.separator == " ")  # nothing shows which of its values is lacking
-        if uneven.any():
-            row = uneven.argmax()
+    def _check_widths(self, body: Body, kept: np.ndarray | None) -> None:
+        uneven = body.widths > (width := len(self.names))
+        if self.separator == " ":  # nothing shows which of a short line's values is lacking
+            uneven[:-5] |= body.widths[:-5] < width
+        if uneven.any() and (uneven := uneven & np.isin(body.lines[:-1], np.asarray(kept))).any():
+            place, values = body.lines[row := uneven.argmax()], counted(body.widths[row], "value")
             cause = (
-                f"Line {places[row]} of {self.source} has {counted(widths[row], 'value')}, and the table has "
+                f"Line {place} of {self.source} has {values}, and the table has {counted(width, 'column')}."
             )
-            cause += f"{counted(frame.width, 'column')}. Put double quotes around any value that holds the separator."
+            cause += " Put double quotes around any value that holds the separator."
             cause += " If the separator or the line of column names was mistaken, give "
             raise InputError(cause, Keyword("separator"), " or ", Keyword("header"), ".")
-        return Body(frame, places, short)
 
 
-def _is_even(records: Records, names: list[str]) -> bool:
+def _is_even(records: Body, names: list[str]) -> bool:
     return len({*np.unique(records.widths).tolist(), len(names)} - {0, 1}) <= 1
 
 

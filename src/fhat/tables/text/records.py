@@ -7,13 +7,13 @@ its cells show a sign of these, the lines are measured too.
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from fhat.numerics import threads
-from fhat.tables.body import rows_of
+from fhat.tables.body import Body, rows_of
 from fhat.tables.limits import check_columns
 from fhat.tables.text.decoding import Mapped
 
@@ -27,21 +27,9 @@ class UnclosedQuoteError(Exception):
     """Its argument is the line, counted from 0."""
 
 
-@dataclass(frozen=True, eq=False)
-class Records:
-    frame: pl.DataFrame
-    lines: np.ndarray
-    """How many lines come before each record, and before the end."""
-    widths: np.ndarray
-    """How many cells each record has. Many programs end a line with separators, and those add none."""
-    na: bool
-    """NA stood among numbers, and was taken for a gap."""
-
-    def cells(self, row: int) -> list[str]:
-        return ["" if cell is None else str(cell) for cell in self.frame.row(row)[: self.widths[row]]]
-
-
-def records_of(data: bytes | Mapped, separator: str, types: Types = (), skip: int = 0) -> Records:
+def records_of(
+    data: bytes | Mapped, separator: str, types: Types = (), skip: int = 0, source: str = ""
+) -> Body:
     """After `skip` lines, cut or padded to a cell for each type. All are text if the types do not fit, or are none."""
     start = after_lines(data, skip)
     text = np.frombuffer(data, np.uint8)[start:]
@@ -55,8 +43,8 @@ def records_of(data: bytes | Mapped, separator: str, types: Types = (), skip: in
     if not well_formed:
         body = _mended(LONE_RETURN.sub(b"\n", body), separator, skip)
         found, (lines, widths, _) = None, _measured(body, separator, len(types))
-    check_columns(len(types) or widths.max(initial=1), "the table")
-    for kinds in (types, [pl.String] * (len(types) or widths.max(initial=1))):
+    check_columns(width := len(types) or widths.max(initial=1), source)
+    for kinds in (types, [pl.String] * width):
         if found := found or (_parsed(body, separator, kinds, 0, ragged=True) if kinds else None):
             assert found.frame.height == len(widths), "the parser and the count of records agree"
             return replace(found, lines=skip + lines, widths=widths)
@@ -68,7 +56,7 @@ def after_lines(data: bytes | Mapped, count: int, line: bytes = rb".*+", start: 
     return next(re.compile(rb"(?:%s\n?){0,%d}" % (line, min(count, len(data)))).finditer(data, start)).end()
 
 
-def _parsed(data: bytes | Mapped, separator: str, types: Types, skip: int, ragged: bool) -> Records | None:
+def _parsed(data: bytes | Mapped, separator: str, types: Types, skip: int, ragged: bool) -> Body | None:
     """Taking each record to be one full line. None if a cell is not of its type, or Polars finds another fault."""
     schema = {f"column_{at + 1}": kind for at, kind in enumerate(types)}
     numeric = [name for name, kind in schema.items() if kind != pl.String]
@@ -88,7 +76,7 @@ def _parsed(data: bytes | Mapped, separator: str, types: Types, skip: int, ragge
             )
             if not (gaps and len(rows_of(frame, [""] * frame.width))):  # a row of NA is not an empty one
                 lines = np.arange(skip, skip + frame.height + 1)
-                return Records(frame, lines, np.broadcast_to(frame.width, frame.height), bool(gaps))
+                return Body(frame, lines, np.broadcast_to(frame.width, frame.height), bool(gaps))
     return None
 
 
@@ -100,9 +88,8 @@ def _is_regular(frame: pl.DataFrame, text: np.ndarray, separator: str, quoted: b
     if not frame[:, -1].has_nulls():
         return True
     inside = sum(series.str.count_matches(separator, literal=True).sum() for series in words)
-    return _count(text, lambda part: part[:_PIECE] == ord(separator)) - inside == frame.height * (
-        frame.width - 1
-    )
+    marks = _count(text, lambda part: part[:_PIECE] == ord(separator))
+    return marks - inside == frame.height * (frame.width - 1)
 
 
 def _has_leading_zero(text: np.ndarray, mark: int) -> bool:
@@ -111,7 +98,7 @@ def _has_leading_zero(text: np.ndarray, mark: int) -> bool:
         likely &= part[1:-1] == ord("0")
         likely &= part[2:] >= ord("0")
         at = likely.nonzero()[0]
-        return (part[at + 2] <= ord("9")) & ((part[at] != ord(" ")) | (mark == ord(" ")))
+        return (part[at + 2] <= ord("9")) & np.isin(part[at], [mark, *b'\n"']) if len(at) else at
 
     return bool(re.match(rb"0\d", text[:2].tobytes()) or _count(text, found))
 
