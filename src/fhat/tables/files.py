@@ -40,10 +40,12 @@ def format_of(head: bytes) -> str:
 
 def read_file(source: Any, needs: Needs, block_bytes: int | None) -> Iterator[Cells]:
     """The cells of a path, of "-" or of an open file: all at once, or about `block_bytes` at a time."""
-    name = _name(source)
+    given = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
+    name = Path(given).name if isinstance(given, str | os.PathLike) else "the table"
+    name = "standard input" if str(given) == "-" else name
     try:
         with ExitStack() as stack:
-            file = _opened(source, name, stack)
+            file = _File(source, name, stack)
             if (form := format_of(file.head)) == "workbook":
                 from fhat.tables.workbook import read_sheet
 
@@ -69,37 +71,29 @@ def sheets_of(path: Path) -> list[str]:
     """The names of a workbook's sheets. Any other file has none, nor has a damaged one: reading it says why."""
     from fhat.tables.workbook import opened
 
-    with suppress(InputError), path.open("rb") as stream:
-        if format_of((file := _File(path.name, stream, path)).head) == "workbook":
-            with opened(file.whole(growth=10)[:], path.name) as book:
-                return book.sheet_names
+    with suppress(InputError, OSError, EOFError, zlib.error), ExitStack() as stack:
+        if format_of((file := _File(path, path.name, stack)).head) == "workbook":
+            return stack.enter_context(opened(file.whole(growth=10)[:], path.name)).sheet_names
     return []
 
 
-def _name(source: Any) -> str:
-    name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
-    if not isinstance(name, str | os.PathLike):
-        return "the table"
-    return "standard input" if str(name) == "-" else Path(name).name
-
-
-def _opened(source: Any, name: str, stack: ExitStack) -> "_File":
-    if not isinstance(source, str | os.PathLike):
-        is_text = isinstance(source, io.TextIOBase)
-        file = _File(name, io.BytesIO(source.read().encode(errors="replace")) if is_text else source)
-    elif str(source) == "-":
-        file = _File(name, sys.stdin.buffer)
-    else:
-        path = existing(source, _MANY_FILES)
-        file = _File(name, stack.enter_context(path.open("rb")), path.absolute() if path.is_file() else None)
-    packed = format_of(file.head) == "gzip"
-    return _File(name, gzip.open(io.BytesIO(file.whole(growth=1)[:]))) if packed else file
-
-
 class _File:
-    def __init__(self, name: str, stream: Any, path: Path | None = None) -> None:
-        """`path` is where the same bytes lie on the disk, if they do."""
-        self.name, self.path, self.head, self.rest = name, path, stream.read(_HEAD), stream
+    """A path, "-" or an open file, unpacked if it is gzipped."""
+
+    def __init__(self, source: Any, name: str, stack: ExitStack) -> None:
+        self.name, self.rest = name, source
+        self.path: Path | None = None
+        """Where the same bytes lie on the disk, if they do."""
+        if isinstance(source, io.TextIOBase):
+            self.rest = io.BytesIO(source.read().encode(errors="replace"))
+        elif isinstance(source, str | os.PathLike):
+            path = None if str(source) == "-" else existing(source, _MANY_FILES)
+            self.rest = stack.enter_context(path.open("rb")) if path else sys.stdin.buffer
+            self.path = path.absolute() if path and path.is_file() else None
+        self.head = self.rest.read(_HEAD)
+        if format_of(self.head) == "gzip":
+            self.rest, self.path = gzip.open(io.BytesIO(self.whole(growth=1)[:])), None  # noqa: SIM115
+            self.head = self.rest.read(_HEAD)
 
     def whole(self, growth: float) -> bytes | Mapped:
         """All of it, if `growth` times its size fits in memory. A pipe's size is known only as it comes."""

@@ -1,6 +1,7 @@
 """Which of a sheet's first rows names the columns, and where the values begin."""
 
 import re
+from collections import Counter
 from itertools import islice, pairwise, zip_longest
 
 import numpy as np
@@ -143,9 +144,8 @@ def _in_sequence(cells: list[str]) -> bool:
     if len(cells) < 2 or not all(map(PLAIN.fullmatch, cells)):
         return False
     steps = set(np.diff(np.array(cells, float)).tolist())
-    if min(steps) <= 0 <= max(steps):
-        return False
-    return _are_years(cells) or len(cells) >= 8 or (steps == {1} and cells[0] in ("0", "1"))
+    long = _are_years(cells) or len(cells) >= 8 or (steps == {1} and cells[0] in ("0", "1"))
+    return long and not min(steps) <= 0 <= max(steps)
 
 
 def _are_years(cells: list[str]) -> bool:
@@ -154,14 +154,11 @@ def _are_years(cells: list[str]) -> bool:
 
 def distinct_names(names: list[str]) -> list[str]:
     """A name for every column, each its own."""
-    taken, made = set(names), []
-    copies: dict[str, int] = {}
+    taken, made, copies = set(names), dict[str, None](), Counter[str]()
     for position, name in enumerate(names, 1):
         fresh = stem = name or f"column {position}"
-        while fresh in taken and (not name or name in copies):
-            copies[stem] = copies.get(stem, 1) + 1
-            fresh = f"{stem} ({copies[stem]})"
-        copies.setdefault(name, 1)
-        taken.add(fresh)
-        made.append(fresh)
-    return made
+        while fresh in made or (fresh != name and fresh in taken):
+            copies[stem] += 1
+            fresh = f"{stem} ({copies[stem] + 1})"
+        made[fresh] = None
+    return [*made]

@@ -187,7 +187,11 @@ def _from_pandas_array(name: str, array: Any) -> Raw:
 
 def from_polars(frame: Any, source: str = "the table", backend: Backend = "polars") -> Cells:
     check_columns(frame.width, source)
-    return _cells({series.name: from_series(series) for series in frame}, frame.height, source, backend)
+    names = frame.columns  # asking for thousands of columns one by one is slow
+    plain = [name for name, dtype in zip(names, frame.dtypes, strict=True) if dtype.is_float()]
+    block = dict(zip(plain, frame[plain].to_numpy().T, strict=True)) if len(plain) > 50 + len(frame) else {}
+    columns = {name: _raw(name, block[name]) if name in block else from_series(frame[name]) for name in names}
+    return _cells(columns, frame.height, source, backend)
 
 
 def from_series(series: Any) -> Raw:

@@ -21,13 +21,10 @@ def existing(source: PathLike, many: str = "") -> Path:
     path = expanded(source)
     if path.is_dir():
         raise InputError(f"{source} is a folder. Give one file in it.", many)
-    if not path.exists() and "*" in str(source):
-        raise InputError(f"There is no file {source}.", many)
     if not path.exists():
         hint = suggest(path.name, [other.name for other in islice(path.parent.glob("*"), 5000)])
-        raise InputError(
-            f"There is no file {source}. {hint if hint.endswith('?') else 'Check its name and folder.'}"
-        )
+        hint = f" {hint}" if hint.endswith("?") else " Check its name and folder."
+        raise InputError(f"There is no file {source}.", many if "*" in str(source) else hint)
     return path
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from fhat.errors import InputError, Note, suggest
 from fhat.tables.columns.cells import Cells, Needs
 from fhat.tables.columns.meaning import Interpreter
-from fhat.tables.columns.refusals import either, refuse_codes
+from fhat.tables.columns.refusals import ColumnError, either, missing_codes
 from fhat.tables.limits import polars
 from fhat.tables.native import cells_of
 from fhat.tables.options import DEFAULTS, FRESH, Habits, ReadOptions
@@ -74,17 +74,8 @@ def survey(source: Any, options: ReadOptions = DEFAULTS) -> tuple[Table, dict[st
     """
     (cells,) = _cells(source, Needs(options), None)
     options = replace(options, as_text=[*match(options.as_text, cells.columns).values()])
-    try:
-        return table_of(cells, Needs(options), None), {}
-    except InputError:
-        interpreter, doubts = Interpreter(cells, options, FRESH), {}
-    for name, raw in cells.columns.items():
-        try:
-            column = interpreter.column(name, raw, "text" if name in options.as_text else None)
-            refuse_codes(cells, [column] if column.kind == "number" else [], options.not_missing)
-        except InputError as error:
-            doubts[name] = error.note
-    return table_of(cells, Needs(replace(options, skip=[*doubts])), None), doubts
+    doubts: dict[str, Note] = {}
+    return table_of(cells, Needs(options), None, doubts), doubts
 
 
 def _cells(source: Any, needs: Needs, block_bytes: int | None) -> Iterator[Cells]:
@@ -96,7 +87,8 @@ def _cells(source: Any, needs: Needs, block_bytes: int | None) -> Iterator[Cells
     return read_file(source, needs, block_bytes)
 
 
-def table_of(cells: Cells, needs: Needs, habits: Habits | None) -> Table:
+def table_of(cells: Cells, needs: Needs, habits: Habits | None, doubts: dict | None = None) -> Table:
+    """With `doubts`, the refusal of a column is put there and not raised."""
     options, raws = needs.options, cells.labels | cells.columns
     interpreter = Interpreter(cells, options, habits or FRESH)
     sources = _found(cells.columns if needs.columns is None else needs.columns, raws, cells)
@@ -108,14 +100,18 @@ def table_of(cells: Cells, needs: Needs, habits: Habits | None) -> Table:
     if needs.spare is not None and needs.columns is not None:
         more = [name for name in cells.columns if needs.spare(name) and name not in sources.values()]
         sources, skipped = sources | {name: name for name in more}, skipped | set(more)
-    typed, numbers = {}, []
-    for name, source in sources.items():
-        if source in skipped:
-            typed[name] = interpreter.unused(name, raws[source])
-        else:
-            typed[name] = interpreter.column(name, raws[source], kinds.get(name))
-            numbers += [typed[name]] if typed[name].kind == "number" and needs.like is None else []
-    refuse_codes(cells, numbers, options.not_missing)
+    used, refused = {}, {}
+    for name in (name for name in sources if sources[name] not in skipped):
+        try:
+            used[name] = interpreter.column(name, raws[sources[name]], kinds.get(name))
+        except ColumnError as error:
+            refused[name] = error.note
+    refused |= missing_codes(cells, used.values() if needs.like is None else (), options.not_missing)
+    if doubts is not None:
+        doubts |= refused
+    elif refused:
+        raise ColumnError(next(iter(refused.values())))
+    typed = {name: used.get(name) or interpreter.unused(name, raws[sources[name]]) for name in sources}
     shown = cells.labels if needs.columns is None else {}
     labels = {name: interpreter.unused(name, raw) for name, raw in shown.items()}
     notes, missed = (*cells.notes, *interpreter.notes()), frozenset([*interpreter.missed, *["NA"] * cells.na])

@@ -2,13 +2,11 @@
 
 import io
 import re
-from typing import Any
 
-import numpy as np
 import polars as pl
 
 from fhat.errors import InputError
-from fhat.tables.columns.cells import Cells, Needs, Written, encoded, numbers
+from fhat.tables.columns.cells import Cells, Needs, Written, numbers
 from fhat.tables.columns.levels import coded, spelled
 from fhat.tables.native import cells_of, from_polars
 from fhat.tables.table import Column
@@ -36,31 +34,26 @@ def read_labelled(data: bytes, form: str, source: str, needs: Needs) -> Cells:
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
         cause = f"Cannot read {source} as a file of {_PROGRAMS[form]}: {error}."
         raise InputError(cause, " Save it again.") from error
-    cells = _whole_where_possible(from_polars(frame, source))
-    kinds, partly = needs.kinds(frame.columns), []
+    frame = frame.fill_nan(None)
+    cells, kinds, partly = from_polars(frame, source), needs.kinds(frame.columns), []
     for name, labels in about.variable_value_labels.items():
-        raw = cells.columns.get(name)
-        if isinstance(raw, pl.Series):
-            written = encoded(raw)
-            cells.columns[name] = _labelled(name, written.words, written.codes, labels)
-        elif isinstance(raw, Column) and raw.kind == "number" and kinds.get(name) != "number":
-            values = np.unique(raw.values[~raw.gaps()])
-            unlabelled = len(set(values.tolist()) - labels.keys())
-            if name in kinds or not unlabelled:
-                codes = np.where(raw.gaps(), -1, values.searchsorted(raw.values))
-                cells.columns[name] = _labelled(name, values.tolist(), codes, labels)
-            elif unlabelled < len(values):  # such as the two ends of a scale
-                partly.append(name)
+        if name not in cells.columns or frame[name].dtype.is_temporal() or kinds.get(name) == "number":
+            continue
+        values = frame[name].drop_nulls().unique().sort().to_list()
+        unlabelled = set(values) - labels.keys()
+        if name in kinds or not unlabelled or frame[name].dtype == pl.String:
+            words = [
+                labels.get(own) or (own if isinstance(own, str) else spelled(float(own))) for own in values
+            ]
+            # Where every value has a label, levels that these rows lack have their places too.
+            order = [labels[value] for value in sorted(labels, key=lambda own: (isinstance(own, str), own))]
+            codes = frame[name].rank("dense").cast(int).fill_null(0).to_numpy() - 1
+            cells.columns[name] = coded(name, words, codes, declared=words if unlabelled else order)
+        elif len(unlabelled) < len(values):  # such as the two ends of a scale
+            partly.append(name)
     if partly:
         cells.notes.append(f"Kept {named(partly)} as numbers, since only some of the values have labels.")
-    return cells
-
-
-def _labelled(name: str, values: list[Any], codes: np.ndarray, labels: dict[Any, str]) -> Column:
-    words = [labels.get(value) or (value if isinstance(value, str) else spelled(value)) for value in values]
-    in_full = labels.keys() >= set(values)  # then levels that these rows lack have their places too
-    order = [labels[value] for value in sorted(labels, key=lambda value: (isinstance(value, str), value))]
-    return coded(name, words, codes, declared=order if in_full else words)
+    return _whole_where_possible(cells)
 
 
 def _whole_where_possible(cells: Cells) -> Cells:

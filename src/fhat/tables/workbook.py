@@ -32,10 +32,8 @@ def opened(data: bytes, source: str) -> Iterator[calamine.CalamineWorkbook]:
     except InputError:
         raise
     except (calamine.CalamineError, zipfile.BadZipFile, RuntimeError, ValueError, OSError) as error:
-        raise InputError(
-            f"Cannot open {source} as a workbook. It may be damaged, locked with a password, or an archive of "
-            "other files. Save the table again, as .xlsx or CSV."
-        ) from error
+        cause = f"Cannot open {source} as a workbook. It may be damaged, locked with a password, or an archive of "
+        raise InputError(f"{cause}other files.", " Save the table again, as .xlsx or CSV.") from error
 
 
 def read_sheet(data: bytes, source: str, needs: Needs) -> Cells:
@@ -111,17 +109,15 @@ def _chosen(book: Any, asked: str | int | None, source: str, merges: bool) -> ca
 
 def _check_size(archive: zipfile.ZipFile, source: str) -> None:
     if (unpacked := sum(member.file_size for member in archive.infolist())) > MOST_UNPACKED_BYTES:
-        raise InputError(
-            f"{source} unpacks to {unpacked / 1e9:,.1f} GB, and the limit for a workbook is "
-            f"{MOST_UNPACKED_BYTES / 1e9:g} GB. Save the table as CSV or Parquet."
-        )
+        cause = f"{source} unpacks to {unpacked / 1e9:,.1f} GB, and the limit for a workbook is "
+        raise InputError(f"{cause}{MOST_UNPACKED_BYTES / 1e9:g} GB.", " Save the table as CSV or Parquet.")
     check_memory(3 * unpacked, source)
     for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
         if (cells := _extent(archive.open(name))) > MOST_SHEET_CELLS:
-            raise InputError(
+            cause = (
                 f"A sheet of {source} spans {cells:,} cells, and the limit is {MOST_SHEET_CELLS:,}. Delete "
-                "any stray value far below or right of the table, or save the table as CSV."
             )
+            raise InputError(cause, "any stray value far below or right of the table, or save it as CSV.")
         check_memory(90 * cells, source)
 
 

@@ -1,7 +1,7 @@
 """What to say when a column cannot be read without a guess: the column, the row, and the option to give."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -79,13 +79,11 @@ def _plain(unit: str) -> str:
 def check_unit(found: str, unit: str, expected: str | None) -> None:
     """A model knows nothing of units, so later numbers must come in the one `expected`, or bare if that is None."""
     if expected is None and unit != "%" and not re.fullmatch(CURRENCY, unit):  # a format may hide these two
-        raise ColumnError(
-            f"{found}, and the model was fitted on bare numbers. Write the values as in training."
-        )
+        cause = f"{found}, and the model was fitted on bare numbers."
+        raise ColumnError(cause, " Write the values as in training.")
     if expected is not None and _plain(unit) != _plain(expected):
-        raise ColumnError(
-            f"{found}, and the model needs {cited(expected)}. Convert the column to {cited(expected)}."
-        )
+        cause = f"{found}, and the model needs {cited(expected)}."
+        raise ColumnError(cause, f" Convert the column to {cited(expected)}.")
 
 
 def check_signs(cells: Cells, name: str, written: Written, words: list[str], there: np.ndarray) -> None:
@@ -104,10 +102,9 @@ def check_percentages(table: Table, learned: Habits, names: Sequence[str], highs
     """Percentages where the model had bare numbers, which reached `highs`: too far to be surely fractions."""
     for name, unit in set(table.habits.units) - set(learned.units):
         if unit == "%" and name in names and (high := highs[names.index(name)]) > 1:
-            raise ColumnError(
-                f"Column {cited(name)} of {table.source} has % signs, and the model was fitted on bare numbers up "
-                f"to {high:g}, so 14% could be 14 or 0.14. Write the values as they were in training."
-            )
+            cause = f"Column {cited(name)} of {table.source} has % signs, and the model was fitted on bare numbers"
+            cause += f" up to {high:g}, so 14% could be 14 or 0.14."
+            raise ColumnError(cause, " Write the values as they were in training.")
 
 
 def check_fractions(cells: Cells, name: str, values: np.ndarray) -> None:
@@ -116,14 +113,14 @@ def check_fractions(cells: Cells, name: str, values: np.ndarray) -> None:
     doubtful = sizes > (1 if cells.separator is None else 0)
     if 2 * doubtful.sum() > (sizes > 0).sum():
         value = values[row := int(doubtful.argmax())]
-        raise ColumnError(
-            f"Column {cited(name)} has {value:g} in {cells.places.name(row)} of {cells.source}, and the model was "
-            f"fitted on percentages, so it could be {value:g}% or {100 * value:g}%. Write the values with a % sign."
-        )
+        cause = f"Column {cited(name)} has {value:g} in {cells.places.name(row)} of {cells.source}, and the model "
+        cause += f"was fitted on percentages, so it could be {value:g}% or {100 * value:g}%."
+        raise ColumnError(cause, " Write the values with a % sign.")
 
 
-def refuse_codes(cells: Cells, columns: Sequence[Column], real: Sequence[str]) -> None:
-    """Numbers such as -99 and 9999 often stand for a missing value. `real` are those that the user vouches for."""
+def missing_codes(cells: Cells, used: Iterable[Column], real: Sequence[str]) -> Iterator[tuple[str, Note]]:
+    """The columns with a number such as -99 that may stand for a gap. The user vouches for those that are `real`."""
+    columns = [column for column in used if column.kind == "number"]
     if not columns or not cells.rows or "all" in real:
         return
     sample = np.array([column.values[:: cells.rows // _SEARCHED_ROWS + 1] for column in columns])
@@ -138,7 +135,7 @@ def refuse_codes(cells: Cells, columns: Sequence[Column], real: Sequence[str]) -
                 found = f"Column {cited(column.name)} has {listing(codes)} in {where}, and far from its other values."
                 found += " If that marks a missing value, say so with "
                 vouch = Note(" If it is real, use ", Keyword("not_missing", codes), ".")
-                raise ColumnError(found, Keyword("missing_words", codes), ".", vouch)
+                yield column.name, Note(found, Keyword("missing_words", codes), ".", vouch)
 
 
 def _is_code(values: np.ndarray, end: float) -> bool:

@@ -23,9 +23,8 @@ def check_output(path: PathLike | None, kind: Kind) -> None:
         if not target.parent.is_dir():
             raise InputError(f"Cannot write {path}: there is no folder {target.parent}. Make it first.")
         if target.is_file() and target.stat().st_size and not kind.includes(target):
-            raise InputError(
-                f"Writing {path} would overwrite a file that is not {kind.name}. Choose another name."
-            )
+            cause = f"Writing {path} would overwrite a file that is not {kind.name}."
+            raise InputError(cause, " Choose another name.")
         if target.exists() and not os.access(target, os.W_OK):
             raise InputError(f"{path} is read-only. Choose another name.")
 

@@ -3,7 +3,7 @@
 import io
 import re
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -35,9 +35,8 @@ def write_predictions(pieces: Iterable[pl.DataFrame], path: PathLike) -> None:
     """Atomically, in the format that the name ends with, or else as CSV. There must be a first piece."""
     suffix = Path(path).suffix.lower()
     if suffix in _UNWRITTEN:
-        raise InputError(
-            f"fhat does not write rows to {suffix} files. End the name with .csv, .xlsx or .parquet."
-        )
+        cause = f"fhat does not write rows to {suffix} files."
+        raise InputError(cause, " End the name with .csv, .xlsx or .parquet.")
     first = next(pieces := iter(pieces))
     pieces = chain([first], pieces)
     kind = Kind("a file of predictions with these columns", partial(_holds_only, first.columns))
@@ -45,16 +44,14 @@ def write_predictions(pieces: Iterable[pl.DataFrame], path: PathLike) -> None:
         if suffix in (".parquet", ".pq"):
             _write_parquet(pieces, file)
         elif suffix == ".xlsx":
-            _write_workbook(pieces, file)
+            _write_workbook(chain([first.columns], chain.from_iterable(map(pl.DataFrame.rows, pieces))), file)
         else:
             write_csv(pieces, file, "\t" if suffix == ".tsv" else ",")
 
 
 def _holds_only(columns: list[str], path: Path) -> bool:
     """Whether the file holds predictions, with no other column or sheet that writing `columns` would lose."""
-    options = ReadOptions(
-        header=1, separator="\t" if path.suffix.lower() == ".tsv" else ",", encoding="utf-8"
-    )
+    options = ReadOptions(header=1, separator="\t" if path.suffix.lower() == ".tsv" else ",")
     try:
         cells = next(read_file(path, Needs(options), 1 << 16))
     except InputError:
@@ -88,25 +85,20 @@ def _write_parquet(pieces: Iterable[pl.DataFrame], file: BinaryIO) -> None:
             raise OSError(str(error)) from error
 
 
-def _write_workbook(pieces: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+def _write_workbook(rows: Iterable[Sequence], file: BinaryIO) -> None:
     import xlsxwriter
 
     packed = io.BytesIO()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         options = {"constant_memory": True, "nan_inf_to_errors": True, "tmpdir": folder}
         book = xlsxwriter.Workbook(packed, options)
-        sheet, row = book.add_worksheet(), 0
+        sheet = book.add_worksheet()
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
-        for position, piece in enumerate(pieces):
-            if row + piece.height > MOST_SHEET_ROWS:
-                raise InputError(
-                    f"A workbook holds only {MOST_SHEET_ROWS:,} rows. End the name with .csv or .parquet."
-                )
-            if not position:
-                sheet.write_row(0, 0, piece.columns)
-            for values in piece.iter_rows():
-                row += 1
-                sheet.write_row(row, 0, values)
+        for row, values in enumerate(rows):
+            if row > MOST_SHEET_ROWS:
+                cause = f"A workbook holds only {MOST_SHEET_ROWS:,} rows."
+                raise InputError(cause, " End the name with .csv or .parquet.")
+            sheet.write_row(row, 0, values)
         try:
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:  # it wraps the system's own error
