@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_array, column_or_1d, validate_data
 from fhat.design.schema import LARGEST
 from fhat.errors import InputError, counted
 from fhat.numerics.threads import serial_blas
-from fhat.tables.native import is_gap
+from fhat.tables.frames import is_gap
 from fhat.tables.options import Habits, ReadOptions
 from fhat.tables.reading import read
 from fhat.tables.table import Column, Kind, Table

@@ -17,8 +17,8 @@ import polars as pl
 from fhat.errors import InputError, Keyword, Remedy
 from fhat.tables import statistical
 from fhat.tables.columns.cells import Cells, Needs
+from fhat.tables.frames import from_polars
 from fhat.tables.limits import BYTES_A_CELL, check_columns, check_memory
-from fhat.tables.native import from_polars
 from fhat.tables.paths import existing
 from fhat.tables.table import Places
 from fhat.tables.text.decoding import Mapped

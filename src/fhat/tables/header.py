@@ -9,8 +9,7 @@ import numpy as np
 from fhat.errors import InputError, Keyword, Note
 from fhat.tables.columns.cells import Needs
 from fhat.tables.columns.spellings import CURRENCY, MISSING, PLAIN, UNITS, is_numeral
-from fhat.tables.table import tidied
-from fhat.tables.wording import cited
+from fhat.tables.table import cited, tidied
 
 SAMPLE_ROWS = 120
 _JUDGED_COLUMNS = 60

@@ -9,11 +9,10 @@ from fhat.errors import InputError, Note, suggest
 from fhat.tables.columns.cells import Cells, Needs
 from fhat.tables.columns.meaning import Interpreter
 from fhat.tables.columns.refusals import ColumnError, either, missing_codes
+from fhat.tables.frames import cells_of
 from fhat.tables.limits import polars
-from fhat.tables.native import cells_of
 from fhat.tables.options import DEFAULTS, FRESH, Habits, ReadOptions
-from fhat.tables.table import Kind, Table, match
-from fhat.tables.wording import named
+from fhat.tables.table import Kind, Table, match, named
 
 BLOCK_BYTES = 1 << 24
 
@@ -119,7 +118,7 @@ def table_of(cells: Cells, needs: Needs, habits: Habits | None, doubts: dict | N
     table = Table(typed, cells.rows, cells.source, cells.backend, notes, labels, habits, places, missed)
     if cells.typed or needs.every_row:
         return table
-    from fhat.tables.totals import without_totals  # it imports Polars, which a frame may not need
+    from fhat.tables.body import without_totals  # it imports Polars, which a frame may not need
 
     return without_totals(table, cells)
 

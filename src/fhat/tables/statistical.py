@@ -8,10 +8,9 @@ import polars as pl
 from fhat.errors import InputError
 from fhat.tables.columns.cells import Cells, Needs, Written, numbers
 from fhat.tables.columns.levels import coded, spelled
-from fhat.tables.native import cells_of, from_polars
-from fhat.tables.table import Column
+from fhat.tables.frames import cells_of, from_polars
+from fhat.tables.table import Column, named
 from fhat.tables.text.decoding import as_utf8
-from fhat.tables.wording import named
 
 SIGNATURES = {
     "sav": rb"\$FL[23]",

@@ -1,4 +1,4 @@
-"""A table as fhat holds it: named, typed columns, and notes on how they were read."""
+"""A table as fhat holds it: named, typed columns, and how its words are matched and quoted."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from fhat.errors import InputError, Keyword, Note, suggest
+from fhat.errors import InputError, Keyword, Note, listing, suggest
 from fhat.tables.options import Habits
 
 Kind = Literal["number", "date", "text", "boolean"]
@@ -127,3 +127,18 @@ def match(wanted: Iterable[str], names: Collection[str]) -> dict[str, str]:
         if len(others := alike.get(folded(str(name).replace("_", " ")), [])) == 1:
             found[name] = others[0]
     return found
+
+
+def cited(word: str) -> str:
+    word = " ".join(word.split())
+    return f'"{word}"' if len(word) <= 60 else f'"{word[:57]}..."'
+
+
+def named(words: Iterable[str], most: int = 5) -> str:
+    return listing(map(cited, words), most)
+
+
+def about(names: Iterable[str], note: str) -> str:
+    """The note, with these columns in place of its {}."""
+    first, *rest = Note(note).parts
+    return Note(str(first).replace("{}", named(names), 1), *rest)

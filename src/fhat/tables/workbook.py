@@ -19,8 +19,7 @@ from fhat.tables.columns.levels import spelled
 from fhat.tables.columns.spellings import is_numeral
 from fhat.tables.header import SAMPLE_ROWS, find_header
 from fhat.tables.limits import MOST_SHEET_CELLS, MOST_UNPACKED_BYTES, check_memory
-from fhat.tables.table import find
-from fhat.tables.wording import cited, named
+from fhat.tables.table import cited, find, named
 
 
 @contextmanager

@@ -19,14 +19,13 @@ from fhat.distributed.posing.census import Census, count
 from fhat.distributed.reading.partitions import Piece, Reading
 from fhat.distributed.reading.sources import Source
 from fhat.errors import InputError
-from fhat.tables.columns.categories import categories
 from fhat.tables.columns.cells import Written
 from fhat.tables.columns.dates import first_year
+from fhat.tables.columns.levels import categories
 from fhat.tables.columns.refusals import as_categories, as_missing
 from fhat.tables.options import FRESH, ReadOptions
 from fhat.tables.reading import read
-from fhat.tables.table import Kind, match
-from fhat.tables.wording import about
+from fhat.tables.table import Kind, about, match
 
 MINIATURE = 20_000
 """About how many rows stand in for a text column."""

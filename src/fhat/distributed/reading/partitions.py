@@ -11,7 +11,7 @@ from fhat.errors import InputError
 from fhat.tables.columns.cells import Cells, Needs
 from fhat.tables.columns.levels import coded
 from fhat.tables.files import read_file
-from fhat.tables.native import cells_of
+from fhat.tables.frames import cells_of
 from fhat.tables.options import Habits, ReadOptions
 from fhat.tables.reading import table_of
 from fhat.tables.table import Kind, Places, Table

@@ -9,8 +9,7 @@ from fhat.design.target import may_be_codes
 from fhat.errors import Keyword, Note, counted
 from fhat.lab import fields
 from fhat.plain import figure
-from fhat.tables.columns.categories import Identifiers
-from fhat.tables.columns.levels import as_text, spelled_day
+from fhat.tables.columns.levels import Identifiers, as_text, spelled_day
 from fhat.tables.options import ReadOptions
 from fhat.tables.reading import survey
 from fhat.tables.table import Column, Kind

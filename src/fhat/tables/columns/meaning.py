@@ -16,13 +16,20 @@ import numpy as np
 
 from fhat.errors import InputError, counted
 from fhat.tables.columns import dates, refusals, spellings
-from fhat.tables.columns.categories import Identifiers, are_identifiers, categories
 from fhat.tables.columns.cells import Cells, Raw, Written, encoded, numbers, parsed
-from fhat.tables.columns.levels import NEW, as_text, coded, recode, without_word
+from fhat.tables.columns.levels import (
+    NEW,
+    Identifiers,
+    are_identifiers,
+    as_text,
+    categories,
+    coded,
+    recode,
+    without_word,
+)
 from fhat.tables.columns.spellings import DIGIT, Readings, may_be_measured, readings
 from fhat.tables.options import Habits, ReadOptions
-from fhat.tables.table import Column, Kind, folded
-from fhat.tables.wording import about, cited, named
+from fhat.tables.table import Column, Kind, about, cited, folded, named
 
 FEW = 12
 """Up to this many different values may well be categories."""

@@ -10,8 +10,7 @@ from fhat.tables.columns.cells import Cells, Written
 from fhat.tables.columns.levels import spelled
 from fhat.tables.columns.spellings import CURRENCY, HOURS, Readings, number
 from fhat.tables.options import Habits
-from fhat.tables.table import Column, Kind, Table
-from fhat.tables.wording import cited
+from fhat.tables.table import Column, Kind, Table, cited
 
 NOUNS = {"number": "numbers", "date": "dates"}
 _SAME = {"usd": "$", "us$": "$", "eur": "€", "gbp": "£", "hr": "h", "hour": "h", "yr": "year", "sec": "s"}
