@@ -15,7 +15,7 @@ from fhat.models.protocol.core import Core
 from fhat.models.protocol.fitted import Fitted
 from fhat.models.protocol.record import Coefficients, Record
 from fhat.numerics.threads import serial_blas
-from fhat.tables.frames import gappy_frame
+from fhat.tables.frames import frame
 from fhat.tables.table import Backend
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ class Inference:
         return found
 
     def _frame(self, columns: dict[str, Any]) -> Any:
-        return gappy_frame(columns, self.backend)
+        return frame(columns, self.backend, gaps=True)
 
     def coefficients(
         self, level: float = 0.95, errors: Literal["classical", "hc3", "bootstrap", "quasi"] | None = None

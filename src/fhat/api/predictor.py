@@ -21,7 +21,7 @@ from fhat.explain.contributions import Explainer, background_of
 from fhat.explain.reasons import Reasons
 from fhat.models.protocol.fitted import Answers, Fitted
 from fhat.models.protocol.misses import Misses
-from fhat.tables.frames import gappy_frame, unused_name
+from fhat.tables.frames import frame, unused_name
 from fhat.tables.options import DEFAULTS, ReadOptions
 from fhat.tables.reading import read
 from fhat.tables.table import Table
@@ -100,7 +100,7 @@ class Predictor(Inference):
         with tests also gets a confidence interval, for the average target of such rows.
         """
         table, found = self._read_aloud(rows, reading, self._uneven)
-        return gappy_frame(self.interval_ends(found, level), table.backend)
+        return frame(self.interval_ends(found, level), table.backend, gaps=True)
 
     def contributions(self, rows: Any, *, positive: Any = None, **reading: Any) -> Any:
         """A frame: base, the average prediction in training, and then what each input adds to it for each row.
@@ -113,7 +113,7 @@ class Predictor(Inference):
             place = class_place(schema.target, None)
         reasons = self.reasons(found, place)
         parts = {name: reasons.parts[schema.places([name])[0]] for name in schema.kinds}
-        return gappy_frame({unused_name("base", parts): reasons.base} | parts, table.backend)
+        return frame({unused_name("base", parts): reasons.base} | parts, table.backend, gaps=True)
 
     def explain(self, rows: Any, row: int = 0, **reading: Any) -> "Working":
         """How the prediction for one row, counted from 0, comes about, step by step."""

@@ -44,15 +44,10 @@ def without_totals(table: Table, cells: Cells) -> Table:
     if not (totals := sorted({row for label in suspects.keys() - cases for row in suspects[label]})):
         return table
     kept = np.delete(np.arange(table.rows), totals)
-    assert table.places.numbers is not None
-    return replace(
-        table,
-        columns={name: taken(column, kept) for name, column in table.columns.items()},
-        labels={name: taken(column, kept) for name, column in table.labels.items()},
-        rows=len(kept),
-        places=replace(table.places, numbers=table.places.numbers[kept]),
-        notes=(*table.notes, f"Left out the totals in {listing([table.place(row) for row in totals])}."),
-    )
+    columns, labels = ({key: taken(own[key], kept) for key in own} for own in (table.columns, table.labels))
+    places = replace(table.places, numbers=np.asarray(table.places.numbers)[kept])
+    notes = (*table.notes, f"Left out the totals in {listing(map(table.place, totals))}.")
+    return replace(table, columns=columns, labels=labels, rows=len(kept), places=places, notes=notes)
 
 
 def _summarise(label: str, rows: list[int], chances: dict[int, float]) -> bool:

@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
 from decimal import Decimal
+from importlib import import_module
 from itertools import pairwise
 from numbers import Integral, Real
 from types import NoneType
@@ -45,10 +46,9 @@ def cells_of(source: Any, needed: Callable[[list[str]], list[str]] = list) -> Ce
     pl = polars()
     source = source.collect() if isinstance(source, pl.LazyFrame) else source
     if not (hasattr(source, "columns") and hasattr(source, "__arrow_c_stream__")):
-        cause = f"A table needs named columns, and this is of type {type(source).__name__}. Give a file's path, a "
-        raise InputError(
-            cause, 'pandas, Polars or Arrow table, or a dict such as {"x": [1, 2], "y": [3, 4]}.'
-        )
+        cause = f"A table needs named columns, and this is of type {type(source).__name__}."
+        remedy = " Give a file's path, a pandas, Polars or Arrow table, or a dict such as "
+        raise InputError(cause, remedy, '{"x": [1, 2], "y": [3, 4]}.')
     backend: Backend = "pyarrow" if _names(getattr(source, "column_names", ())) else "polars"
     return from_polars(pl.DataFrame(source), backend=backend)
 
@@ -70,7 +70,8 @@ def _cells(columns: dict[str, Raw], rows: int, source: str, backend: Backend) ->
 def _from_columns(source: Mapping[Any, Any], backend: Backend = "polars") -> Cells:
     """A single value beside longer columns stands in every row."""
     given = dict(zip(_names(source), source.values(), strict=True))
-    many = {name: values for name, values in given.items() if _has_rows(values)}
+    sized = {name: own for name, own in given.items() if getattr(own, "ndim", hasattr(own, "__len__")) > 0}
+    many = {name: values for name, values in sized.items() if not isinstance(values, str | bytes)}
     lengths = {len(values): name for name, values in many.items()}
     if len(lengths) > 1:
         told = " and ".join(f"{cited(name)} has {rows:,} values" for rows, name in [*lengths.items()][:2])
@@ -78,10 +79,6 @@ def _from_columns(source: Mapping[Any, Any], backend: Backend = "polars") -> Cel
     rows = next(iter(lengths), 1 if given else 0)
     columns = {name: _raw(name, many[name] if name in many else [given[name]] * rows) for name in given}
     return _cells(columns, rows, "the table", backend)
-
-
-def _has_rows(values: Any) -> bool:
-    return getattr(values, "ndim", hasattr(values, "__len__")) > 0 and not isinstance(values, str | bytes)
 
 
 def _raw(name: str, values: Any) -> Raw:
@@ -151,16 +148,13 @@ def _from_objects(name: str, values: list[Any]) -> Raw:
 
 
 def _from_pandas(frame: Any, needed: Callable[[list[str]], list[str]]) -> Cells:
-    names = _names(frame.columns.tolist())
+    names = _names(given := frame.columns.tolist())
     kept = set(needed(names))
     # Asking pandas for thousands of columns one by one is slow.
     plain = [at for at, dtype in enumerate(frame.dtypes) if dtype == np.float64 and names[at] in kept]
     block = dict(zip(plain, frame.iloc[:, plain].to_numpy().T, strict=True)) if len(plain) > 50 else {}
-    columns = {
-        name: _raw(name, block[at] if at in block else frame[frame.columns[at]])
-        for at, name in enumerate(names)
-        if name in kept
-    }
+    used = [at for at, name in enumerate(names) if name in kept]
+    columns = {names[at]: _raw(names[at], block[at] if at in block else frame[given[at]]) for at in used}
     cells = _cells(columns, len(frame), "the table", "pandas")
     if frame.index.nlevels == 1 and frame.index.dtype.kind not in "iu":
         name = str(frame.index.name or "(index)")
@@ -169,9 +163,7 @@ def _from_pandas(frame: Any, needed: Callable[[list[str]], list[str]]) -> Cells:
 
 
 def _from_pandas_array(name: str, array: Any) -> Raw:
-    import pandas as pd
-
-    dtype = array.dtype
+    pd, dtype = sys.modules["pandas"], array.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         levels, truths = list(map(str, array.categories)), array.categories.dtype.kind == "b"
         return coded(name, levels, array.codes, "boolean" if truths else "text", None if truths else levels)
@@ -186,10 +178,10 @@ def _from_pandas_array(name: str, array: Any) -> Raw:
 
 def from_polars(frame: Any, source: str = "the table", backend: Backend = "polars") -> Cells:
     check_columns(frame.width, source)
-    names = frame.columns  # asking for thousands of columns one by one is slow
-    plain = [name for name, dtype in zip(names, frame.dtypes, strict=True) if dtype.is_float()]
-    block = dict(zip(plain, frame[plain].to_numpy().T, strict=True)) if len(plain) > 50 + len(frame) else {}
-    columns = {name: _raw(name, block[name]) if name in block else from_series(frame[name]) for name in names}
+    plain = [at for at, dtype in enumerate(frame.dtypes) if dtype.is_float()]  # taken at once, as from pandas
+    block = dict(zip(plain, frame[:, plain].to_numpy().T, strict=True)) if plain[50 + len(frame) :] else {}
+    names = enumerate(frame.columns)
+    columns = {name: _raw(name, block[at]) if at in block else from_series(frame[name]) for at, name in names}
     return _cells(columns, frame.height, source, backend)
 
 
@@ -212,28 +204,19 @@ def from_series(series: Any) -> Raw:
     return _raw(name, series.to_numpy() if dtype in (pl.Date, pl.Datetime, pl.Duration) else series.to_list())
 
 
-def frame(columns: Mapping[str, Any], backend: Backend = "polars") -> Any:
-    """Each column is an array or a list, in which None is a gap and whole numbers may mix with others."""
+def frame(columns: Mapping[str, Any], backend: Backend = "polars", gaps: bool = False) -> Any:
+    """Each column is an array or a list, in which None is a gap and whole numbers may mix with others.
+
+    With `gaps`, each NaN becomes that kind of frame's own mark for one.
+    """
     if backend == "pandas":
-        import pandas as pd
-
-        return pd.DataFrame(dict(columns))
+        return import_module("pandas").DataFrame(dict(columns))
     if backend == "pyarrow":
-        import pyarrow as pa
-
-        return pa.table(dict(columns))
-    objects = [name for name, values in columns.items() if getattr(values, "dtype", None) == "O"]
-    return polars().DataFrame({**columns, **{name: columns[name].tolist() for name in objects}}, strict=False)
-
-
-def gappy_frame(columns: Mapping[str, Any], backend: Backend) -> Any:
-    """Each NaN becomes that kind of frame's own mark for a gap."""
-    if backend == "pyarrow":
-        import pyarrow as pa
-
-        columns = {name: pa.array(values, from_pandas=True) for name, values in columns.items()}
-    made = frame(columns, backend)
-    return made.fill_nan(None) if backend == "polars" else made
+        pa = import_module("pyarrow")
+        return pa.table({name: pa.array(values, from_pandas=gaps) for name, values in columns.items()})
+    objects = {name: own.tolist() for name, own in columns.items() if getattr(own, "dtype", None) == "O"}
+    made = polars().DataFrame({**columns, **objects}, strict=False)
+    return made.fill_nan(None) if gaps else made
 
 
 def unused_name(wanted: str, taken: Collection[str]) -> str:

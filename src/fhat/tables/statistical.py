@@ -33,7 +33,6 @@ def read_labelled(data: bytes, form: str, source: str, needs: Needs) -> Cells:
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
         cause = f"Cannot read {source} as a file of {_PROGRAMS[form]}: {error}."
         raise InputError(cause, " Save it again.") from error
-    frame = frame.fill_nan(None)
     cells, kinds, partly = from_polars(frame, source), needs.kinds(frame.columns), []
     for name, labels in about.variable_value_labels.items():
         if name not in cells.columns or frame[name].dtype.is_temporal() or kinds.get(name) == "number":
@@ -41,9 +40,7 @@ def read_labelled(data: bytes, form: str, source: str, needs: Needs) -> Cells:
         values = frame[name].drop_nulls().unique().sort().to_list()
         unlabelled = set(values) - labels.keys()
         if name in kinds or not unlabelled or frame[name].dtype == pl.String:
-            words = [
-                labels.get(own) or (own if isinstance(own, str) else spelled(float(own))) for own in values
-            ]
+            words = [labels.get(own) or spelled(own) for own in values]
             # Where every value has a label, levels that these rows lack have their places too.
             order = [labels[value] for value in sorted(labels, key=lambda own: (isinstance(own, str), own))]
             codes = frame[name].rank("dense").cast(int).fill_null(0).to_numpy() - 1

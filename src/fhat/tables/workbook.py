@@ -82,7 +82,7 @@ def _shown(cell: Any) -> str:
     if isinstance(cell, dt.timedelta):
         minutes, seconds = divmod(abs(cell.total_seconds()), 60)
         return f"{'-' * (cell.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
-    return spelled(cell) if isinstance(cell, float) else str(cell)
+    return spelled(cell)
 
 
 def _chosen(book: Any, asked: str | int | None, source: str, merges: bool) -> calamine.CalamineSheet:

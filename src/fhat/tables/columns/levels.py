@@ -73,9 +73,9 @@ def without_word(column: Column, word: str) -> Column:
     return coded(column.name, words, column.values, column.kind, column.declared)
 
 
-def spelled(value: float) -> str:
-    """A number as a level: 3.0 is "3"."""
-    return str(int(value)) if value.is_integer() and abs(value) < 1e16 else repr(value)
+def spelled(value: object) -> str:
+    """A value as a level: 3.0 is "3"."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e16 else value)
 
 
 def as_text(column: Column) -> Column:

@@ -15,18 +15,9 @@ from typing import Any
 import numpy as np
 
 from fhat.errors import InputError, counted
-from fhat.tables.columns import dates, refusals, spellings
+from fhat.tables.columns import dates, levels, refusals, spellings
 from fhat.tables.columns.cells import Cells, Raw, Written, encoded, numbers, parsed
-from fhat.tables.columns.levels import (
-    NEW,
-    Identifiers,
-    are_identifiers,
-    as_text,
-    categories,
-    coded,
-    recode,
-    without_word,
-)
+from fhat.tables.columns.levels import NEW, as_text, categories, coded, recode
 from fhat.tables.columns.spellings import DIGIT, Readings, may_be_measured, readings
 from fhat.tables.options import Habits, ReadOptions
 from fhat.tables.table import Column, Kind, about, cited, folded, named
@@ -90,7 +81,9 @@ class Interpreter:
                 written = _words(raw)
                 raw = coded(name, [word.strip() for word in written.words], written.codes)
             column = as_text(self._without_missing(name, raw))
-            return column if kind == "text" else _as_boolean(column)
+            if kind == "text" or ((codes := recode(column, ("False", "True"))) == NEW).any():
+                return column  # beside any other word, they count as levels
+            return coded(name, ("False", "True"), codes, "boolean")
         found = dates.from_numbers(self.unused(name, raw), serials=True) if kind == "date" else None
         if found is None:
             column = self._without_missing(name, self._typed(name, raw, kind))
@@ -118,8 +111,8 @@ class Interpreter:
                 return raw
             raw = as_text(raw)
             raw = Written(list(raw.levels), raw.values)
-        if kind is None and not isinstance(raw, Written) and are_identifiers(raw):
-            return Identifiers(name, raw)
+        if kind is None and not isinstance(raw, Written) and levels.are_identifiers(raw):
+            return levels.Identifiers(name, raw)
         written = raw if isinstance(raw, Written) else parsed(raw)
         if kind not in (None, written.kind) and written.known is not None:
             written = _words(raw)
@@ -134,7 +127,7 @@ class Interpreter:
     def _without_missing(self, name: str, column: Column) -> Column:
         """Under this name, and with the user's own words for a missing value, such as -999, applied."""
         for word in self.missing_words if column.kind != "date" else ():
-            before, column = column.gaps().sum(), without_word(column, word)
+            before, column = column.gaps().sum(), levels.without_word(column, word)
             self.missed += Counter({word: int(column.gaps().sum() - before)})
         return column if column.name == name else replace(column, name=name)
 
@@ -281,9 +274,3 @@ def _words(raw: Any) -> Written:
     known = as_text(Column("", "number", written.known))
     codes = np.where(known.gaps(), written.codes, len(written.words) + known.values)
     return Written([*written.words, *known.levels], codes)
-
-
-def _as_boolean(column: Column) -> Column:
-    """Left as text if it holds anything else, so that those rows count as new levels."""
-    codes = recode(column, ("False", "True"))
-    return column if (codes == NEW).any() else coded(column.name, ("False", "True"), codes, "boolean")

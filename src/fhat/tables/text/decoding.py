@@ -5,6 +5,7 @@ import mmap
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -70,11 +71,8 @@ def _sample(block: bytes | Mapped) -> bytes | None:
 def _detected(sample: bytes, source: str, notes: list[str]) -> str:
     import chardet
 
-    found = chardet.detect(
-        sample, include_encodings=_CHOICES, empty_input_encoding="cp1252", compat_names=False
-    )
-    encoding = found["encoding"]
-    if encoding is None:
+    choices: dict[str, Any] = {"include_encodings": _CHOICES, "empty_input_encoding": "cp1252"}
+    if (encoding := chardet.detect(sample, compat_names=False, **choices)["encoding"]) is None:
         raise InputError(f"{source} is not a table that fhat can read. Save it as CSV or as a workbook.")
     if encoding.startswith("utf-8"):
         return "utf-8"

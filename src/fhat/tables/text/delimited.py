@@ -120,10 +120,8 @@ class _Reader:
         self.names = [""] * _has_row_names(rows, len(names), quoted or self.separator != ",") + names
         kinds = self.needs.kinds(self.names)
         columns = list(zip(*(row for row in rows if len(row) == len(self.names)), strict=True))
-        self.types = [
-            _type(columns[at]) if columns and kinds.get(name, "number") == "number" else pl.String
-            for at, name in enumerate(self.names)
-        ]
+        free = [bool(columns) and kinds.get(name, "number") == "number" for name in self.names]
+        self.types = [_type(columns[at]) if numeric else pl.String for at, numeric in enumerate(free)]
         if len(names) > 1 and self.separator in _SEPARATORS:
             self.notes.append(f"Values are separated by {_SEPARATORS[self.separator]}.")
         self.notes += notes
@@ -142,12 +140,10 @@ class _Reader:
         if self.separator == " ":  # nothing shows which of a short line's values is lacking
             uneven[:-5] |= body.widths[:-5] < width
         if uneven.any() and (uneven := uneven & np.isin(body.lines[:-1], np.asarray(kept))).any():
-            place, values = body.lines[row := uneven.argmax()], counted(body.widths[row], "value")
-            cause = (
-                f"Line {place} of {self.source} has {values}, and the table has {counted(width, 'column')}."
-            )
-            cause += " Put double quotes around any value that holds the separator."
-            cause += " If the separator or the line of column names was mistaken, give "
+            row = uneven.argmax()
+            cause = f"Line {body.lines[row]} of {self.source} has {counted(body.widths[row], 'value')}, "
+            cause += f"and the table has {counted(width, 'column')}. Put double quotes around any value that "
+            cause += "holds the separator. If the separator or the line of column names was mistaken, give "
             raise InputError(cause, Keyword("separator"), " or ", Keyword("header"), ".")
 
 

@@ -56,9 +56,9 @@ def _holds_only(columns: list[str], path: Path) -> bool:
         cells = next(read_file(path, Needs(options), 1 << 16))
     except InputError:
         return False
-    first, *others = [*cells.columns, *cells.labels, *sheets_of(path)[1:]] or [""]
+    names = [*cells.columns, *cells.labels] if len(sheets_of(path)) < 2 else []
     kept = {*map(tidied, columns), *(tidied(inert(name)) for name in columns)}
-    return first == columns[0] and all(name in kept or name.startswith("probability_") for name in others)
+    return names[:1] == columns[:1] and all(name in kept or name.startswith("probability_") for name in names)
 
 
 def write_csv(pieces: Iterable[pl.DataFrame], file: BinaryIO, separator: str = ",") -> None:
