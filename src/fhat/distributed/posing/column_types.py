@@ -20,9 +20,9 @@ from fhat.distributed.reading.partitions import Piece, Reading
 from fhat.distributed.reading.sources import Source
 from fhat.errors import InputError
 from fhat.tables.columns.cells import Written
-from fhat.tables.columns.dates import first_year
 from fhat.tables.columns.levels import categories
 from fhat.tables.columns.refusals import as_categories, as_missing
+from fhat.tables.columns.spellings import first_year
 from fhat.tables.options import FRESH, ReadOptions
 from fhat.tables.reading import read
 from fhat.tables.table import Kind, about, match

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
-from fhat.tables.columns.dates import DAY, milliseconds
-from fhat.tables.columns.spellings import shows_mark
+from fhat.tables.columns.spellings import DAY, milliseconds, shows_mark
 from fhat.tables.limits import polars
 from fhat.tables.options import DEFAULTS, ReadOptions
 from fhat.tables.table import Backend, Column, Kind, Places, match

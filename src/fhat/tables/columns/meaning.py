@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from fhat.errors import InputError, counted
-from fhat.tables.columns import dates, levels, refusals, spellings
+from fhat.tables.columns import levels, refusals, spellings
 from fhat.tables.columns.cells import Cells, Raw, Written, encoded, numbers, parsed
 from fhat.tables.columns.levels import NEW, as_text, categories, coded, recode
 from fhat.tables.columns.spellings import DIGIT, Readings, may_be_measured, readings
@@ -84,12 +84,12 @@ class Interpreter:
             if kind == "text" or ((codes := recode(column, ("False", "True"))) == NEW).any():
                 return column  # beside any other word, they count as levels
             return coded(name, ("False", "True"), codes, "boolean")
-        found = dates.from_numbers(self.unused(name, raw), serials=True) if kind == "date" else None
+        found = spellings.from_numbers(self.unused(name, raw), serials=True) if kind == "date" else None
         if found is None:
             column = self._without_missing(name, self._typed(name, raw, kind))
             if kind == "number" and self.units.get(name) == "%" and not column.unit:
                 refusals.check_fractions(self.cells, name, column.values)
-            if kind or self.cells.typed or not (found := dates.from_numbers(column, serials=False)):
+            if kind or self.cells.typed or not (found := spellings.from_numbers(column, serials=False)):
                 return column
         self.note(found[1], name)
         return found[0]
@@ -148,7 +148,7 @@ class Interpreter:
         if kind is None and not len(known) and 2 * counts_there[read.understood].sum() <= counts_there.sum():
             as_dates = readings("date", words, counts_there, self.centuries.get(name))
             read = max(read, as_dates, key=lambda reading: counts_there[reading.understood].sum())
-        if read.kind == "date" and kind is None and dates.are_days_of_months(words):
+        if read.kind == "date" and kind is None and spellings.are_days_of_months(words):
             return None
         read.first[missing] = read.second[missing] = np.nan
         odd = ~read.understood & ~missing
