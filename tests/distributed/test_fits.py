@@ -129,7 +129,7 @@ def test_a_dask_frame_is_collected_only_if_it_fits(table, parted, monkeypatch):
     frame = table()
     model = fhat.fit(frame, "y")
     assert_allclose(model.predict(parted(frame)), model.predict(frame))
-    monkeypatch.setattr("fhat.tables.native.BYTES_A_CELL", 1e15)
+    monkeypatch.setattr("fhat.tables.frames.BYTES_A_CELL", 1e15)
     for collecting in model.predict, fhat.explore:
         with pytest.raises(fhat.InputError, match="Working on the Dask DataFrame needs about"):
             collecting(parted(frame))

@@ -7,7 +7,6 @@ import polars as pl
 import pytest
 
 import fhat
-from fhat.tables.columns import categories
 from fhat.tables.options import ReadOptions
 from fhat.tables.reading import read
 
@@ -44,6 +43,6 @@ def test_numbers_written_as_text_are_still_numbers():
 
 
 def test_leaving_it_out_does_not_sort_it(frame, monkeypatch):
-    monkeypatch.setattr(categories, "encoded", lambda series: pytest.fail("sorted"))
+    monkeypatch.setattr("fhat.tables.columns.levels.encoded", lambda series: pytest.fail("sorted"))
     study = fhat.compare(io.StringIO(frame.rename({"code": "tag"}).write_csv()), "y", models=["linear"])
     assert "own value" in study.excluded["tag"]

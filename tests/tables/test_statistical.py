@@ -1,6 +1,8 @@
 """SPSS, Stata, SAS and ARFF files."""
 
 import datetime as dt
+import io
+import struct
 
 import numpy as np
 import pandas as pd
@@ -98,3 +100,40 @@ def test_the_commands_fit_and_predict_by_labels(tmp_path, run_fhat):
     model.save(tmp_path / "m.fhat")
     printed = run_fhat("predict", tmp_path / "m.fhat", tmp_path / "t.sav").stdout.split()
     assert list(map(float, printed[1:])) == pytest.approx(frame.y.tolist())
+
+
+def sas7bdat(rows):
+    """A 32-bit file of two pages, with a column of numbers and one of text. No library here writes the format."""
+    head = bytearray(1024)
+    head[12:32] = bytes.fromhex("c2ea8160b31411cfbd92080009c7318c181f1011")
+    head[32:40], head[70] = b'""\x002"\x01\x021', 20  # little-endian, and UTF-8
+    head[84:92], head[196:208] = b"SAS FILE", struct.pack("<3i", 1024, 4096, 2)
+    head[216:224] = b"9.0401M0"
+    sizes = bytearray(b"\xf7" * 4 + bytes(476))
+    struct.pack_into("<2i", sizes, 20, 16, len(rows))
+    struct.pack_into("<i", sizes, 36, 2)
+    parts = [
+        sizes,
+        b"\xf6" * 4 + struct.pack("<2i", 2, 0),
+        struct.pack("<iH34x8s8x", -3, 44, b"masstown"),
+        struct.pack("<iH6x8H8x", -1, 24, 0, 36, 4, 0, 0, 40, 4, 0),
+        struct.pack("<iH6x2iHBx2iHBx8x", -4, 32, 0, 8, 4, 1, 8, 8, 4, 2),
+        *[struct.pack("<i48x", -1026)] * 2,
+    ]
+    about, end = bytearray(4096), 4096
+    struct.pack_into("<3H", about, 16, 0, len(parts), len(parts))
+    for at, part in enumerate(parts):
+        about[end - len(part) : end], end = part, end - len(part)
+        struct.pack_into("<2i", about, 24 + 12 * at, end, len(part))
+    values = b"".join(struct.pack("<d8s", mass, town.encode().ljust(8)) for mass, town in rows)
+    return bytes(head + about) + (struct.pack("<16x3H2x", 256, len(rows), 0) + values).ljust(4096, b"\0")
+
+
+def test_sas7bdat():
+    data = sas7bdat([(1.5, "Malmö"), (np.nan, "Leeds"), (4, "")])
+    assert (
+        pd.read_sas(io.BytesIO(data), format="sas7bdat", encoding="utf-8")["mass"].sum() == 5.5
+    )  # a second reader takes it too
+    assert contents(of_text(data)) == {"mass": [1.5, None, 4], "town": ["Malmö", "Leeds", None]}
+    with pytest.raises(fhat.InputError, match="as a file of SAS"):
+        of_text(data[:2000])

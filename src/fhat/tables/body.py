@@ -170,8 +170,8 @@ def trimmed(body: Body, names: list[str], word: str, source: str, needs: Needs, 
         keep[:end] |= empty[:end]
     if dropped := int((empty & ~keep).sum()):
         notes.append(f"Left out {counted(dropped, 'empty row')}.")
-    if len(short := np.flatnonzero(short & keep & ~empty)):
-        notes.append(f"There are fewer values than columns in {where(short)}. Took the last ones as missing.")
+    if len(cut := np.flatnonzero(short & keep & ~empty)):
+        notes.append(f"There are fewer values than columns in {where(cut)}. Took the last ones as missing.")
 
     frame = frame if keep.all() else frame.filter(keep)
     places = Places(word, numbers=body.lines[:-1][keep])

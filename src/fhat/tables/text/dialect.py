@@ -1,6 +1,7 @@
 """What separates a text file's cells: a mark, or white space that lines the columns up."""
 
 import re
+from importlib import import_module
 from itertools import pairwise
 
 from fhat.errors import InputError, Keyword
@@ -8,6 +9,7 @@ from fhat.tables.text.decoding import Mapped
 
 NO_SEPARATOR = "\x1f"
 """For a lone column, whose commas and spaces belong to its values."""
+_MARKS = ",;\t| "
 _SAMPLE = 8000
 """Characters. The detector's time grows with the square of the longest cell."""
 _ALIGNED = re.compile(r"\S {2,}\S")
@@ -18,18 +20,22 @@ def find_separator(lines: list[str], source: str) -> str:
     """A space stands for any run of spaces and tabs."""
     if declared := re.fullmatch(r'"?sep=([^\w"])"?\s*', lines[0], re.ASCII):
         return declared[1]
-    from clevercsv import Detector
-
-    sample = "\n".join(lines)
-    if len(sample) > _SAMPLE:  # a last line that is cut short would send the detector to its slower method
-        sample = sample[: max(sample.rfind("\n", 0, _SAMPLE), _SAMPLE * 9 // 10)]
-    found = Detector().detect(sample, delimiters=",;\t| ")
-    if found is None or (found.delimiter == "," and _may_be_decimal_marks(lines)):
+    found = _detected("\n".join(lines))
+    if found is None or (found == "," and _may_be_decimal_marks(lines)):
         cause = f"Cannot tell which mark separates the columns of {source}."
         raise InputError(cause, " Name it with ", Keyword("separator"), ".")
-    if found.delimiter in ("", " ", "\t") and _is_aligned(lines, tabs=found.delimiter == "\t"):
+    if found in ("", " ", "\t") and _is_aligned(lines, tabs=found == "\t"):
         return " "
-    return (found.delimiter or "").strip(" ") or NO_SEPARATOR
+    return found.strip(" ") or NO_SEPARATOR
+
+
+def _detected(sample: str) -> str | None:
+    marks = "".join(mark for mark in _MARKS if mark in sample)
+    if len(marks) < 2 and marks in sample.partition("\n")[0]:
+        return marks  # there is nothing to choose between, and the detector takes 0.14 s to import
+    if len(sample) > _SAMPLE:  # a last line that is cut short would send the detector to its slower method
+        sample = sample[: max(sample.rfind("\n", 0, _SAMPLE), _SAMPLE * 9 // 10)]
+    return getattr(import_module("clevercsv").Detector().detect(sample, delimiters=_MARKS), "delimiter", None)
 
 
 def _may_be_decimal_marks(lines: list[str]) -> bool:

@@ -106,7 +106,7 @@ def _has_leading_zero(text: np.ndarray, mark: int) -> bool:
 def _count(text: np.ndarray, found: Callable[[np.ndarray], np.ndarray]) -> int:
     """In pieces that fit the cache, and overlap by two bytes."""
     pieces = [text[at : at + _PIECE + 2] for at in range(0, len(text), _PIECE)]
-    return sum(threads.run(lambda piece: np.count_nonzero(found(piece)), pieces))
+    return sum(threads.run(lambda piece: int(np.count_nonzero(found(piece))), pieces))
 
 
 def _measured(data: bytes, separator: str, width: int) -> tuple[np.ndarray, np.ndarray, bool]:
