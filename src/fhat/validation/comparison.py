@@ -8,7 +8,7 @@ import numpy as np
 
 from fhat.design.rows import Rows
 from fhat.design.schema import Schema
-from fhat.errors import InputError, Keyword, Remedy
+from fhat.errors import InputError, Keyword, Remedy, listing
 from fhat.models.protocol.candidate import Candidate
 from fhat.models.protocol.path import Path
 from fhat.validation.blending import blended
@@ -95,6 +95,11 @@ def _range_notes(curves: Sequence[Curve], standings: Sequence[Standing]) -> list
                 "win: even their training error is above the winner's CV error."
                 + Remedy(" Give values in ", dial, " to see them.")
             )
+    if short := [standing.title for standing in standings if by_model[standing.key].cut_short]:
+        notes.append(
+            f"To save work, the search stopped early for {listing(short, 4)}. Going on was unlikely to change the winner."
+            + Remedy(" With ", Keyword("effort", "normal"), " it goes on.")
+        )
     return notes
 
 

@@ -54,6 +54,8 @@ class Curve:
     """The best value is at an edge of the range, where cost stopped the search."""
     outrun: bool = False
     """The best value is at an edge of the range, but the values beyond it could not have won."""
+    cut_short: bool = False
+    """The best value is at an edge of the range, and a quick search judged that those beyond would not win."""
 
     @cached_property
     def cv(self) -> Losses:

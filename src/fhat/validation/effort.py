@@ -113,7 +113,8 @@ def race(
     Those with their keys in `spared` are never stopped. Folds `in_time` score only the later rows, so the
     training loss says nothing about theirs.
     """
-    searches, every = [Search.of(folds, candidate, loss) for candidate in candidates], range(folds.count)
+    searches = [Search.of(folds, own, loss, spared=own.key in spared) for own in candidates]
+    every = range(folds.count)
     quick = [search for search in searches if not search.candidate.family.costly]
 
     def screen() -> None:

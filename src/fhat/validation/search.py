@@ -12,6 +12,7 @@ from fhat.models.protocol.candidate import Candidate
 from fhat.models.protocol.family import Ladder
 from fhat.models.protocol.path import Growing, Path
 from fhat.validation.curves import Curve, HeldOut, Progress, first_best, others_sums, parts_of
+from fhat.validation.intervals import standard_error
 from fhat.validation.losses import BlockSums, block_loss, total_loss
 from fhat.validation.splits.folds import Folds
 
@@ -20,6 +21,8 @@ ALL_ROWS = -1
 MOST_KEPT = 500_000
 """Held-out predictions are kept for up to this many rows x classes."""
 MOST_KEPT_FITS = 32
+LEAD = 0.01
+"""A thrifty search widens only in the hope of leading by this share of the loss."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,16 +46,22 @@ class Search:
     """Whether to find the training loss, and to keep the held-out predictions."""
     span: range
     """The rungs that are wanted."""
+    thrifty: bool
+    """Whether to widen only where that is likely to change the winner."""
     stretches: dict[int, list[_Stretch]] = field(default_factory=dict)
     """By fold, stiffest first."""
+    summed: dict[tuple[str | int, ...], np.ndarray] = field(default_factory=dict)
+    """What `sums` has given since the last measurement."""
     fits: dict[int, Growing] = field(default_factory=dict)
     at_cap: bool = False
     outrun: bool = False
+    cut_short: bool = False
 
     @staticmethod
-    def of(folds: Folds, candidate: Candidate, loss: str, training: bool = True) -> "Search":
+    def of(folds: Folds, candidate: Candidate, loss: str, training: bool = True, spared: bool = False) -> "Search":
         ladder = candidate.ladder(folds.smallest, folds.whole.layout, folds.whole)
-        return Search(folds, candidate, ladder, loss, training, range(len(ladder.rungs))[ladder.start])
+        span, thrifty = range(len(ladder.rungs))[ladder.start], candidate.effort == "quick" and not spared
+        return Search(folds, candidate, ladder, loss, training, span, thrifty)
 
     def lacking(self, fold: int) -> list[range]:
         if not (done := self.stretches.get(fold)):
@@ -81,16 +90,21 @@ class Search:
                 found = test.scan(partial(total_loss, path, classes))
             every = [*self.stretches.get(fold, []), _Stretch(rungs, found, path.degrees)]
             self.stretches[fold] = sorted(every, key=lambda own: own.rungs.start)
+            self.summed.clear()
 
     def _found(self, fold: int) -> list[BlockSums]:
         return [own.found for own in self.stretches.get(fold, []) if own.found is not None]
 
-    def sums(self, loss: str, folds: Iterable[int]) -> np.ndarray:
+    def sums(self, loss: str, folds: Sequence[int]) -> np.ndarray:
         """(values, blocks), over these folds alone."""
-        sums = np.zeros((len(self.span), len(self.folds.block_sizes)))
+        if (key := (loss, *folds)) in self.summed:
+            return self.summed[key]
+        sums = self.summed[key] = np.zeros((len(self.span), len(self.folds.block_sizes)))
         for fold in folds:
-            found = self._found(fold)
-            sums[:, found[0].span] += np.concatenate([part.sums[loss] for part in found])
+            for own in self.stretches[fold]:
+                assert own.found is not None
+                first = own.rungs.start - self.span.start
+                sums[first : first + len(own.rungs), own.found.span] += own.found.sums[loss]
         return sums
 
     def held_out(self, folds: Sequence[int]) -> HeldOut | None:
@@ -99,40 +113,46 @@ class Search:
         sums = self.sums(self.loss, folds)
         parts = parts_of(self.folds.block_sizes * sums.any(axis=0))
         best, fairly = int(first_best(sums.sum(axis=1))), first_best(others_sums(sums.T, parts))[parts]
-        values, choices, fair, truth, blocks = [], [], [], [], []
+        pieces = []
         for fold in folds:
             for chunk in zip(*(part.kept for part in self._found(fold)), strict=True):
-                predictions, rows = [own for own, _ in chunk], chunk[0][1]
-                along = [(own, place) for own in predictions for place in range(own.values.shape[1])]
-                chosen, place = along[best]
-                values.append(chosen.values[:, place])
-                choices.append(
-                    chosen.choice[:, place] if values[-1].shape[1] > 1 else np.zeros(len(rows), np.int32)
+                values, rows = np.concatenate([own.values for own, _ in chunk], axis=1), chunk[0][1]
+                choice = (
+                    np.concatenate([own.choice for own, _ in chunk], axis=1)[:, best].copy()
+                    if values.shape[2] > 1
+                    else np.zeros(len(rows), np.int32)
                 )
-                fair.append(values[-1].copy())
-                for other in set(np.unique(places := fairly[rows.blocks]).tolist()) - {best}:
-                    fair[-1][places == other] = along[other][0].values[places == other, along[other][1]]
-                truth.append(rows.target)
-                blocks.append(np.asarray(rows.blocks))
-        value = self.ladder.rungs[self.span[best]]
-        return HeldOut(value, *map(np.concatenate, (values, choices, fair, truth, blocks)))
+                fair = values[np.arange(len(rows)), fairly[rows.blocks]]
+                pieces.append((values[:, best].copy(), choice, fair, rows.target, rows.blocks))
+        return HeldOut(self.ladder.rungs[self.span[best]], *map(np.concatenate, zip(*pieces, strict=True)))
 
-    def widen(self, folds: Sequence[int], scale: float) -> None:
-        """Ask for more rungs if the best value so far is at an edge. `scale` is guessing's total loss."""
-        ladder, span, totals = self.ladder, self.span, self.sums(self.loss, folds).sum(axis=1)
-        best, self.at_cap = span[first_best(totals, scale)], False
+    def widen(self, folds: Sequence[int], scale: float, lowest: float) -> None:
+        """Ask for more rungs if the best value so far is at an edge.
+
+        `scale` is guessing's total loss, and `lowest` is the leader's.
+        """
+        ladder, span, sums = self.ladder, self.span, self.sums(self.loss, folds)
+        totals, self.at_cap = sums.sum(axis=1), False
+        best = span[place := int(first_best(totals, scale))]
         if self.outrun or (
             ladder.worthwhile and len(span) > 1 and totals[-1] > totals[-2] * (1 - ladder.worthwhile)
         ):
             return
         if best == span.start > 0:
-            self.span = range(max(best - ladder.reach, 0), span.stop)
+            wider, before = range(max(best - ladder.reach, 0), span.stop), place + 1
         elif span.stop <= best + ladder.margin and span.stop < len(ladder.rungs):
-            self.span = range(span.start, min(span.stop + ladder.reach, len(ladder.rungs)))
+            wider, before = range(span.start, min(span.stop + ladder.reach, len(ladder.rungs))), place - 1
         else:
             self.at_cap = (best == 0 and ladder.capped[0]) or (
                 best + 1 == len(ladder.rungs) and ladder.capped[1]
             )
+            return
+        if self.thrifty and 0 <= before < len(span):
+            # The step to the best rung must have been a clear gain, and one more like it must take the lead.
+            gains, sizes = sums[before] - sums[place], self.folds.block_sizes
+            needed = max(totals[place] - (1 - LEAD) * lowest, standard_error(gains, sizes) * sizes.sum())
+            self.cut_short = bool(gains.sum() < needed)
+        self.span = span if self.cut_short else wider
 
     def screen(self, rival: float, scale: float) -> None:
         """Stop a range that would widen in vain: every further rung has more training error than `rival`.
@@ -154,7 +174,7 @@ class Search:
         floor = folds.scored.scan(partial(total_loss, path, folds.whole.layout.classes)).sums[self.loss].min()
         self.outrun = bool(floor / folds.scored.size > rival / folds.block_sizes.sum())
 
-    def lowest(self, folds: Iterable[int]) -> float:
+    def lowest(self, folds: Sequence[int]) -> float:
         return float(np.fmin.reduce(self.sums(self.loss, folds).sum(axis=1)))
 
     def curve(self) -> Curve:
@@ -171,6 +191,7 @@ class Search:
             tuple(self.fits[fold] for fold in (*folds, ALL_ROWS)) if self.fits else (),
             self.at_cap,
             self.outrun,
+            self.cut_short,
         )
 
 
@@ -208,9 +229,7 @@ def settle(
     """Measure and widen until no best value is at an edge. `between` runs before the first widening."""
     scale, quick = None, [search for search in searches if not search.candidate.family.costly]
     while waiting := [search for search in searches if any(map(search.lacking, chosen))]:
-        if (
-            quick and ALL_ROWS in chosen
-        ):  # first, because a quick model's folds reuse what that fit leaves behind
+        if quick and ALL_ROWS in chosen:  # first, since a quick model's folds reuse what that fit leaves
             measure(quick, [ALL_ROWS], doing, progress)
         measure(searches, chosen, doing, progress)
         scored = [fold for fold in chosen if fold != ALL_ROWS]
@@ -218,8 +237,9 @@ def settle(
             scale = float(searches[0].sums(searches[0].loss, scored)[0].sum())
             waiting = list(searches)
             between()
+        lowest = float(np.fmin.reduce([search.lowest(scored) for search in searches]))
         for search in waiting:
-            search.widen(scored, scale)
+            search.widen(scored, scale, lowest)
 
 
 def titles(searches: Iterable[Search]) -> str:
