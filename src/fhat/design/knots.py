@@ -15,10 +15,27 @@ EVEN = 0.75
 
 
 @kernel
-def _even_out(
-    column: np.ndarray, known: int, low: float, high: float, values: np.ndarray, evened: np.ndarray
-) -> int:
+def _thin(values: np.ndarray, evened: np.ndarray, most: int) -> int:
+    """Move to the front both ends and those nearest to `most` even steps, and return how many there are."""
+    if len(values) <= most:
+        return len(values)
+    count = step = 0
+    for knot in range(len(values)):
+        halfway, before = (evened[knot] + evened[knot + 1]) / 2 if knot + 1 < len(values) else 2.0, step
+        while step < most and step / (most - 1) + 1e-7 <= halfway:  # the nudge settles a tie in any units
+            step += 1
+        if step > before or knot == 0 or halfway > 1:
+            values[count], evened[count] = values[knot], evened[knot]
+            count += 1
+    return count
+
+
+@kernel
+def _even_out(column: np.ndarray, low: float, high: float, values: np.ndarray, evened: np.ndarray) -> int:
     """Write the sketch's distinct values and their evened places, and return how many there are."""
+    known = len(column)
+    while known and not column[known - 1] < np.inf:
+        known -= 1
     size = SKETCH if known > SKETCH else 2 if known < 2 else known
     values[0], evened[0], count, last = low, 0.0, 1, low
     for rank in range(1, size):
@@ -48,13 +65,6 @@ class Knots:
     logarithm, and evenly spread values stay as they are.
     """
 
-    @staticmethod
-    def of(column: np.ndarray, low: float, high: float, most: int) -> "Knots":
-        """`column` is sorted, and may be only some of the training values. `low` is below `high`."""
-        found = np.empty((2, SKETCH))
-        count = _even_out(column, int(column.searchsorted(np.inf)), low, high, found[0], found[1])
-        return Knots(found[0, :count], found[1, :count]).thinned(most)
-
     @property
     def plain(self) -> np.ndarray:
         """Each one's place from 0 to 1 on the column's own scale."""
@@ -62,20 +72,16 @@ class Knots:
 
     def thinned(self, most: int) -> "Knots":
         """At most this many, spread evenly on the evened scale."""
-        if len(self.values) <= most:
-            return self
-        halfway = (self.evened[1:] + self.evened[:-1]) / 2
-        kept = np.zeros(len(self.values), bool)
-        # The nudge settles a tie the same way in any units.
-        kept[halfway.searchsorted(np.arange(most) / (most - 1) + 1e-7)] = kept[0] = kept[-1] = True
-        return Knots(self.values[kept], self.evened[kept])
+        count = _thin(values := self.values.copy(), evened := self.evened.copy(), most)
+        return Knots(values[:count], evened[:count])
 
 
 def knots_of(summary: Summary, rows: Rows, most: int) -> dict[int, Knots]:
     """For each numeric column that varies in training. `rows` are some or all of the training rows."""
     ordered = np.array(rows.numbers, order="C")
     ordered.sort(axis=1)
-    return {
-        column: Knots.of(ordered[column], summary.low[column], summary.high[column], most)
-        for column in np.flatnonzero(summary.high - summary.low > summary.rounding).tolist()
-    }
+    found, values, evened = {}, np.empty(SKETCH), np.empty(SKETCH)
+    for column in np.flatnonzero(summary.high - summary.low > summary.rounding).tolist():
+        count = _even_out(ordered[column], summary.low[column], summary.high[column], values, evened)
+        found[column] = Knots(values[:count], evened[:count]).thinned(most)
+    return found

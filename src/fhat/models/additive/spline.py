@@ -162,7 +162,7 @@ def _objection(shape: Shape) -> str | None:
 def _cost(shape: Shape) -> float:
     layout = shape.layout
     inputs, steps = layout.numbers + len(layout.levels), 3 if layout.classes else 1
-    width = layout.width + layout.numbers * curve_size(shape.rows, layout.numbers)[1] + 60
+    width = layout.width + layout.numbers * curve_size(shape.rows, layout)[1] + 60
     entries = 2 * inputs + (shape.effort != "quick") * min(24, inputs**2)
     a_row = entries * (0.4 * entries + 10 + 8 * layout.classes)
     passes = 2 * steps * min(shape.rows, DRAWN) + (shape.rows > DRAWN) * shape.rows
@@ -177,7 +177,7 @@ FAMILY = Family(
     Dial(
         "penalty",
         "penalty is how strongly the curves are smoothed, where 1 is the amount that the training rows suggest",
-        lambda shape: Ladder((30, 5, 1, 0.25), slice(None)),
+        lambda shape: Ladder((30, 5, 1, 0.25)[shape.effort == "quick" :], slice(None)),
         least=1e-6,
         most=lambda shape: 1e12,
         larger_is_stiffer=True,

@@ -5,8 +5,8 @@ the penalties and the coefficients, in one pass for a number and a few for class
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any
 
@@ -14,7 +14,7 @@ import numpy as np
 
 from fhat.design.draw import draw
 from fhat.design.knots import Knots, knots_of
-from fhat.design.rows import Rows
+from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
 from fhat.models.additive.spline_pairs import Search
@@ -47,10 +47,19 @@ class Fit:
     solution: Solution
 
 
-def curve_size(rows: int, numbers: int) -> tuple[int, int]:
-    """The most knots and cosines that a curve gets: fewer on a short table, and on a wide one."""
-    knots = int(max(min(rows**0.5, 1500 / max(numbers, 1), 32), 3))
+def curve_size(rows: int, layout: Layout) -> tuple[int, int]:
+    """The most knots and cosines that a curve gets: fewer on a short table, and on a wide one.
+
+    A row's class says much less about a curve than a number does, so classes need more rows for the same detail.
+    """
+    numbers, detail = layout.numbers, min(rows**0.5, max(rows**0.5 / 4, 12) if layout.classes else np.inf)
+    knots = int(max(min(detail, 1500 / max(numbers, 1), 32), 3))
     return knots, int(min(18, 0.6 * knots, 360 / max(numbers, 1)))
+
+
+@cache
+def _contrasts(classes: int) -> np.ndarray:
+    return np.linalg.qr(np.eye(classes) - 1 / classes)[0][:, :-1] if classes > 1 else np.zeros((1, 1))
 
 
 def _outcome(train: Sample, rows: Rows) -> Outcome:
@@ -58,9 +67,7 @@ def _outcome(train: Sample, rows: Rows) -> Outcome:
     seen = np.flatnonzero(summary.counts)
     if not train.layout.classes:
         return Outcome(False, seen, np.ones((1, 1)), summary.target_mean, float(rows.target.std()) or 1.0)
-    if len(seen) == 1:
-        return Outcome(True, seen, np.zeros((1, 1)))
-    return Outcome(True, seen, np.linalg.qr(np.eye(len(seen)) - 1 / len(seen))[0][:, :-1])
+    return Outcome(True, seen, _contrasts(len(seen)))
 
 
 def _masses(hats: Hats, terms: Sequence[Term], rows: int) -> list[np.ndarray]:
@@ -118,7 +125,7 @@ def _with_pairs(fit: Fit, hats: Hats, rows: Rows, knots: Mapping[int, Knots], mo
         basis = Basis((*basis.blocks, *blocks))
         start = np.pad(solution.coefficients, ((0, 0), (0, basis.width - len(solution.cross))))
         sizes = np.append(solution.sizes, _starts(blocks))
-        solution = _on_drawn(outcome, basis, hats, rows).solve(start, sizes, steps=2, updates=2)
+        solution = _on_drawn(outcome, basis, hats, rows).solve(start, sizes, steps=2, updates=1)
     return Fit(outcome, basis, solution)
 
 
@@ -133,12 +140,12 @@ def _on_all_rows(fit: Fit, train: Sample) -> Fit:
     )
     # An effect that was too faint to see in the drawn rows gets another chance.
     sizes = np.maximum(before.sizes, 20 / train.size)
-    return Fit(fit.outcome, basis, solver.solve(before.coefficients, sizes, steps=1, updates=4))
+    return Fit(fit.outcome, basis, solver.solve(before.coefficients, sizes, steps=1, updates=3))
 
 
 def fitted(train: Sample, pairs: int | None, seed: int) -> Fit:
     rows, summary = draw(train, DRAWN, seed), summary_of(train)
-    outcome, (most, cosines) = _outcome(train, rows), curve_size(train.size, train.layout.numbers)
+    outcome, (most, cosines) = _outcome(train, rows), curve_size(train.size, train.layout)
     knots = knots_of(summary, rows, most)
     basis, hats = _own_effects(train, rows, knots, cosines)
     start, sizes = np.zeros((outcome.contrasts.shape[1], basis.width)), _starts(basis.blocks)
@@ -147,7 +154,8 @@ def fitted(train: Sample, pairs: int | None, seed: int) -> Fit:
         start[:, 0] = np.log(summary.counts[outcome.seen]) @ outcome.contrasts
         sizes[1:] *= 4  # scores for classes vary more than a number does around its fit
     # A few updates predict as well as many: the starting sizes keep the terms alike where the rows say little.
-    fit = Fit(outcome, basis, _on_drawn(outcome, basis, hats, rows).solve(start, sizes, steps=4, updates=3))
+    fit = Fit(outcome, basis, _on_drawn(outcome, basis, hats, rows).solve(start, sizes, steps=3, updates=2))
     if pairs != 0:
-        fit = _with_pairs(fit, hats, rows, knots, pairs or MOST_PAIRS, min(PAIR_KNOTS, most // 3 + 1))
+        detail = min(PAIR_KNOTS, curve_size(train.size, replace(train.layout, classes=0))[0] // 3 + 1)
+        fit = _with_pairs(fit, hats, rows, knots, pairs or MOST_PAIRS, detail)
     return fit if train.size <= DRAWN else _on_all_rows(fit, train)

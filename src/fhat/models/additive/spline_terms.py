@@ -280,8 +280,8 @@ class Basis:
     def cross(self, half: np.ndarray) -> np.ndarray:
         """The coefficients' cross-products, from `Hats.half_cross`."""
         left, both = np.zeros((self.width, len(half))), np.zeros((self.width, self.width))
-        for columns, slots, own in self.panels:
+        for columns, slots, own in self.parts:
             left[own, : slots.stop] = columns.T @ half[slots, : slots.stop]
-        for columns, slots, own in self.panels:
+        for columns, slots, own in self.parts:
             both[own.start :, own] = left[own.start :, slots] @ columns
         return both + both.T

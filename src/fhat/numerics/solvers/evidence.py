@@ -11,8 +11,10 @@ import numpy as np
 
 from fhat.numerics.solvers import cholesky
 
-FAINT = 0.01
+FAINT = 0.03
 """A coefficient that could take up less than this much of a degree of freedom is left at 0."""
+EAGER = 1.5
+"""Each update falls short, so it is raised to this power. Two then go as far as three plain ones."""
 LOOSEST = 1e9
 """No coefficient is freer than this, so that columns which repeat each other can still be solved for."""
 
@@ -65,11 +67,14 @@ def updated(sizes: np.ndarray, shapes: np.ndarray, ridge: Ridge, squares: np.nda
 
     `squares` holds each coefficient's square in those units. A group grows if they are larger than it expects.
     """
-    shares = sizes[:, None] * shapes[:, ridge.kept]
-    variances = shares.sum(axis=0)
-    shares /= variances
-    found, expected = shares @ (squares[ridge.kept] / variances), shares @ ridge.df
-    return (expected > 1e-9) * sizes * (found / np.maximum(expected, 1e-9)).clip(1e-2, 1e2)
+    shapes, penalties = shapes.take(ridge.kept, 1), 1 / (sizes @ shapes)[ridge.kept]
+    found = sizes * (shapes @ (squares[ridge.kept] * penalties**2))
+    expected = sizes * (shapes @ (ridge.df * penalties))
+    return (
+        (expected > 1e-9)
+        * sizes
+        * np.minimum(np.maximum(found / np.maximum(expected, 1e-9), 1e-2), 1e2) ** EAGER
+    )
 
 
 def leading(lines: np.ndarray, most: int) -> np.ndarray:
