@@ -15,7 +15,7 @@ from fhat.errors import InputError, Keyword
 from fhat.models.linear.affine import Affine
 from fhat.models.linear.slopes import coefficient_path, inputs_kept
 from fhat.models.protocol.family import Dial, Family, Ladder, Option, Shape
-from fhat.numerics.solvers import subsets
+from fhat.numerics.solvers import cholesky, subsets
 
 MOST_SEARCHED, MOST_SEARCHED_COLUMNS = 25, 100
 MOST_COMPARED, MOST_COLUMNS = 500, 10_000
@@ -40,29 +40,35 @@ def _refuse_too_many(layout: Layout, search: str) -> None:
         raise InputError(f"Subset selection takes up to {MOST_COLUMNS:,} columns. Use the lasso for more.")
 
 
+def _nested(matrix: np.ndarray, starts: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    """(terms + 1, columns): the slopes with none of these terms, with the first, with the first two, and so on.
+
+    The columns are made orthonormal in that order, so that each only adds to the fit of those before it.
+    """
+    columns, ends = subsets.columns_of(starts, terms)
+    root = cholesky.inverse_root(matrix.take(columns, 0).take(columns, 1) + STEADY * np.eye(len(columns)))
+    root *= (root @ matrix[-1, columns])[:, None]
+    slopes = np.zeros((len(ends), len(matrix) - 1))
+    slopes[1:, columns] = root.cumsum(axis=0)[ends[1:] - 1]
+    return slopes
+
+
 def fit(train: Sample, values: np.ndarray, search: str) -> Affine:
     _refuse_too_many(train.layout, search)
     recipe, summary, widths = recipe_of(train), summary_of(train), _widths(train.layout)
     within = scatter_of(train).within
     scale = np.append(recipe.weight / np.sqrt(train.size), 1 / np.sqrt(within[-1, -1] or 1.0))
     matrix, starts = within * scale * scale[:, None], np.cumsum([0, *widths], dtype=np.int64)
-    count, owners = min(int(values.max()), len(widths)), np.repeat(np.arange(len(widths)), widths)
+    count, places = min(int(values.max()), len(widths)), np.minimum(values, len(widths)).astype(int)
     if search == "best" and count:
-        chosen = subsets.best(matrix, starts, count)
+        fits = [_nested(matrix, starts, terms)[-1] for terms in subsets.best(matrix, starts, count)]
+        by_size = np.array([np.zeros(train.layout.width), *fits])
     else:
-        order = subsets.forward(matrix, starts, count)
-        chosen = [order[: size + 1] for size in range(count)]
-    slopes, df = np.zeros((1, len(values), train.layout.width)), np.ones(len(values))
-    steadied = matrix + STEADY * np.eye(len(matrix))
-    for place, size in enumerate(np.minimum(values, count).astype(int)):
-        if size:
-            columns = np.flatnonzero(np.bincount(chosen[size - 1], minlength=len(widths))[owners])
-            gram = steadied.take(columns, 0).take(columns, 1)
-            slopes[0, place, columns] = (
-                np.linalg.solve(gram, matrix[-1, columns]) * scale[columns] / scale[-1]
-            )
-            if train.whole is None:  # a fold's degrees of freedom are never shown
-                df[place] += (np.linalg.eigvalsh(gram) > subsets.SPENT).sum()
+        by_size = _nested(matrix, starts, subsets.forward(matrix, starts, count))
+    slopes, df = by_size[None, places] * (scale[:-1] / scale[-1]), np.ones(len(values))
+    if train.whole is None:  # a fold's degrees of freedom are never shown
+        grams = (matrix[:-1, :-1][used][:, used] for used in slopes[0] != 0)
+        df += [(np.linalg.eigvalsh(gram) > subsets.SPENT).sum() for gram in grams]
     offsets = np.full((1, len(values)), summary.target_mean)
     return Affine(values, df, recipe, slopes, offsets, summary.counts, "identity")
 

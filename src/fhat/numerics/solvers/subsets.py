@@ -57,6 +57,13 @@ def forward(matrix: np.ndarray, starts: np.ndarray, count: int) -> np.ndarray:
     return order
 
 
+def columns_of(starts: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """These terms' columns, in this order, and the `starts` that they then have."""
+    widths, moved = starts[terms + 1] - starts[terms], np.zeros(len(terms) + 1, np.int64)
+    widths.cumsum(out=moved[1:])
+    return (starts[terms] - moved[:-1]).repeat(widths) + np.arange(moved[-1]), moved
+
+
 @inner
 def _copy(source: np.ndarray, target: np.ndarray, low: int) -> None:
     for i in range(low, len(source)):
@@ -108,11 +115,9 @@ def best(matrix: np.ndarray, starts: np.ndarray, count: int) -> list[np.ndarray]
     that lacks the strong terms is soon ruled out.
     """
     order = forward(matrix, starts, len(starts) - 1)
-    columns = np.concatenate(
-        [*(np.arange(starts[term], starts[term + 1]) for term in order), [len(matrix) - 1]]
-    )
+    columns, starts = columns_of(starts, order)
     stack, found = np.empty((count + 2, *matrix.shape)), np.zeros((count, count), np.int64)
-    stack[0], starts = matrix[columns][:, columns], np.append(0, np.cumsum(np.diff(starts)[order]))
+    stack[0] = matrix[np.ix_(columns := np.append(columns, len(matrix) - 1), columns)]
     _best(
         stack,
         starts,
