@@ -37,6 +37,29 @@ def test_quick_leaves_out_the_costly_models_and_says_so():
     assert 'effort="quick"' in str(study)
 
 
+def test_quick_widens_the_range_of_a_model_that_may_win_and_of_no_other():
+    random = np.random.default_rng(0)
+    x = random.uniform(-1, 1, (12, 600))
+    frame = (
+        pd.DataFrame(x.T).add_prefix("x").assign(y=(x[:3] ** 5).sum(axis=0) + random.normal(0, 0.002, 600))
+    )
+    study = fhat.compare(frame, "y", effort="quick")
+    named = fhat.compare(frame, "y", effort="quick", models=["polynomial", "step"])
+    assert study.best.value == named.best.value > 4 and study.best.model == "polynomial"
+    assert study.standing("step").value < named.standing("step").value
+    assert any("stopped early" in note and "step functions" in note for note in study.notes)
+    assert not any("stopped early" in note for note in named.notes)
+
+
+def test_quick_solves_its_folds_roughly_but_its_losses_hardly_move():
+    frame = plane()
+    frame = frame.assign(y=np.where(frame.y > frame.y.median(), "a", "b"))
+    models = {"lasso": [10, 1], "logistic": [10, 0]}
+    rough, exact = (fhat.compare(frame, "y", models=models, effort=own) for own in ("quick", "normal"))
+    for one, other in zip(rough.paths, exact.paths, strict=True):
+        np.testing.assert_allclose(one.cv["brier"], other.cv["brier"], rtol=1e-4)
+
+
 def test_a_model_that_is_clearly_behind_is_stopped_unless_it_was_asked_for(slow_guess):
     study = fhat.compare(plane(), "y")
     assert len(slow_guess) == 3 and "slow" not in study.models and "behind" in study.skipped["slow"]
@@ -55,6 +78,7 @@ def test_a_long_table_scores_every_model_on_the_same_few_folds(slow_guess, monke
         study.best.cv.estimate
     )
     assert fhat.compare(frame, "y", models=["linear", "slow"], effort="thorough").paths[0].rows == 2000
+    assert fhat.compare(frame, "y", effort="quick").paths[0].rows == 600
 
 
 def test_a_more_readable_model_within_one_percent_wins():

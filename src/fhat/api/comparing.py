@@ -171,8 +171,7 @@ def _compare(data: Dataset, setup: _Setup) -> Study:
     ranked_by = ranking(given["rank_by"], schema.layout.classes)
     train = data if trial is None or trial.train is problem else replace(data, problem=trial.train)
     named = given["models"] is not None
-    spent_on = [own for own in candidates if named or given["effort"] != "quick" or not own.family.costly]
-    folds = train.folds(given["folds"], spent_on)
+    folds = train.folds(given["folds"], candidates)
     if given["components"] == "cv":
         candidates = over_components(candidates, folds.smallest, schema.layout)
     findings = contest(

@@ -16,7 +16,13 @@ from fhat.errors import InputError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_here = threading.local()
+
+class _Here(threading.local):
+    abandoned: threading.Event | None = None
+    """On a thread that runs its work in place, what says that the caller has gone."""
+
+
+_here = _Here()
 
 
 class _Abandoned(BaseException):
@@ -85,7 +91,7 @@ def serial_blas() -> Iterator[None]:
 @contextmanager
 def in_place() -> Iterator[None]:
     """Keep all work on the calling thread, where something else already runs several callers at once."""
-    before = getattr(_here, "abandoned", None)
+    before = _here.abandoned
     _here.abandoned = before or threading.Event()
     try:
         with serial_blas():
@@ -102,8 +108,7 @@ def each(
     A call from inside the pool runs in place. Ctrl-C takes effect between items at any depth, so an item
     should take well under a second.
     """
-    items = list(items)
-    abandoned: threading.Event | None = getattr(_here, "abandoned", None)
+    items, abandoned = list(items), _here.abandoned
     if abandoned is not None or not parallel or len(items) < 2 or (workers := count()) == 1:
         for item in items:
             if abandoned is not None and abandoned.is_set():

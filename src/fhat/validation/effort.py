@@ -18,7 +18,8 @@ from fhat.validation.splits.plan import Plan
 
 SCALES = {"quick": 1, "normal": 1, "thorough": 10}
 ENOUGH_SCORED, ENOUGH_OF_A_CLASS = 20_000, 500
-"""With a costly model, folds are scored until they hold this many rows, and this many of the second commonest class."""
+"""With a costly model, even one that is then left out, folds are scored until they hold this many rows, and this many
+of the second commonest class."""
 FEWEST_SEARCHED = 50_000
 SEARCH_BUDGET = 2e12
 """Scored rows x training rows x columns, beyond which a neighbour search scores only a sample."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -50,7 +50,7 @@ class Search:
     """Whether to widen only where that is likely to change the winner."""
     stretches: dict[int, list[_Stretch]] = field(default_factory=dict)
     """By fold, stiffest first."""
-    summed: dict[tuple[str | int, ...], np.ndarray] = field(default_factory=dict)
+    summed: dict[tuple[object, ...], np.ndarray] = field(default_factory=dict)
     """What `sums` has given since the last measurement."""
     fits: dict[int, Growing] = field(default_factory=dict)
     at_cap: bool = False
@@ -58,7 +58,9 @@ class Search:
     cut_short: bool = False
 
     @staticmethod
-    def of(folds: Folds, candidate: Candidate, loss: str, training: bool = True, spared: bool = False) -> "Search":
+    def of(
+        folds: Folds, candidate: Candidate, loss: str, training: bool = True, spared: bool = False
+    ) -> "Search":
         ladder = candidate.ladder(folds.smallest, folds.whole.layout, folds.whole)
         span, thrifty = range(len(ladder.rungs))[ladder.start], candidate.effort == "quick" and not spared
         return Search(folds, candidate, ladder, loss, training, span, thrifty)
@@ -116,14 +118,20 @@ class Search:
         pieces = []
         for fold in folds:
             for chunk in zip(*(part.kept for part in self._found(fold)), strict=True):
-                values, rows = np.concatenate([own.values for own, _ in chunk], axis=1), chunk[0][1]
-                choice = (
-                    np.concatenate([own.choice for own, _ in chunk], axis=1)[:, best].copy()
-                    if values.shape[2] > 1
-                    else np.zeros(len(rows), np.int32)
-                )
-                fair = values[np.arange(len(rows)), fairly[rows.blocks]]
-                pieces.append((values[:, best].copy(), choice, fair, rows.target, rows.blocks))
+                rows, first = chunk[0][1], 0
+                places, fair = fairly[rows.blocks], np.empty_like(chunk[0][0].values[:, 0], order="C")
+                for own, _ in chunk:
+                    stop = first + own.values.shape[1]
+                    if first <= best < stop:
+                        values = own.values[:, best - first]
+                        choice = (
+                            own.choice[:, best - first]
+                            if fair.shape[1] > 1
+                            else np.zeros(len(rows), np.int32)
+                        )
+                    (here,) = ((first <= places) & (places < stop)).nonzero()
+                    fair[here], first = own.values[here, places[here] - first], stop
+                pieces.append((values, choice, fair, rows.target, rows.blocks))
         return HeldOut(self.ladder.rungs[self.span[best]], *map(np.concatenate, zip(*pieces, strict=True)))
 
     def widen(self, folds: Sequence[int], scale: float, lowest: float) -> None:
@@ -195,25 +203,31 @@ class Search:
         )
 
 
-def measure(searches: Sequence[Search], chosen: Iterable[int], doing: str, progress: Progress) -> None:
+def measure(searches: Sequence[Search], chosen: Sequence[int], doing: str, progress: Progress) -> None:
     """Whatever these searches lack on the chosen folds.
 
-    A fold's quick models run together, since they share its sums. A costly one is a piece of work by itself.
+    A fold's quick models share its sums. On a small table all folds are kept, and one model goes through them
+    before the next starts, which keeps its code in the processor's cache. Otherwise they run together, a fold at
+    a time. A costly model on one fold is a piece of work by itself.
     """
     folds, work = searches[0].folds, list[tuple[int, list[Search]]]()
-    for fold in chosen:
-        waiting = [search for search in searches if search.lacking(fold)]
-        work += [(fold, [search]) for search in waiting if search.candidate.family.costly]
-        work += (
-            [(fold, quick)] if (quick := [own for own in waiting if not own.candidate.family.costly]) else []
-        )
+    parallel = folds.side_by_side or any(own.candidate.family.costly for own in searches)
+    split: Callable[[int], tuple[Sample, Sample]] = folds.split
+    if not parallel and folds.count <= MOST_KEPT_FITS:
+        split = cache(split)
+        work = [(fold, [search]) for search in searches for fold in chosen if search.lacking(fold)]
+    else:
+        for fold in chosen:
+            waiting = [search for search in searches if search.lacking(fold)]
+            work += [(fold, [search]) for search in waiting if search.candidate.family.costly]
+            if quick := [search for search in waiting if not search.candidate.family.costly]:
+                work.append((fold, quick))
 
     def run(fold: int, together: list[Search]) -> None:
-        train, test = (folds.whole, folds.scored) if fold == ALL_ROWS else folds.split(fold)
+        train, test = (folds.whole, folds.scored) if fold == ALL_ROWS else split(fold)
         for _ in folds.each(lambda search: search.measure(fold, train, test), together, parallel=False):
             pass
 
-    parallel = folds.side_by_side or any(own[0].candidate.family.costly for _, own in work)
     progress(doing, 0, len(work))
     for done, _ in enumerate(folds.each(lambda item: run(*item), work, parallel), start=1):
         progress(doing, done, len(work))
@@ -229,7 +243,8 @@ def settle(
     """Measure and widen until no best value is at an edge. `between` runs before the first widening."""
     scale, quick = None, [search for search in searches if not search.candidate.family.costly]
     while waiting := [search for search in searches if any(map(search.lacking, chosen))]:
-        if quick and ALL_ROWS in chosen:  # first, since a quick model's folds reuse what that fit leaves
+        # A quick model's folds reuse what its fit to all rows leaves behind, so they must not overtake it.
+        if quick and ALL_ROWS in chosen and searches[0].folds.side_by_side:
             measure(quick, [ALL_ROWS], doing, progress)
         measure(searches, chosen, doing, progress)
         scored = [fold for fold in chosen if fold != ALL_ROWS]

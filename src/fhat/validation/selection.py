@@ -17,7 +17,7 @@ from fhat.validation.curves import Curve, first_best, others_sums, parts_of
 from fhat.validation.intervals import Estimate, mean_interval, rate_interval
 from fhat.validation.losses import reported as reported_loss
 
-DRAWS = 1000
+DRAWS = {"quick": 400, "normal": 1000, "thorough": 1000}
 SURE = 0.975
 MOST_LUCK = 0.15
 NEAR = 1.01
@@ -70,10 +70,10 @@ def dial_value(curve: Curve, place: int) -> float | None:
     return None if dial is None else dial.typed(curve.values[place])
 
 
-def _draws(blocks: int, seed: int) -> np.ndarray:
+def _draws(draws: int, blocks: int, seed: int) -> np.ndarray:
     """(draws, blocks): how often each block is drawn. Every draw leaves at least one out."""
-    picks = np.random.default_rng(seed).integers(blocks, size=(DRAWS, blocks), dtype=np.int32)
-    picks += np.arange(DRAWS, dtype=np.int32)[:, None] * blocks
+    picks = np.random.default_rng(seed).integers(blocks, size=(draws, blocks), dtype=np.int32)
+    picks += np.arange(draws, dtype=np.int32)[:, None] * blocks
     counts = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
     return (counts if blocks > 20 else counts[counts.min(axis=1) == 0]).astype(np.float64)
 
@@ -232,7 +232,10 @@ def select(
 
     if len(field.sizes) < 2:
         raise InputError("Too few rows: all that can be held out belong together. Add rows.")
-    drawn, rivals = _draws(len(field.sizes), seed), np.flatnonzero(field.running)
+    drawn, rivals = (
+        _draws(DRAWS[curves[0].candidate.effort], len(field.sizes), seed),
+        np.flatnonzero(field.running),
+    )
     chosen, left = field.choose(drawn @ field.ranking[rivals].T, rivals), (drawn == 0).astype(np.float64)
     each = [_standing(field, number, curve, drawn, chosen) for number, curve in enumerate(curves)]
     first, winner = each[field.owner[field.winner]], field.winner

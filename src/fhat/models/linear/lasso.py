@@ -19,18 +19,21 @@ from fhat.models.linear.least_squares import shrunk
 from fhat.models.linear.ridge import PENALTY
 from fhat.models.linear.slopes import coefficient_path, inputs_kept
 from fhat.models.protocol.family import Family, Ladder, Option, Setting, Shape, linear_cost
+from fhat.numerics.solvers.newton import ROUGH
+from fhat.numerics.solvers.proximal import TOLERANCE
 
 MOST_WORK = {"quick": 3e7, "normal": 2e9, "thorough": 2e10}
 """For classes in a comparison, by `_hessian_work`."""
 
 
-def fit(train: Sample, values: np.ndarray, mix: float) -> Affine:
+def fit(train: Sample, values: np.ndarray, mix: float, effort: str) -> Affine:
     if mix == 0 or not values.any():
         return logistic.fit(train, values) if train.layout.classes else shrunk(train, values)
     # The fit to all rows is kept, since the model that is chosen is one point of it.
     path = train.known.get(key := (solved, mix))
     if path is None or not np.isin(values, path.values).all():
-        path = solved(train, np.unique(values)[::-1], mix)
+        tolerance = ROUGH if effort == "quick" and train.whole is not None else TOLERANCE
+        path = solved(train, np.array(sorted({*values}, reverse=True)), mix, tolerance)
         if train.has_folds:
             train.known[key] = path
     return picked(path, np.searchsorted(-path.values, -values))

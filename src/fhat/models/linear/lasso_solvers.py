@@ -94,7 +94,9 @@ def _ready(recipe: Recipe, columns: np.ndarray, renumbered: np.ndarray, rows: Ro
     return Rows.of(_standardised(recipe, columns, rows), renumbered[rows.target])
 
 
-def _for_classes(train: Sample, columns: np.ndarray, values: np.ndarray, mix: float, start: Affine) -> Affine:
+def _for_classes(
+    train: Sample, columns: np.ndarray, values: np.ndarray, mix: float, start: Affine, tolerance: float
+) -> Affine:
     recipe, counts, size = start.recipe, start.counts, len(columns) + 1
     seen, weight = np.flatnonzero(counts), recipe.weight[columns]
     if len(values) * (size * (len(seen) if len(seen) > 2 else 1)) ** 2 > MOST_HESSIAN_CELLS:
@@ -112,15 +114,14 @@ def _for_classes(train: Sample, columns: np.ndarray, values: np.ndarray, mix: fl
         np.outer(values * (1 - mix), penalised) + FLOOR * train.size,
     )
     key = (EveryClass, values.tobytes(), mix, columns.tobytes(), seen.tobytes())
-    if (
-        train.whole is not None and key in train.whole.known
-    ):  # the minimum is unique, so a start leaves no trace
+    # The minimum is unique, so a start from the fit to all rows leaves no trace.
+    if train.whole is not None and key in train.whole.known:
         first, hessians = train.whole.known[key]
         hessians = hessians * (train.size / train.whole.size)
     else:
         first = np.c_[start.offsets[fitted, -1], start.slopes[fitted, -1][:, columns] / weight].reshape(1, -1)
         first, hessians = (np.repeat(own, len(values), axis=0) for own in (first, likelihood.hessian(first)))
-    points = minimise(likelihood, l1, l2, first, hessians)
+    points = minimise(likelihood, l1, l2, first, hessians, tolerance)
     if train.has_folds and _all_at_once(train):
         train.known[key] = points, likelihood.hessian(points)
     found = points.reshape(len(values), len(fitted), size).transpose(1, 0, 2)
@@ -185,10 +186,10 @@ def picked(path: Affine, places: np.ndarray) -> Affine:
     return replace(path, values=path.values[places], df=path.degrees[places], slopes=slopes, offsets=offsets)
 
 
-def solved(train: Sample, values: np.ndarray, mix: float) -> Affine:
+def solved(train: Sample, values: np.ndarray, mix: float, tolerance: float) -> Affine:
     """`values` go from large to small."""
     last, varies = _flat(train, values[:1]), recipe_of(train).weight > 0
-    solve = _for_classes if train.layout.classes else _for_a_number
+    solve = partial(_for_classes, tolerance=tolerance) if train.layout.classes else _for_a_number
     if not varies.any() or (train.layout.classes and np.count_nonzero(last.counts) < 2):
         return _flat(train, values)
     if _all_at_once(train):

@@ -19,7 +19,7 @@ from fhat.models.linear.ridge import PENALTY, penalty_ladder, shrinks
 from fhat.models.linear.slopes import coefficient_path
 from fhat.models.protocol.family import Family, Ladder, Shape, linear_cost
 from fhat.numerics.solvers.multinomial import FLOOR, Multinomial, Scan, degrees_of_freedom
-from fhat.numerics.solvers.newton import FOLD_TOLERANCE, minimise
+from fhat.numerics.solvers.newton import FOLD_TOLERANCE, ROUGH, minimise
 
 MOST_UNKNOWNS = 300
 """With more, a Hessian is too dear to be of much use, so text columns with many levels need not go onto the axes."""
@@ -108,12 +108,12 @@ def _first_guess(ready: Sample, problem: Multinomial) -> tuple[np.ndarray, np.nd
     return start, share * np.linalg.inv(rough.hessian(start, np.arange(len(start))))
 
 
-def _solve(train: Sample, axes: Axes, values: np.ndarray) -> _Solved:
+def _solve(train: Sample, axes: Axes, values: np.ndarray, fold_tolerance: float) -> _Solved:
     ready, problem = _objective(train, axes, values)
     key = (_Solved, values.tobytes(), (axes.scatter.counts > 0).tobytes())
     if train.whole is not None and (nearby := train.whole.known.get(key)):
         start, inverses = nearby.moved_to(axes)
-        return _Solved(axes, problem, minimise(problem, start, inverses, FOLD_TOLERANCE))
+        return _Solved(axes, problem, minimise(problem, start, inverses, fold_tolerance))
     solved = _Solved(axes, problem, minimise(problem, *_first_guess(ready, problem)))
     if train.has_folds:
         train.known[key] = solved
@@ -125,7 +125,7 @@ def _by_levels(layout: Layout) -> bool:
     return bool(layout.looked_up) and (layout.classes - 1) * layout.width > MOST_UNKNOWNS
 
 
-def fit(train: Sample, values: np.ndarray) -> Affine:
+def fit(train: Sample, values: np.ndarray, effort: str = "normal") -> Affine:
     if _by_levels(train.layout):
         return logistic_levels.fit(train, values)
     axes = axes_of(train)
@@ -136,7 +136,7 @@ def fit(train: Sample, values: np.ndarray) -> Affine:
     offsets[first] = 0.0
     df = np.ones(len(values))
     if others:
-        solved = _solve(train, axes, values)
+        solved = _solve(train, axes, values, ROUGH if effort == "quick" else FOLD_TOLERANCE)
         found = solved.points.reshape(len(values), len(others), -1).transpose(1, 0, 2)
         offsets[others], slopes[others] = found[:, :, 0], axes.in_columns(found[:, :, 1:])
         df = degrees_of_freedom(solved.problem.counts, solved.problem.penalties)

@@ -21,7 +21,7 @@ from fhat.models.linear.ridge import PENALTY, shrinks
 from fhat.models.linear.slopes import coefficient_path
 from fhat.models.protocol.family import Family, Ladder, Option, Shape, linear_cost
 from fhat.numerics.solvers.multinomial import FLOOR
-from fhat.numerics.solvers.newton import minimise
+from fhat.numerics.solvers.newton import ROUGH, TOLERANCE, minimise
 from fhat.numerics.solvers.poisson import Poisson
 
 MOST_COMPARED = 300
@@ -54,7 +54,7 @@ def _exposure(rows: Rows) -> float:
     return np.exp(rows.numbers[-1]).sum()
 
 
-def fit(train: Sample, values: np.ndarray, exposure: str | None) -> Affine:
+def fit(train: Sample, values: np.ndarray, exposure: str | None, effort: str) -> Affine:
     layout, exposed, summary = train.layout, exposure is not None, summary_of(train)
     inputs = (
         train.map(partial(_inputs, True), replace(layout, numbers=layout.numbers - 1)) if exposed else train
@@ -66,7 +66,8 @@ def fit(train: Sample, values: np.ndarray, exposure: str | None) -> Affine:
     points = np.zeros_like(penalties)
     points[:, 0] = np.log(total / ready.scan(_exposure))
     if summary.target_sum > 0:
-        points = minimise(problem, points)
+        rough = effort == "quick" and train.whole is not None
+        points = minimise(problem, points, tolerance=ROUGH if rough else TOLERANCE)
     slopes, offsets, recipe = points[:, 1:] @ axes.whiten.T, points[:, 0], recipe_of(train)
     if exposed:
         slopes, offsets = (

@@ -144,7 +144,8 @@ class Candidate:
     def fit_plain(self, train: Sample, values: Iterable[float]) -> Path:
         """To the target as `train` holds it."""
         family, array = self.family, np.array(list(values), dtype=np.float64)
-        run = {"seed": self.seed, "ranked_by": self.ranked_by or ("brier" if train.layout.classes else "mse")}
+        ranked_by = self.ranked_by or ("brier" if train.layout.classes else "mse")
+        run = {"seed": self.seed, "ranked_by": ranked_by, "effort": self.effort}
         options = {**family.defaults, **self.options, **{name: run[name] for name in family.takes}}
         if self.components is None:
             return family.fit(train, array, **options)

@@ -143,7 +143,7 @@ class Family:
     """fit(train: Sample, values: ndarray, **options), with every option given.
 
     If it has a parameter `seed`, it gets the seed. If it has `ranked_by`, it gets the name of the loss that it
-    will be judged by: "mse", "brier" or "error".
+    will be judged by: "mse", "brier" or "error". If it has `effort`, it gets the comparison's.
     """
     dial: Dial | None = None
     options: Mapping[str, Option] = field(default_factory=dict)
@@ -210,8 +210,8 @@ class Family:
 
     @cached_property
     def takes(self) -> frozenset[str]:
-        """Which of `seed` and `ranked_by` its fit asks for."""
-        return frozenset(signature(self.fit).parameters) & {"seed", "ranked_by"}
+        """Which of `seed`, `ranked_by` and `effort` its fit asks for."""
+        return frozenset(signature(self.fit).parameters) & {"seed", "ranked_by", "effort"}
 
     @cached_property
     def defaults(self) -> dict[str, Setting]:

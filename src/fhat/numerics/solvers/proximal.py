@@ -55,13 +55,17 @@ class EveryClass:
 
 
 def minimise(
-    likelihood: EveryClass, l1: np.ndarray, l2: np.ndarray, start: np.ndarray, hessian: np.ndarray | None
+    likelihood: EveryClass,
+    l1: np.ndarray,
+    l2: np.ndarray,
+    start: np.ndarray,
+    hessian: np.ndarray,
+    tolerance: float,
 ) -> np.ndarray:
-    """The minima, (penalties, unknowns). `hessian`, if known, is each one's from nearby, and is overwritten."""
+    """The minima, (penalties, unknowns). `hessian` is each one's from nearby, and is overwritten."""
     points, here, which = start.copy(), start, np.arange(len(start))
     rows, rounding = likelihood.problem.counts.sum(), likelihood.problem.rounding
     value, gradient = likelihood.slope(here)
-    hessian = likelihood.hessian(here) if hessian is None else hessian
     spent, price, last = 0, likelihood.hessian_price(len(start)), np.zeros(len(start))
 
     def penalty(at: np.ndarray) -> np.ndarray:
@@ -76,7 +80,7 @@ def minimise(
         size = np.sqrt(np.abs(np.vecdot(step, np.vecdot(hessian, step[:, None]))) / rows)
         # Steps that shrink by a steady factor leave an error of about the next one.
         left = size * np.where(size < 0.1 * last, size / np.maximum(last, 1e-300), 1.0)
-        going, last = (left > TOLERANCE) | (size > 1e3 * TOLERANCE), size
+        going, last = (left > tolerance) | (size > 1e3 * tolerance), size
         if not going.any():
             break
         before = value + penalty(here)
@@ -105,4 +109,4 @@ def _update(hessian: np.ndarray, step: np.ndarray, change: np.ndarray) -> None:
     usable = (met > 1e-3 * expected) & (expected > 0)
     change = change * np.sqrt(usable / np.maximum(met, 1e-300))[:, None]
     curved *= np.sqrt(usable / np.maximum(expected, 1e-300))[:, None]
-    hessian += np.stack([change, curved], axis=2) @ np.stack([change, -curved], axis=1)
+    hessian += np.array([change, curved]).transpose(1, 2, 0) @ np.array([change, -curved]).transpose(1, 0, 2)
