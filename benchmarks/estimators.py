@@ -85,7 +85,7 @@ def run(ours, theirs, rows, columns, must):
         name = f"{type(ours).__name__}, {rows:,} x {columns}, {job}"
         return name if all(word in name for word in sys.argv[1:]) else None
 
-    jobs = fit, many, one = [wanted(job) for job in ("fit", "predict 10,000 rows", "predict 1 row 100 times")]
+    jobs = fit, many, one = [wanted(job) for job in ("fit", "predict 10,000 rows", "predict 1 row 20 times")]
     if not any(jobs):
         return
     inputs, target = data(rows + 10_000, columns, ours)
@@ -111,9 +111,9 @@ def run(ours, theirs, rows, columns, must):
     if one:
         race(
             one,
-            lambda: [ours.predict(row[None])[0] for row in new[:100]],
-            {peer: lambda: [theirs.predict(row[None]) for row in new[:100]]},
-            lambda singly, _: np.allclose(singly, ours.predict(new[:100])),
+            lambda: [ours.predict(row[None])[0] for row in new[:20]],
+            {peer: lambda: [theirs.predict(row[None]) for row in new[:20]]},
+            lambda singly, _: np.allclose(singly, ours.predict(new[:20])),
             must=2,
         )
 

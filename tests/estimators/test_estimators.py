@@ -103,6 +103,18 @@ def test_frames_with_text_and_gaps(estimator):
         fitted.predict(frame.drop(columns="kind"))
 
 
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_frame_of_numbers_is_matched_by_name(frame):
+    random = np.random.default_rng(0)
+    columns = {"a": random.normal(size=30), "b": random.integers(9, size=30)}
+    y = 2 * columns["a"] - columns["b"]
+    model = e.LinearRegression().fit(frame(columns), pd.Series(y))
+    assert_allclose(model.predict(frame(columns)), y, atol=1e-9)
+    assert_allclose(model.predict(frame(dict(reversed(columns.items())))), y, atol=1e-9)
+    with pytest.raises(fhat.InputError, match='"b"'):
+        model.predict(frame(columns | {"b": columns["b"].astype("datetime64[D]").astype("datetime64[ms]")}))
+
+
 def test_terms_name_the_coefficients():
     frame = pd.DataFrame({"size": [1.0, 2, 3, 4, 6, 9], "kind": list("ababab")})
     fitted = e.LinearRegression().fit(frame, 2 * frame["size"] + 5 * (frame.kind == "b") + 1)

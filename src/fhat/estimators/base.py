@@ -54,8 +54,9 @@ class Estimator(BaseEstimator):
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
         table, schema = inputs.checked(self, given, reset=False), self._schema
-        if len(schema.numbers) == self.n_features_in_ and not schema.texts and inputs.is_plain(table):
-            return Rows.of(table.T)
+        all_numbers = not schema.texts and [*schema.kinds.values()] == ["number"] * self.n_features_in_
+        if all_numbers and (numbers := inputs.plain_numbers(self, table)) is not None:
+            return Rows.of(numbers)
         typed = inputs.table_of(self, table, schema.kinds, self._habits)
         rows = schema.rows(typed)
         count = int((rows.codes == NEW).any(axis=0).sum())
@@ -149,9 +150,15 @@ class Single(Estimator):
         folds, rank_by, seed = (settings.pop(name, None) for name in ("folds", "rank_by", "seed"))
         independent = settings.pop("independent", True)
         candidate = candidate_for(Schema((), answer), self._model, settings, None, seed or 0)
-        if inputs.is_plain(table) and not needs_folds(candidate) and candidate.exposure is None:
+        numbers = inputs.plain_numbers(self, table)
+        if (
+            numbers is not None
+            and len(target) > 1
+            and not needs_folds(candidate)
+            and candidate.exposure is None
+        ):
             schema, habits = self._numeric(answer), Habits()
-            path = fit_once(Held([Rows.of(table.T, target)], schema.layout), candidate)
+            path = fit_once(Held([Rows.of(numbers, target)], schema.layout), candidate)
         else:
             problem = self._posed(table, target, answer, [self._model])
             schema, habits = problem.schema, problem.habits
@@ -166,7 +173,7 @@ class Single(Estimator):
 
     def _posed(self, given: Any, target: np.ndarray, answer: Target, models: Sequence[str] = ()) -> Problem:
         """Every column is a feature. y has passed scikit-learn's rules, so a stand-in is posed."""
-        plain = inputs.is_plain(given)
+        plain = not inputs.is_frame(given) and inputs.plain_numbers(self, given) is not None
         table = inputs.table_of(self, given[:2] if plain else given)
         table, name = inputs.with_target(table, Column("y", "number", np.arange(float(table.rows))))
         problem = pose(

@@ -26,7 +26,7 @@ def is_frame(inputs: Any) -> bool:
 
 
 def _frame_names(frame: Any) -> list[str]:
-    return [str(name) for name in getattr(frame, "column_names", frame.columns)]
+    return [str(name) for name in np.asarray(getattr(frame, "column_names", frame.columns), object).tolist()]
 
 
 def _holds_text(inputs: Any) -> bool:
@@ -64,14 +64,20 @@ def checked(estimator: Any, inputs: Any, reset: bool) -> Any:
     return array if text else array.astype(np.float64, copy=False)
 
 
-def is_plain(inputs: Any) -> bool:
-    """Whether checked X is all numbers, with no gap and none too large. One sum of squares tells."""
-    if not isinstance(inputs, np.ndarray) or inputs.dtype != np.float64:
-        return False
+def plain_numbers(estimator: Any, inputs: Any) -> np.ndarray | None:
+    """Checked X as (columns, rows), if it is all numbers in the training order, with no gap and none too large."""
+    if is_frame(inputs):
+        if not hasattr(inputs, "to_numpy") or _frame_names(inputs) != names_of(estimator) or not len(inputs):
+            return None
+        if not {str(own).lower() for own in set(inputs.dtypes)} <= {"float64", "int64"}:
+            return None
+        inputs = inputs.to_numpy().astype(np.float64, copy=False)
+    if inputs.dtype != np.float64:
+        return None
     flat = inputs.ravel("K")
-    # Waking BLAS's threads can take milliseconds.
+    # One sum of squares tells. Waking BLAS's threads for it can take milliseconds.
     with serial_blas() if flat.size > 10_000 else nullcontext():
-        return bool(np.vdot(flat, flat) < LARGEST**2)
+        return inputs.T if np.vdot(flat, flat) < LARGEST**2 else None
 
 
 def names_of(estimator: Any) -> list[str]:
@@ -99,10 +105,8 @@ def target_of(target: Any, rows: int, classify: bool) -> tuple[np.ndarray, np.nd
     """Numbers and None, or else each row's place among the sorted classes, and those classes."""
     if target is None:
         raise InputError("fit requires y to be passed, but the target y is None. Give a value for each row.")
-    plain = (
-        type(target) is np.ndarray and target.ndim == 1 and target.dtype in (np.float64, np.int64, np.bool_)
-    )
-    target = target if plain else column_or_1d(target, warn=True)
+    plain = getattr(target, "ndim", 0) == 1 and target.dtype in (np.float64, np.int64, np.bool_)
+    target = np.asarray(target) if plain else column_or_1d(target, warn=True)
     if len(target) != rows:
         raise InputError(f"X has {rows:,} rows and y has {len(target):,}. Give a value for each row.")
     if target.dtype == object and (gaps := sum(map(is_gap, target.tolist()))):
