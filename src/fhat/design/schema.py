@@ -125,9 +125,13 @@ class Schema:
 
     def rows(self, table: Table) -> Rows:
         """Every row of a table that was read `like=self.kinds`, with no target."""
-        numbers, low, high, gappy = gather(table, self.number_names)
+        return self.some_rows(table, self.codes(table), slice(None))
+
+    def some_rows(self, table: Table, codes: np.ndarray, span: slice) -> Rows:
+        """`codes` is `self.codes(table)`."""
+        numbers, low, high, gappy = gather(table, self.number_names, within=span)
         refuse_extremes(table, self.number_names, np.fmax(-low, high))
-        return Rows(numbers, self.codes(table), np.zeros(table.rows), bool(gappy.any()))
+        return Rows(numbers, codes[:, span], np.zeros(numbers.shape[1]), bool(gappy.any()))
 
 
 def value_of(schema: Schema, rows: Rows, place: int, row: int) -> str:
@@ -143,20 +147,20 @@ def value_of(schema: Schema, rows: Rows, place: int, row: int) -> str:
 
 
 def gather(
-    table: Table, names: Sequence[str], used: np.ndarray | None = None
+    table: Table, names: Sequence[str], used: np.ndarray | None = None, within: slice = slice(None)
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Copy numeric columns into (columns, rows). Also each one's least and most, and whether it has gaps."""
     columns = [table.column(name) for name in names]
     if wrong := [column.name for column in columns if column.coded]:
         raise InputError(f'"{wrong[0]}" must hold numbers, but in {table.source} it holds text. Correct it.')
-    numbers = np.empty((len(columns), table.rows if used is None else len(used)))
+    numbers = np.empty((len(columns), len(range(table.rows)[within]) if used is None else len(used)))
     if not numbers.size:
         return numbers, np.zeros(len(columns)), np.zeros(len(columns)), np.zeros(len(columns), bool)
 
     def copy(span: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         part, which = numbers[:, span], span if used is None else used[span]
         for line, column in zip(part, columns, strict=True):
-            line[:] = column.values[which]
+            line[:] = column.values[within][which]
         low = part.min(axis=1)
         if (gappy := np.isnan(low)).any():
             return np.fmin.reduce(part, axis=1), np.fmax.reduce(part, axis=1), gappy

@@ -60,7 +60,7 @@ class Estimator(BaseEstimator):
         typed = inputs.table_of(self, table, schema.kinds, self._habits)
         rows = schema.rows(typed)
         count = int((rows.codes == NEW).any(axis=0).sum())
-        for note in Cautions(new_levels=count, example=new_level(typed, rows, schema)).notes():
+        for note in Cautions(new_levels=count, example=new_level(typed, rows.codes, schema)).notes():
             warnings.warn(note, PredictionWarning, stacklevel=4)
         return rows
 

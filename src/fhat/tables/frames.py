@@ -171,7 +171,7 @@ def _from_pandas_array(name: str, array: Any) -> Raw:
         codes, words = array.factorize()
         return Written(words.tolist(), codes)
     if dtype.kind in "fiub":
-        return _numeric(name, array.to_numpy(np.float64, na_value=np.nan), dtype.kind, array)
+        return _numeric(name, array.to_numpy(np.float64), dtype.kind, array)
     array = array.to_timestamp() if isinstance(dtype, pd.PeriodDtype) else array
     return _raw(name, np.asarray(array.tz_convert(None) if isinstance(dtype, pd.DatetimeTZDtype) else array))
 

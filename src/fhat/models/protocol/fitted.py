@@ -1,7 +1,7 @@
 """One fitted model, with all that it needs to predict from a table. This is what a model file holds."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -51,9 +51,9 @@ class Cautions:
         return [f"{rows or counted(count, 'row')} had {what}." for count, what in told if count]
 
 
-def new_level(table: Table, rows: Rows, schema: Schema) -> str:
-    """The `example` of Cautions, or nothing if these rows of the table have no new level."""
-    if not (new := rows.codes == NEW).any():
+def new_level(table: Table, codes: np.ndarray, schema: Schema) -> str:
+    """The `example` of Cautions, or nothing if the table's codes have no new level."""
+    if not (new := codes == NEW).any():
         return ""
     place, row = np.unravel_index(np.argmax(new), new.shape)
     column = as_text(table.column(schema.texts[place].name))
@@ -109,18 +109,24 @@ class Fitted:
         return self.schema.rows(table)
 
     def answer(self, table: Table) -> Answers:
-        rows = self.rows_of(table)
-        values, choice = self.predict(rows)
-        cautions = replace(self.cautions(rows), example=new_level(table, rows, self.schema))
-        if not self.schema.layout.classes:
+        """A chunk at a time, so that the table is never copied whole."""
+        schema, classes, seen = self.schema, self.schema.layout.classes, []
+        check_percentages(table, self.habits, schema.number_names, self.high)
+        codes, values = schema.codes(table), np.empty((table.rows, max(classes, 1)))
+        choice = np.empty(table.rows, np.int32)
+
+        def chunk(span: slice) -> None:
+            rows = schema.some_rows(table, codes, span)
+            values[span], choice[span] = self.predict(rows)
+            seen.append(self.cautions(rows))
+
+        _in_chunks(chunk, self.path, table.rows, schema.layout)
+        cautions = sum(seen, Cautions(example=new_level(table, codes, schema)))
+        if not classes:
             return Answers(values[:, 0], None, cautions)
-        return Answers(self.schema.target.classes[choice], values, cautions)
+        return Answers(schema.target.classes[choice], values, cautions)
 
     def cautions(self, rows: Rows) -> Cautions:
-        spans = threads.spans(len(rows), 4 * self.schema.layout.chunk)
-        return sum(threads.each(lambda span: self._cautions(rows[span]), spans), Cautions())
-
-    def _cautions(self, rows: Rows) -> Cautions:
         gaps = np.isnan(rows.numbers).any(axis=0) if rows.gappy else np.zeros(len(rows), bool)
         for codes, feature in zip(rows.codes, self.schema.texts, strict=True):
             gaps |= codes == (len(feature.levels) if feature.gap_level else GAP)
@@ -134,8 +140,9 @@ def _in_chunks(work: Callable[[slice], None], path: Path, rows: int, layout: Lay
         work(slice(None))
         return
     quick = rows * path.cost(layout) < 5e6  # done before another thread could start on it
+    size = layout.chunk if quick else min(layout.chunk, max(8192, rows // 32))  # some for every thread
     with threads.serial_blas():
-        threads.run(work, threads.spans(rows, layout.chunk if quick else min(layout.chunk, 8192)), not quick)
+        threads.run(work, threads.spans(rows, size), not quick)
 
 
 def predict(path: Path, rows: Rows, schema: Schema) -> tuple[np.ndarray, np.ndarray]:
