@@ -17,6 +17,8 @@ Scan = Callable[[Callable[[np.ndarray, np.ndarray], np.ndarray]], Any]
 """Sums function(matrix, labels) over the training rows, a piece at a time."""
 
 MOST_HESSIAN_CELLS = 3e7
+ALIKE = 3e-3
+"""Fits whose scores differ by less than this, as a root mean square, share a Hessian."""
 FLOOR = 1e-9
 """A penalty on every axis, even at penalty 0. Where a line separates the classes the deviance has no minimum,
 and this gives it exactly one, whatever the start. Elsewhere it moves a slope by about 1e-9 / rows."""
@@ -143,9 +145,11 @@ class Multinomial:
         return summed[:, 0] + np.vecdot(pull, points) / 2, gradient + pull
 
     def hessian(self, points: np.ndarray, which: np.ndarray) -> np.ndarray:
-        hessian = self._over_rows(
-            _information if self.basis is None else partial(_in_basis, self.basis), points
-        )
+        # Neighbouring penalties often have all but the same fit, and then one sum over the rows serves them.
+        cells = np.linalg.norm(points[1:] - points[:-1], axis=1).cumsum() // ALIKE
+        fresh = np.append(True, np.diff(cells, prepend=0) > 0) if len(cells) else np.ones(1, bool)
+        information = _information if self.basis is None else partial(_in_basis, self.basis)
+        hessian = self._over_rows(information, points[fresh])[fresh.cumsum() - 1]
         column = np.arange(self.shape[1])
         hessian[:, :, column, :, column] += self.penalties[which].T[:, :, None, None] * self.coupling
         hessian = hessian.reshape(len(points), points.shape[1], -1)
