@@ -11,7 +11,7 @@ from hypothesis.extra.numpy import arrays
 
 import fhat
 from fhat.numerics import threads
-from fhat.numerics.neighbours import LocalAverage, index, nearest
+from fhat.numerics.neighbours import LocalAverage, index, nearest, products
 
 METRICS = ["euclidean", "manhattan"]
 
@@ -284,6 +284,27 @@ def test_a_tied_vote_goes_to_the_nearer_class_then_the_commoner_then_the_first(p
     shares, choice = average.predict(np.array([[1.0]]), [2])
     assert shares.tolist() == [[[0.5, 0.5]]]
     assert choice.tolist() == [[winner]]
+
+
+@pytest.mark.parametrize("weights", ["uniform", "distance"])
+@pytest.mark.parametrize("kind", ["normal", "ties", "duplicates", "offset", "mixed scales", "constant"])
+def test_averages_among_very_wide_points_equal_a_loop(kind, weights):
+    random = np.random.default_rng(5)
+    values = DATA[kind](random, (40, 600))
+    points, queries, ks = (
+        np.vstack([values[:30], values[:3]]),
+        np.vstack([values[25:], values[:2]]),
+        [1, 4, 33],
+    )
+    codes = random.integers(3, size=len(points), dtype=np.int32)
+    assert products.suits(points, "euclidean")
+    shares, choice = LocalAverage(points, codes, 4, "euclidean", weights).predict(queries, ks)
+    for row, query in enumerate(queries):
+        distances = loop_distances(points, query, "euclidean")
+        for place, k in enumerate(ks):
+            expected, winner = loop_vote(loop_weights(distances, k, weights, 0.0), distances, codes, 4)
+            assert np.abs(shares[row, place] - expected).max() < 1e-12
+            assert choice[row, place] == winner
 
 
 def test_a_query_beyond_any_scale_gets_the_mean():

@@ -85,7 +85,8 @@ def points_of(recipe: Recipe, rows: Rows) -> np.ndarray:
     points = np.empty((len(rows), recipe.layout.width))
 
     def place(span: slice) -> None:
-        points[span] = recipe.standardised(rows[span]).T
+        np.subtract(recipe.columns(rows[span]).T, recipe.mean, out=points[span])
+        points[span] *= recipe.weight
 
     threads.run(place, threads.spans(len(rows), recipe.layout.chunk))
     return points

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from fhat.errors import InputError, suggest
+from fhat.numerics.neighbours import products
 from fhat.numerics.neighbours.candidates import Candidates
 from fhat.numerics.neighbours.checks import check_k, checked_size
 from fhat.numerics.neighbours.index import LARGEST, Index
@@ -35,7 +36,8 @@ class LocalAverage:
         check_k(1, len(points))
         checked_size(points, "points")
         self._shape, self._weights, self._noise = points.shape, weights, noise
-        self._index = index = Index(points, metric, targets if classes else None)
+        codes, wide = targets if classes else None, products.suits(points, metric)
+        self._index = index = products.Products(points) if wide else Index(points, metric, codes)
         if classes:
             self._frequencies = np.bincount(targets, minlength=classes)
             self._targets = targets[index.rows].astype(np.float64)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fhat.design.problem import Problem
-from fhat.design.rows import Rows
+from fhat.numerics import threads
 from fhat.validation.guards.probe import standardised
 from fhat.validation.splits.order import Shuffled
 
@@ -20,25 +20,22 @@ def _ranks(values: np.ndarray) -> np.ndarray:
     return np.searchsorted(np.sort(values), values)
 
 
-def _alone(rows: Rows, classes: int) -> np.ndarray:
-    """Sort the rows by each column in turn, and see how well each row's neighbour predicts it."""
-    lines = np.vstack([rows.numbers, rows.codes])
+def _alone(lines: np.ndarray, target: np.ndarray, classes: int, ordered: bool) -> np.ndarray:
+    """Sort the rows by each line in turn, and see how well each row's neighbour predicts it."""
     tied, orders = ~(np.diff(np.sort(lines)) > 0).all(axis=1), np.empty(lines.shape, np.intp)
     # A stable sort is several times slower, and only ties need it.
     orders[tied], orders[~tied] = np.argsort(lines[tied], kind="stable"), np.argsort(lines[~tied])
     if classes:
-        shares = np.bincount(rows.target) / len(rows)
-        by_chance = len(rows) * (1 - shares @ shares)
-        changes = (
-            np.count_nonzero(np.diff(rows.target[orders], axis=1), axis=1) - np.count_nonzero(shares) + 1
-        )
+        shares = np.bincount(target) / len(target)
+        by_chance = len(target) * (1 - shares @ shares)
+        changes = np.count_nonzero(np.diff(target[orders], axis=1), axis=1) - np.count_nonzero(shares) + 1
         return (changes < UNEXPLAINED["classification"] * by_chance) & (by_chance >= 10)
-    found, ranks = np.zeros(len(orders), bool), _ranks(rows.target)
-    for values in (rows.target, ranks):  # by ranks, a few huge values cannot decide
-        steps = np.diff(values[orders], axis=1) ** 2
-        found |= steps.mean(axis=1) < UNEXPLAINED["regression"] * 2 * values.var()
-    for place in np.flatnonzero(found[: len(rows.numbers)]):
-        found[place] = abs(np.corrcoef(_ranks(rows.numbers[place]), ranks)[0, 1]) > IN_STEP
+    found, ranks = np.zeros(len(orders), bool), _ranks(target)
+    for values in (target, ranks * 1.0):  # by ranks, a few huge values cannot decide
+        steps = np.diff(values.take(orders), axis=1)
+        found |= np.vecdot(steps, steps) / steps.shape[1] < UNEXPLAINED["regression"] * 2 * values.var()
+    for place in np.flatnonzero(found & ordered):
+        found[place] = abs(np.corrcoef(_ranks(lines[place]), ranks)[0, 1]) > IN_STEP
     return found
 
 
@@ -61,7 +58,11 @@ def giveaways(problem: Problem, shuffled: Shuffled) -> tuple[str, ...]:
     rows = problem.rows[picked[: max(200, min(2000, 10**6 // max(len(schema.features), 1)))]]
     if len(rows) < 20 or len(schema.kinds) < 2:
         return ()
-    found = _alone(rows, layout.classes)
+    parts = [(rows.numbers[span], True) for span in threads.spans(layout.numbers, 2**16 // len(rows))]
+    parts += [(rows.codes, False)] if layout.levels else []
+    found = np.concatenate(
+        threads.run(lambda own: _alone(own[0], rows.target, layout.classes, own[1]), parts)
+    )
     if not layout.classes:
         rest = np.flatnonzero(~found[: layout.numbers])
         found[rest] = _summed(rows.numbers[rest], rows.target)
