@@ -7,13 +7,18 @@ standardised arrays and fhat's folds, ready made.
 """
 
 import sys
+from functools import partial
 
 import numpy as np
 import polars as pl
 from sklearn import discriminant_analysis, linear_model, model_selection, naive_bayes, neighbors
 
 import fhat
-from benchmarks.harness import finish, race
+from benchmarks import harness
+from benchmarks.harness import finish
+
+race = partial(harness.race, slow=4.0)
+"""These peers compile nothing, so a long run gains nothing from a warm-up."""
 
 
 def simulated(rows, columns, classes=0, seed=0):

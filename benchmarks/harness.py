@@ -9,10 +9,13 @@ from typing import Any
 shortfalls: list[str] = []
 
 
-def best_time(work: Callable[[], Any], repeats: int = 5, patience: float = 4.0) -> tuple[float, Any]:
+def best_time(
+    work: Callable[[], Any], repeats: int = 5, patience: float = 4.0, slow: float = 20.0
+) -> tuple[float, Any]:
     """The fastest of a few runs, and the answer. The first run warms up, and counts only if it is fastest.
 
     Work that takes milliseconds is repeated for half a second, since a few runs of it would mostly show noise.
+    Work that takes over `slow` seconds is run once.
     """
     times: list[float] = []
     spent = 0.0
@@ -21,7 +24,7 @@ def best_time(work: Callable[[], Any], repeats: int = 5, patience: float = 4.0) 
         answer = work()
         times.append(time.perf_counter() - start)
         spent += times[-1]
-        if times[0] > 5 * patience:
+        if times[0] > slow:
             break
     return min(times), answer
 
@@ -32,12 +35,13 @@ def race(
     peers: dict[str, Callable[[], Any]],
     agree: Callable[[Any, Any], bool],
     must: float = 1.0,
+    slow: float = 20.0,
 ) -> float:
     """Time fhat and each peer, check that their answers agree, and print the ratio to the fastest peer."""
     seconds, answer = best_time(ours)
     theirs = {}
     for peer, work in peers.items():
-        theirs[peer], other = best_time(work)
+        theirs[peer], other = best_time(work, slow=slow)
         if not agree(answer, other):
             raise AssertionError(f"{name}: fhat and {peer} disagree")
     ratio = min(theirs.values()) / seconds

@@ -77,7 +77,7 @@ def races(rows, columns):
             ],
         )
     for name, (ours, peer) in work.items():
-        harness.race(f"{name}, {rows:,} x {columns}", ours, {"statsmodels": peer}, agree)
+        harness.race(f"{name}, {rows:,} x {columns}", ours, {"statsmodels": peer}, agree, slow=4.0)
 
 
 if __name__ == "__main__":

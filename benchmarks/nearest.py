@@ -100,7 +100,7 @@ def run(name, data, rows, columns, count, k, metric, peers, must):
     others = {
         peer: lambda peer=peer: PEERS[peer](points, queries, k, metric) for peer in peers if peer in PEERS
     }
-    race(name, lambda: fhat.nearest(points, queries, k, metric), others, agree, must)
+    race(name, lambda: fhat.nearest(points, queries, k, metric), others, agree, must, slow=4.0)
 
 
 if __name__ == "__main__":

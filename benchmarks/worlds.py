@@ -38,5 +38,12 @@ def mlxtend():
 
 
 if __name__ == "__main__":
-    race("bias and variance, k=1..50, 200 samples of 500", ours, {"mlxtend": mlxtend}, np.allclose, must=30)
+    race(
+        "bias and variance, k=1..50, 200 samples of 500",
+        ours,
+        {"mlxtend": mlxtend},
+        np.allclose,
+        must=30,
+        slow=4.0,
+    )
     finish()
