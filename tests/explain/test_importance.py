@@ -60,6 +60,19 @@ def test_memorised_noise_does_not_look_important():
     assert found["importance"].abs().max() < 0.25
 
 
+def test_the_interval_for_noise_holds_zero_as_often_as_it_should():
+    held = []
+    for seed in range(14):
+        random = np.random.default_rng(seed)
+        table = pd.DataFrame(random.normal(size=(300, 8))).add_prefix("x")
+        table["y"] = 2 * table.x0 + 0.7 * table.x1 + random.normal(size=300)
+        study = fhat.compare(table, "y", models={"boosting": [100]}, independent=True)
+        noise = study.importance().query("feature > 'x1'")
+        held += [*(noise.low < 0) & (noise.high > 0)]
+        assert not noise.clear.any()
+    assert 0.9 < np.mean(held) < 1
+
+
 def test_the_order_of_rows_and_columns_changes_nothing():
     table = people(200)
     first, second = (

@@ -20,6 +20,9 @@ BUDGET = 4e8
 FEWEST_ROWS, MOST_ROWS, MOST_REPEATS = 300, 50_000, 10
 ENOUGH_DRAWS = 20_000
 """Beyond this many shuffled rows for an input, more repeats hardly narrow its interval."""
+BOTH_WAYS = 2**0.5
+"""A chance likeness of two rows counts twice, since each is scored by a fit that saw the other. For an input that
+tells nothing, that doubles the variance which the rows' scatter shows."""
 
 Groups = Sequence[np.ndarray]
 """Each holds the places of inputs that are shuffled together, counting the numeric ones first."""
@@ -141,12 +144,10 @@ def importances(replay: Replay, groups: Sequence[tuple[str, ...]], repeats: int 
         sums = np.asarray(sum(threads.each(summed, range(len(tests)), len(tests) > 3)))
     sizes = np.bincount(blocks)
     reach, strict = student(len(sizes) - 1), stdtrit(max(len(sizes) - 1, 1), 1 - 0.025 / len(inputs))
-    found = []
-    for name, line in zip(groups, sums, strict=True):
-        rise, error = float(line.sum() / len(pool)), standard_error(line, sizes)
-        found.append(
-            Importance(
-                name, rise, rise - reach * error, rise + reach * error, bool(rise > strict * error > 0)
-            )
-        )
+    means = (sums.sum(axis=1) / len(pool)).tolist()
+    errors = [BOTH_WAYS * standard_error(line, sizes) for line in sums]
+    found = [
+        Importance(group, rise, rise - reach * error, rise + reach * error, bool(rise > strict * error > 0))
+        for group, rise, error in zip(groups, means, errors, strict=True)
+    ]
     return Importances(tuple(sorted(found, key=lambda each: (-each.rise, each.features))), len(pool), repeats)
