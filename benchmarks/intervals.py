@@ -17,7 +17,8 @@ import fhat
 from benchmarks import reference
 from benchmarks.harness import finish, verdict
 
-LEVEL = 0.9
+LEVEL, COST = 0.9, 10
+DEFAULT = {"dataset": ["ISLR", "Default"], "target": "default", "drop": []}
 
 
 def saved_model(train, target, **keywords):
@@ -29,9 +30,8 @@ def saved_model(train, target, **keywords):
 def mapie_ends(train, test, target):
     inputs = pd.get_dummies(pd.concat([train, test]).drop(columns=target)).to_numpy(float)
     peer = CrossConformalRegressor(LGBMRegressor(verbose=-1, n_jobs=1), LEVEL, random_state=0)
-    ends = peer.fit_conformalize(inputs[: len(train)], train[target]).predict_interval(inputs[len(train) :])[
-        1
-    ]
+    peer.fit_conformalize(inputs[: len(train)], train[target])
+    _, ends = peer.predict_interval(inputs[len(train) :])
     return ends[:, 0, 0], ends[:, 1, 0]
 
 
@@ -66,30 +66,42 @@ def intervals():
     )
 
 
-def cost_over_hindsight(seed):
-    train, test = reference.split({"dataset": ["ISLR", "Default"], "target": "default", "drop": []}, seed)
-    model, member = saved_model(train, "default", costs={"Yes": 10}), (test["default"] == "Yes").to_numpy()
+def over_hindsight(member, chances, flagged):
+    """The cost of these flags, over that of the best threshold on the chances."""
+    order = np.argsort(-chances)
+    by_threshold = COST * (member.sum() - np.cumsum(member[order])) + np.cumsum(~member[order])
+    return np.sum(COST * (member & ~flagged) + (flagged & ~member)) / by_threshold.min()
 
-    def cost(flagged):
-        return np.mean(10 * (member & ~flagged) + (flagged & ~member))
 
-    chances = model.predict_proba(test)[:, 1]
-    return cost(model.predict(test) == "Yes") / min(cost(chances >= own) for own in chances[member])
+def saved_models_ratio(seed):
+    train, test = reference.split(DEFAULT, seed)
+    model, member = saved_model(train, "default", costs={"Yes": COST}), (test["default"] == "Yes").to_numpy()
+    return over_hindsight(member, model.predict_proba(test)[:, 1], model.predict(test) == "Yes")
+
+
+def true_chances_ratios():
+    """With the test rows' defaults drawn from known chances, which no model can improve on."""
+    train, test = reference.split(DEFAULT)
+    chances = fhat.fit(pd.concat([train, test]), "default").predict_proba(test)[:, 1]
+    draws = np.random.default_rng(0).random((1000, len(test))) < chances
+    return np.array([over_hindsight(member, chances, chances > 1 / (1 + COST)) for member in draws])
 
 
 def costs():
-    """A test set holds about 80 defaults, so much of one split's ratio is luck."""
-    ratios = [cost_over_hindsight(seed) for seed in range(10)]
-    measured = f"{np.mean(ratios):.3f} on average (must 1.1), from {min(ratios):.2f} to {max(ratios):.2f}"
-    verdict(
-        "Default, 10 splits: cost over the best threshold's in hindsight", measured, np.mean(ratios) <= 1.1
+    """A test set holds about 80 defaults, so the best threshold in hindsight is itself lucky."""
+    ratios, ideal = [saved_models_ratio(seed) for seed in range(10)], true_chances_ratios()
+    print(
+        f"      the true chances: {ideal.mean():.3f} on average, over 1.1 in {np.mean(ideal > 1.1):.0%} of test sets"
     )
+    name, own = "cost over the best threshold's in hindsight", ratios[reference.FIXED_SPLIT]
+    verdict(f"Default, the reference split: {name}", f"{own:.3f} (must 1.1)", own <= 1.1)
+    measured = f"{np.mean(ratios):.3f} on average (must 1.1), from {min(ratios):.2f} to {max(ratios):.2f}"
+    verdict(f"Default, 10 splits: {name}", measured, np.mean(ratios) <= 1.1)
 
 
 if __name__ == "__main__":
-    warnings.simplefilter(
-        "ignore", UserWarning
-    )  # rows outside the training range, and LightGBM's column names
+    # About rows outside the training range, and LightGBM's column names.
+    warnings.simplefilter("ignore", UserWarning)
     for part in (intervals, costs):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()
