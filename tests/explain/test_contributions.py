@@ -1,9 +1,11 @@
-from itertools import permutations
+from itertools import permutations, product
+from math import comb
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import expit
 
 import fhat
 
@@ -115,12 +117,20 @@ def test_order_names_and_the_other_rows_change_nothing(tmp_path):
     assert_allclose(found[list(expected)], expected, atol=1e-9)
 
 
-def test_stand_ins_are_not_training_rows():
-    frame = table(200, extra=4)
-    model = fhat.fit(frame, "y", "tree", leaves=8)
-    stand_ins, rows = model.complete().background.numbers.T, model.training.rows.numbers.T
-    assert len(stand_ins) == 200 and not (stand_ins[:, None] == rows).all(axis=2).any()
-    assert_allclose(np.sort(stand_ins, axis=0), np.sort(rows, axis=0))
+def test_the_chosen_orders_suit_inputs_that_act_many_at_a_time():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(300, 9))).add_prefix("x")
+    frame["y"] = frame @ np.linspace(1, 3, 9) + random.logistic(size=300) > 4
+    model, inputs = fhat.fit(frame, "y"), frame.drop(columns="y").to_numpy()
+    start, *slopes = model.coefficients().estimate
+    subsets = np.array(list(product([False, True], repeat=9)))
+    chances = np.array([1 / (9 * comb(8, before)) for before in range(9)])
+    weights = np.where(subsets, 1, -1) * chances[subsets.sum(axis=1)[:, None] - subsets]
+    worth = [
+        expit(start + np.where(subsets[:, None], row, inputs) @ slopes).mean(axis=1) for row in inputs[-20:]
+    ]
+    misses = model.contributions(frame[-20:]).drop(columns="base").to_numpy() - worth @ weights
+    assert misses.std() < 0.12 * (worth @ weights).std()  # orders taken at random miss by 0.15
 
 
 def test_explain_gives_reasons_and_says_what_filled_a_gap():

@@ -10,6 +10,7 @@ from scipy.special import log_softmax
 import fhat
 from fhat.design.rows import Rows
 from fhat.models.kernel.calibration import PULL, calibrated
+from fhat.models.kernel.learning import JITTER
 
 pytestmark = pytest.mark.filterwarnings("ignore::fhat.PredictionWarning")
 
@@ -32,28 +33,29 @@ def points(model, frame):
 
 
 @pytest.mark.parametrize("penalty", [3, 0.01])
-def test_on_a_small_table_it_is_exact_kernel_ridge(penalty):
+def test_on_a_small_table_it_is_near_exact_kernel_ridge(penalty):
     (train, _), (test, _) = frame_of(150), frame_of(30, seed=1)
     model = fhat.fit(train, "y", "kernel", penalty=penalty)
     old, ones = points(model, train), np.ones((150, 1))
     system = np.block([[matern(old, old) + penalty * np.eye(150), ones], [ones.T, 0]])
     *weights, start = np.linalg.solve(system, np.append(train.y, 0))
     expected = np.clip(matern(points(model, test), old) @ weights + start, train.y.min(), train.y.max())
+    assert np.std(model.predict(test) - expected) < 0.05 * expected.std()
+
+
+@pytest.mark.parametrize("rows, count, penalty", [(150, None, 3), (150, None, 0.01), (2500, 40, 0.1)])
+def test_it_minimises_the_loss_over_all_rows(rows, count, penalty):
+    (train, _), (test, _) = frame_of(rows), frame_of(30, seed=1)
+    model = fhat.fit(train, "y", "kernel", penalty=penalty, landmarks=count)
+    landmarks, old, count = model.fitted.path.landmarks, points(model, train), count or rows
+    assert landmarks.shape[1] == count
+    among = matern(landmarks, landmarks) + JITTER * np.eye(count)
+    root = np.c_[np.linalg.cholesky(penalty * among).T, np.zeros(count)]
+    columns = np.vstack([np.c_[matern(old, landmarks), np.ones(rows)], root])
+    *weights, start = np.linalg.lstsq(columns, np.append(train.y, np.zeros(count)))[0]
+    expected = np.clip(matern(points(model, test), landmarks) @ weights + start, train.y.min(), train.y.max())
     np.testing.assert_allclose(model.predict(test), expected, atol=1e-4)
-    assert model.df == pytest.approx(150 - penalty * np.trace(np.linalg.inv(system)[:150, :150]), rel=1e-3)
-
-
-def test_on_landmarks_it_minimises_the_same_loss_over_all_rows():
-    (train, _), (test, _) = frame_of(2500), frame_of(30, seed=1)
-    model = fhat.fit(train, "y", "kernel", penalty=0.1, landmarks=40)
-    landmarks, old = model.fitted.path.landmarks, points(model, train)
-    assert landmarks.shape[1] == 40 and cdist(landmarks.T, old.T).min(axis=1).max() < 1e-12
-    root = np.c_[np.linalg.cholesky(0.1 * matern(landmarks, landmarks)).T, np.zeros(40)]
-    columns = np.vstack([np.c_[matern(old, landmarks), np.ones(2500)], root])
-    *weights, start = np.linalg.lstsq(columns, np.append(train.y, np.zeros(40)))[0]
-    np.testing.assert_allclose(
-        model.predict(test), matern(points(model, test), landmarks) @ weights + start, atol=1e-3
-    )
+    assert model.df == pytest.approx(np.sum(np.linalg.qr(columns)[0][:rows] ** 2), rel=1e-3)
 
 
 def test_it_learns_which_columns_count():
@@ -118,3 +120,11 @@ def test_the_landmarks_follow_from_the_seed_and_not_from_order_units_or_names():
     after = fhat.fit(changed(frame)[::-1], "y", "kernel", penalty=0.01).predict(changed(test))
     np.testing.assert_allclose(after / 3, before, atol=1e-6)
     assert 1e-4 < np.abs(reseeded - before).mean() < 0.05
+
+
+def test_rows_at_equal_distances_give_the_same_landmarks_in_any_order_and_units():
+    grid = pd.DataFrame(np.indices((5, 4, 3)).reshape(3, -1).T * 1.0, columns=list("abc"))
+    grid["y"] = np.sin(grid.a) + grid.b * grid.c + np.random.default_rng(0).normal(0, 0.1, 60)
+    other = grid.assign(a=0.1 * grid.a + 3).iloc[::-1, ::-1]
+    first, second = (fhat.fit(own, "y", "kernel", penalty=0.01).predict(own) for own in (grid, other))
+    np.testing.assert_allclose(first, second[::-1], atol=1e-6)

@@ -89,7 +89,7 @@ def test_a_formula_of_format_1_keeps_its_coefficients_and_intervals():
 
 
 @pytest.mark.parametrize("name", examples.MODELS)
-def test_only_knn_and_kernel_hold_anything_as_long_as_the_table(name):
+def test_only_knn_and_landmarks_are_as_long_as_the_table(name):
     document, _ = unpacked(name)
     document["model"].pop("background", None)  # stand-ins, whose columns are shuffled apart from each other
     shapes = [node[key] for node, key in slots(document) if key == "shape"]

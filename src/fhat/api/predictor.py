@@ -19,6 +19,7 @@ from fhat.design.sample import Held
 from fhat.errors import InputError, PredictionWarning
 from fhat.explain.contributions import Explainer, background_of
 from fhat.explain.reasons import Reasons
+from fhat.models import registry
 from fhat.models.protocol.fitted import Answers, Fitted
 from fhat.models.protocol.misses import Misses
 from fhat.tables.frames import frame, unused_name
@@ -198,7 +199,8 @@ class Predictor(Inference):
         if self._rows is None:
             return self.fitted.background
         seed = self.rehearsal.seed if self.rehearsal else 0
-        return background_of(self.fitted.path, self._rows, self.fitted.schema.layout, seed)
+        keeps_rows = registry.family(self.fitted.name).keeps_rows
+        return background_of(self.fitted.path, self._rows, self.fitted.schema.layout, seed, keeps_rows)
 
     @cached_property
     def _explainer(self) -> Explainer:

@@ -1,11 +1,11 @@
 """What contributions are measured against, in a form that holds no training row.
 
-Stand-ins take the rows' place. The rows are cut into groups of similar ones, and within a group each column is
-shuffled by itself. So every column keeps its spread, columns that go together still do, and the link between
-one row's values is lost.
+Stand-ins take the rows' place. A number that few rows share is averaged with its neighbours. The rows are then cut
+into groups of similar ones, and within a group each column is shuffled by itself. So every column keeps its spread,
+and columns that go together still do, but no row's own numbers are left, nor the link between its values.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from fhat.numerics.hashing import mix
 
 STAND_INS = 256
 MOST_GROUPS, FEWEST_IN_GROUP = 16, 16
+SHARED = 3
+"""The fewest rows that a stand-in's number stands for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,21 @@ class Background:
     def stand_ins(self) -> Rows:
         gappy = bool(np.isnan(self.numbers).any())
         return Rows(self.numbers, self.codes, np.zeros(self.numbers.shape[1]), gappy)
+
+
+def blurred(rows: Rows) -> Rows:
+    """Each column's rare numbers are sorted into short runs, and become their run's mean."""
+    numbers = rows.numbers.copy()
+    for line in numbers:
+        _, places, counts = np.unique(line, return_inverse=True, return_counts=True)
+        rare = np.flatnonzero((counts[places] < SHARED) & ~np.isnan(line))
+        rare = rare[np.argsort(line[rare], kind="stable")]
+        if len(rare) >= SHARED:
+            runs = np.minimum(np.arange(len(rare)) // SHARED, len(rare) // SHARED - 1)
+            line[rare] = (np.bincount(runs, line[rare]) / np.bincount(runs))[runs]
+        elif len(rare):
+            line[rare] = np.nanmean(line)
+    return replace(rows, numbers=numbers)
 
 
 def _groups(rows: Rows, layout: Layout, predictions: np.ndarray) -> list[np.ndarray]:

@@ -108,7 +108,7 @@ class SplineClassifier(Classifier, Single, model="spline"):
 
 
 class KernelRegressor(Regressor, Single, model="kernel"):
-    """Kernel ridge with each column's scale learned: exact on small tables, and on landmarks for long ones."""
+    """Kernel ridge on landmarks among the rows, with each column's scale learned."""
 
 
 class KernelClassifier(Classifier, Single, model="kernel"):

@@ -2,7 +2,7 @@
 
 An input's part is what it adds when the row's values replace a training row's one at a time, averaged over the
 orders and the training rows. A model's parts that offer exact values give them. The others are tried on stand-ins
-for the training rows: in every order if that is cheap, and otherwise in a few random ones.
+for the training rows: in every order if that is cheap, and otherwise in a few orders that best match many random ones.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ from math import comb
 
 import numpy as np
 
-from fhat.design.background import Background, stand_ins
+from fhat.design.background import Background, blurred, stand_ins
 from fhat.design.draw import shuffled
 from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Held
@@ -27,7 +27,13 @@ GROUPED_CELLS, GROUPED_ROWS = 4e6, 4096
 """Limits on the rows that stand-ins are made from."""
 EVERY_ORDER, SOME_ORDERS = 1e6, 2e5
 """The nanoseconds that one row may take."""
-FEWEST_ORDERS = 32
+FEWEST_ORDERS, MOST_ORDERS = 32, 128
+PROBING, FEWEST_PROBES, MOST_PROBES = 3e8, 16, 32
+"""The nanoseconds to spend on choosing the orders, and limits on the rows that they are tried on."""
+MOST_CLASSES = 4
+"""The orders are chosen to suit this many classes."""
+RIDGE = 0.02
+"""Keeps the orders' weights from fitting those rows too closely."""
 MOST_INPUTS = 500
 """For sampling, whose work grows with the square of this."""
 
@@ -47,8 +53,8 @@ def _values(parts: Parts, rows: Rows, layout: Layout) -> np.ndarray:
     return total
 
 
-def background_of(path: Path, rows: Rows, layout: Layout, seed: int) -> Background:
-    """From the training rows."""
+def background_of(path: Path, rows: Rows, layout: Layout, seed: int, exact: bool = False) -> Background:
+    """From the training rows. The stand-ins may have their `exact` values if the model holds the rows anyway."""
     sample, parts = Held([rows], layout), path.parts()
     if len(rows) > (most := max(int(AVERAGING / path.cost(layout)), 2000)):
         sample = Held([shuffled(sample, most, seed)[0]], layout)
@@ -67,7 +73,7 @@ def background_of(path: Path, rows: Rows, layout: Layout, seed: int) -> Backgrou
         if rest and 0 < _inputs(layout) <= MOST_INPUTS:
             count = int(np.clip(GROUPED_CELLS / max(layout.width, 1), 256, GROUPED_ROWS))
             some = shuffled(sample, count, seed)[0]
-            made, keys = stand_ins(some, layout, _values(rest, some, layout))
+            made, keys = stand_ins(some if exact else blurred(some), layout, _values(rest, some, layout))
     return Background(base, averages, sampled_base, made.numbers, made.codes, keys)
 
 
@@ -89,15 +95,36 @@ def _every_order(inputs: int, donors: int) -> _Mixtures:
     return _Mixtures(np.tile(own, donors), np.repeat(np.arange(donors), 2**inputs), np.tile(weights, donors))
 
 
-def _some_orders(keys: np.ndarray, count: int, donors: int) -> _Mixtures:
-    """Each stand-in gets a random order and its reverse, which is exact for inputs that act in pairs."""
-    inputs, pairs = len(keys), count // 2
-    turns = np.argsort(np.argsort(mix(keys + mix(np.arange(pairs, dtype=np.uint64))[:, None])))
+def _some_orders(keys: np.ndarray, donors: np.ndarray, shares: np.ndarray) -> _Mixtures:
+    """Each of these stand-ins has a random order and its reverse, which is exact for inputs that act in pairs."""
+    inputs = len(keys)
+    turns = np.argsort(np.argsort(mix(keys + mix(donors.astype(np.uint64))[:, None])))
     turns = np.concatenate([turns, inputs - 1 - turns]).T[:, :, None]
     steps = np.arange(inputs + 1)
-    weights = ((turns + 1 == steps) * 1.0 - (turns == steps)) / (2 * pairs)
-    taken = np.repeat(np.tile(np.arange(pairs) % donors, 2), inputs + 1)
+    weights = ((turns + 1 == steps) * 1.0 - (turns == steps)) * np.tile(shares / 2, 2)[:, None]
+    taken = np.repeat(np.tile(donors, 2), inputs + 1)
     return _Mixtures((turns < steps).reshape(inputs, -1), taken, weights.reshape(inputs, -1))
+
+
+def _representatives(estimates: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """A few of these estimates, and weights for them that sum to 1 and come nearest to the mean of them all.
+
+    Each step adds the one that lowers the least-squares error most. A miss that is the same in every row, which is
+    along the last axis, does not count, since it can be subtracted.
+    """
+    misses = estimates - estimates.mean(axis=0)
+    misses = (misses - misses.mean(axis=-1, keepdims=True)).reshape(len(estimates), -1)
+    products = misses @ misses.T
+    products += np.diag(RIDGE * products.diagonal() + 1e-9 * np.mean(estimates**2) + 1e-200)
+    chosen: list[int] = []
+    for _ in range(count):
+        others = np.delete(np.arange(len(estimates)), chosen)
+        between = products[np.ix_(chosen, others)]
+        fits = np.linalg.solve(products[np.ix_(chosen, chosen)], between)
+        gains = (1 - fits.sum(axis=0)) ** 2 / (products[others, others] - np.sum(fits * between, axis=0))
+        chosen.append(others[np.argmax(gains > (1 - 1e-6) * gains.max())])
+    weights = np.linalg.solve(products[np.ix_(chosen, chosen)], np.ones(count))
+    return np.array(chosen), weights / weights.sum()
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,27 +144,49 @@ class Explainer:
         return [part for part, own in pairs if not own.size and _inputs(self.layout)]
 
     @cached_property
-    def _mixtures(self) -> _Mixtures:
-        inputs, donors = _inputs(self.layout), self.background.numbers.shape[1]
-        if not donors:
+    def _sampler(self) -> tuple[_Mixtures, np.ndarray]:
+        """The mixtures for every row, and (1 or classes, inputs, 1) to add to what they give.
+
+        Every stand-in's orders are tried on a few rows, and those that best match their mean are kept. The inputs
+        that the model uses also share the small gap between the stand-ins' average prediction and the training rows'.
+        """
+        inputs, keys, donors = _inputs(self.layout), self.background.keys, self.background.stand_ins
+        if not len(donors):
             raise InputError(
                 f"This model's contributions would have to be sampled, and that takes at most {MOST_INPUTS} inputs, "
                 f"not {inputs:,}. Fit it on fewer columns."
             )
         cost = 3 * inputs + sum(path.cost(self.layout) for _, path in self._rest)
-        if inputs <= 3 or 2.0**inputs * donors * cost <= EVERY_ORDER:
-            return _every_order(inputs, donors)
-        count = int(np.clip(SOME_ORDERS / (inputs * cost), FEWEST_ORDERS, 512))
-        return _some_orders(self.background.keys, count - count % FEWEST_ORDERS, donors)
+        probes = donors[
+            : int(np.clip(PROBING / (2 * len(donors) * inputs * cost), FEWEST_PROBES, MOST_PROBES))
+        ]
+        commonest = np.argsort(-self.background.base, kind="stable")[:MOST_CLASSES]
+
+        def tried(donor: int) -> tuple[np.ndarray, np.ndarray]:
+            found = self._mixed(probes, _some_orders(keys, np.array([donor]), np.ones(1)))
+            return found[commonest], found.mean(axis=2)
+
+        if inputs <= 3 or 2.0**inputs * len(donors) * cost <= EVERY_ORDER:
+            mixtures, bias = _every_order(inputs, len(donors)), 0.0
+            each = self._mixed(probes, mixtures)[None]
+        else:
+            each, means = map(np.array, zip(*threads.run(tried, range(len(donors))), strict=True))
+            count = int(np.clip(SOME_ORDERS / (inputs * cost), FEWEST_ORDERS, MOST_ORDERS)) // 2
+            chosen, shares = _representatives(each, min(count, len(donors)))
+            mixtures = _some_orders(keys, chosen, shares)
+            bias = np.tensordot(shares, means[chosen], 1) - means.mean(axis=0)
+        sizes = np.abs(each).max(axis=(0, 1, 3))
+        used = sizes > 1e-9 * sizes.max()
+        gap = _values(self._rest, donors, self.layout).mean(axis=0) - self.background.sampled_base
+        return mixtures, (gap[:, None] * used / max(used.sum(), 1) - bias)[:, :, None]
 
     @property
     def exact(self) -> bool:
         return not self._rest
 
-    def _mixed(self, rows: Rows) -> np.ndarray:
+    def _mixed(self, rows: Rows, mixtures: _Mixtures) -> np.ndarray:
         """(1 or classes, inputs, rows)."""
-        mixtures, count = self._mixtures, self.layout.numbers
-        donors = self.background.stand_ins[mixtures.donors]
+        donors, count = self.background.stand_ins[mixtures.donors], self.layout.numbers
 
         def values(span: slice) -> np.ndarray:
             some, size = rows[span], (span.stop - span.start) * len(donors)
@@ -153,31 +202,18 @@ class Explainer:
             threads.run(values, threads.spans(len(rows), self.layout.chunk // len(donors))), 2
         )
 
-    @cached_property
-    def _correction(self) -> np.ndarray:
-        """(1 or classes, inputs, 1), which removes most of the error of sampling and of the stand-ins.
-
-        An input's true values average 0 over the rows that they are measured against. The inputs that the model
-        uses then share equally the small gap between the stand-ins' average prediction and the training rows'.
-        """
-        rows = self.background.stand_ins
-        own = self._mixed(rows)
-        sizes = np.abs(own).max(axis=(0, 2))
-        used = sizes > 1e-9 * sizes.max()
-        gap = _values(self._rest, rows, self.layout).mean(axis=0) - self.background.sampled_base
-        return (gap[:, None] * used / max(used.sum(), 1) - own.mean(axis=2))[:, :, None]
-
     def contributions(self, rows: Rows, predictions: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         """(inputs, rows), with numeric inputs first. `outputs` is each row's class to explain, or 0 for a number."""
         found = np.zeros((_inputs(self.layout), len(rows)))
         with threads.serial_blas():
-            exact, correction = self._exact, self._correction if self._rest else None
+            exact, sampler = self._exact, self._sampler if self._rest else None
 
             def fill(span: slice) -> None:
                 for weight, contributor in exact:
                     found[:, span] += weight * contributor(rows[span])
-                if correction is not None:
-                    every = self._mixed(rows[span]) + correction
+                if sampler is not None:
+                    mixtures, correction = sampler
+                    every = self._mixed(rows[span], mixtures) + correction
                     found[:, span] += every[outputs[span], :, np.arange(every.shape[2])].T
 
             threads.run(fill, threads.spans(len(rows), 32 if self._rest else min(self.layout.chunk, 4096)))

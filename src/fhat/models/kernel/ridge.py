@@ -1,8 +1,8 @@
 """Kernel ridge: f(x) = b0 + the sum over landmarks z of w_z * k(x, z), with the Matérn 3/2 kernel k.
 
-It minimises RSS + penalty * w'Kw, where K is the kernel among the landmarks. On a small table every row is a
-landmark, which makes it exact. One eigendecomposition serves all penalties. Classes are fitted as 0/1 columns,
-and their leave-one-out fits show how to turn those into probabilities.
+It minimises RSS + penalty * w'Kw, where K is the kernel among the landmarks. A landmark is an average of a few
+neighbouring rows, so a saved model holds none of them. One eigendecomposition serves all penalties. Classes are
+fitted as 0/1 columns, and their leave-one-out fits show how to turn those into probabilities.
 """
 
 from dataclasses import dataclass
@@ -23,11 +23,14 @@ from fhat.models.protocol.family import Dial, Family, Ladder, Option, Shape
 from fhat.models.protocol.path import Path, Prediction
 from fhat.models.protocol.scores import predicted
 from fhat.numerics import threads
+from fhat.numerics.hashing import mix
 from fhat.numerics.matern import likeness
 from fhat.numerics.solvers.cholesky import inverse_root
 
-EXACT = 250
-"""Up to this many rows, all are landmarks."""
+SMALL = 250
+"""Up to this many rows, there are as many landmarks as rows."""
+AVERAGED = 3
+"""The rows behind one landmark."""
 MOST_INPUTS = 500
 """In a comparison."""
 CELLS = 2**18
@@ -115,21 +118,41 @@ def _most_landmarks(rows: int) -> int:
     return int(max(250, min(max(4 * rows**0.5, 400), (2e10 / rows) ** 0.5)))
 
 
-def _landmarks(
+def _sites(
     trial: Trial, targets: np.ndarray, distinct: np.ndarray, keys: np.ndarray, rows: int, asked: int | None
 ) -> np.ndarray:
-    """Places among the trial's rows: its own landmarks, and then rows that it missed or had nothing like.
+    """The rows to put landmarks near: the trial's own, and then rows that it missed or had nothing like.
 
     The clearer the signal, the more detail is worth fitting, and so the more landmarks there are.
     """
     misses = np.sum((targets - trial.fits) ** 2, axis=0) + 1e-12 * np.mean(targets**2) + 1e-300
     signal = max(np.sum(targets**2) / misses.sum() - 1, 0.0)
     count = (
-        rows if rows <= EXACT else int(np.clip(16 * (rows * signal) ** (1 / 3), 100, _most_landmarks(rows)))
+        rows if rows <= SMALL else int(np.clip(16 * (rows * signal) ** (1 / 3), 100, _most_landmarks(rows)))
     )
     waits = -np.log(uniform(keys)) / (trial.novelty() * (misses / misses.mean() + 1))
     waits[trial.landmarks] = 0.0
     return distinct[np.argsort(waits[distinct], kind="stable")[: asked or count]]
+
+
+def _landmarks(points: np.ndarray, keys: np.ndarray, sites: np.ndarray, distinct: np.ndarray) -> np.ndarray:
+    """For each site, an average of the different rows nearest to it.
+
+    The weights are random and are not kept, so the rows cannot be solved for. Of three rows, none has over half.
+    """
+    others, near = points[:, distinct], np.empty((len(sites), min(AVERAGED, len(distinct))), np.intp)
+    lengths = np.sum(points**2, axis=0) + 1e-9
+    blur = 1 + 0.01 * uniform(
+        keys[distinct]
+    )  # settles ties in distance, which rounding would settle otherwise
+    for span in threads.spans(len(sites), CELLS // len(distinct)):
+        squares = -2 * points[:, sites[span]].T @ others + lengths[distinct] + lengths[sites[span], None]
+        squares *= blur
+        for nearest in near[span].T:
+            nearest[:] = squares.argmin(axis=1)
+            squares[np.arange(len(squares)), nearest] = np.inf
+    weights = 1 + uniform(mix(keys[sites, None]) + keys[distinct[near]])
+    return np.sum(others[:, near] * weights, axis=2) / weights.sum(axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,7 +188,8 @@ def _factored(train: Sample, asked: int | None, seed: int) -> _Factored:
     space, trial = learned(
         first_space(summary_of(train), train.layout, rows), rows, targets, distinct[:count]
     )
-    landmarks = trial.points[:, _landmarks(trial, targets, distinct, keys, train.size, asked)]
+    sites = _sites(trial, targets, distinct, keys, train.size, asked)
+    landmarks = _landmarks(trial.points, keys, sites, distinct)
     among, count = likeness(landmarks, landmarks), landmarks.shape[1]
     # Mixing the columns by `root` turns the penalty into a plain ridge. Mixing their sums instead is quicker, but
     # loses digits that matter when the landmarks are enough to pass through nearly every row.
@@ -249,9 +273,7 @@ FAMILY = Family(
         larger_is_stiffer=True,
     ),
     options={
-        "landmarks": Option(
-            "how many training rows the surface is built on", None, span=(1, 5000), whole=True
-        )
+        "landmarks": Option("how many points the surface is built on", None, span=(1, 5000), whole=True)
     },
     readability=500,
     settings=_settings,

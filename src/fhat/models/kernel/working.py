@@ -36,8 +36,8 @@ def summary(core: "Core[KernelRidge]", record: Record) -> list[Block]:
         shares[names[owner]] += square
     said = (
         f"Each prediction is a weighted sum of the row's likeness to {counted(path.landmarks.shape[1], 'landmark')}, "
-        "which are training rows. Likeness falls with distance, and the fit has learned how much each input counts "
-        "in that distance."
+        "which are points among the training rows. Likeness falls with distance, and the fit has learned how much "
+        "each input counts in that distance."
     )
     lines = [[name, percent(round(shares[name], 4))] for name in sorted(shares, key=lambda own: -shares[own])]
     return [(said, Grid(["input", "share of the distance"], lines).shortened(MOST_TERMS, "more inputs"))]
