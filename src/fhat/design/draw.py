@@ -48,7 +48,7 @@ class Shuffle:
         for codes, counts in zip(rows.codes, summary.levels, strict=True):
             cells = mix(counts.astype(np.uint64) + classes[:, None])
             levels = mix(cells.sum(axis=0))
-            keys += mix(cells + levels + mix(levels.sum(keepdims=True)))[labels, codes]
+            keys += mix(cells + levels + mix(levels[counts.any(axis=0)].sum(keepdims=True)))[labels, codes]
         return mix(keys + classes[labels] + mix(np.array([self.seed], np.uint64)))
 
 
