@@ -148,6 +148,7 @@ def test_labelled_files_and_categoricals_keep_their_order(client, table, tmp_pat
     for parts in (tmp_path / "*.sav", whole):
         model = assert_read_alike(client, parts, whole, features=["a", "dose"])
         assert model.fitted.schema.texts[0].levels == order
+        assert bool(model.fitted.schema.texts[0].value_labels) == (parts is not whole)
 
 
 def test_parts_with_no_rows(client, table, tmp_path):

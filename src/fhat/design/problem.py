@@ -224,7 +224,8 @@ def _feature(column: Column, facts: Facts, most_levels: int) -> Feature:
             f'"{column.name}" has too many different values: the limit is {most_levels:,}. '
             "Merge its rare values, or leave it out."
         )
-    return Feature(column.name, column.kind, tuple(levels), facts.gaps(column.name) > 0)
+    labels = tuple(sorted(pair for pair in column.value_labels.items() if pair[1] in levels))
+    return Feature(column.name, column.kind, tuple(levels), facts.gaps(column.name) > 0, value_labels=labels)
 
 
 def _gap_marks(holed: Mapping[str, int], facts: Facts) -> tuple[Feature, ...]:

@@ -1,7 +1,7 @@
 """The names and types that training gave to the columns, and how a later table's rows meet them."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -11,8 +11,8 @@ from fhat.design.rows import Layout, Rows
 from fhat.errors import InputError
 from fhat.numerics import threads
 from fhat.plain import figure
-from fhat.tables.columns.levels import GAP, recode, spelled_day
-from fhat.tables.table import Kind, Table
+from fhat.tables.columns.levels import GAP, NEW, recode, spelled_day
+from fhat.tables.table import Column, Kind, Table
 
 MISSING = "(missing)"
 LARGEST = 1e60
@@ -28,6 +28,8 @@ class Feature:
     """Training had gaps in this text column. They are one more level, after the others."""
     gaps_of: str = ""
     """If this is no column of the table, the numeric column whose gaps it marks."""
+    value_labels: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+    """From a file of SPSS or Stata: each of its own codes, and the level that this stands for."""
 
     @property
     def column(self) -> str:
@@ -42,6 +44,15 @@ class Feature:
     def labels(self) -> tuple[str, ...]:
         """A word for each code."""
         return self.levels + (MISSING,) * self.gap_level
+
+    def recode(self, column: Column) -> np.ndarray:
+        """Each row's place in `levels`. The column is taken as bare codes if that places more of its rows."""
+        by_level = recode(column, self.levels)
+        if not self.value_labels:
+            return by_level
+        codes, labels = zip(*self.value_labels, strict=True)
+        places = np.array([*map(self.levels.index, labels), NEW, GAP])
+        return min(by_level, places[recode(column, codes)], key=lambda own: np.count_nonzero(own == NEW))
 
 
 @dataclass(frozen=True)
@@ -118,7 +129,7 @@ class Schema:
         codes = np.empty((len(self.texts), table.rows), np.int32)
         for line, feature in zip(codes, self.texts, strict=True):
             column = table.column(feature.column)
-            line[:] = column.gaps() if feature.gaps_of else recode(column, feature.levels)
+            line[:] = column.gaps() if feature.gaps_of else feature.recode(column)
             if feature.gap_level:
                 line[line == GAP] = len(feature.levels)
         return codes

@@ -116,15 +116,15 @@ def _representatives(estimates: np.ndarray, count: int) -> tuple[np.ndarray, np.
     misses = (misses - misses.mean(axis=-1, keepdims=True)).reshape(len(estimates), -1)
     products = misses @ misses.T
     products += np.diag(RIDGE * products.diagonal() + 1e-9 * np.mean(estimates**2) + 1e-200)
-    chosen: list[int] = []
+    chosen = np.empty(0, np.intp)
     for _ in range(count):
         others = np.delete(np.arange(len(estimates)), chosen)
         between = products[np.ix_(chosen, others)]
         fits = np.linalg.solve(products[np.ix_(chosen, chosen)], between)
         gains = (1 - fits.sum(axis=0)) ** 2 / (products[others, others] - np.sum(fits * between, axis=0))
-        chosen.append(others[np.argmax(gains > (1 - 1e-6) * gains.max())])
+        chosen = np.append(chosen, others[np.argmax(gains > (1 - 1e-6) * gains.max())])
     weights = np.linalg.solve(products[np.ix_(chosen, chosen)], np.ones(count))
-    return np.array(chosen), weights / weights.sum()
+    return chosen, weights / weights.sum()
 
 
 @dataclass(frozen=True, eq=False)

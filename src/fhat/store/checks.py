@@ -40,6 +40,9 @@ def _schema(schema: Schema) -> None:
         "gap marks",
     )
     require(all(feature.levels or feature.gap_level for feature in schema.texts), "levels")
+    require(
+        all({level for _, level in own.value_labels} <= set(own.levels) for own in schema.texts), "labels"
+    )
     try:
         classes = schema.target.classes
     except (ValueError, OverflowError):

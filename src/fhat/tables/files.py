@@ -9,6 +9,7 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -165,7 +166,10 @@ def _labelled(data: bytes, form: str, source: str, needs: Needs) -> Cells:
             # Where every value has a label, levels that these rows lack have their places too.
             order = [labels[value] for value in sorted(labels, key=lambda own: (isinstance(own, str), own))]
             codes = frame[name].rank("dense").cast(int).fill_null(0).to_numpy() - 1
-            cells.columns[name] = coded(name, words, codes, declared=words if unlabelled else order)
+            column = coded(name, words, codes, declared=words if unlabelled else order)
+            cells.columns[name] = replace(
+                column, value_labels=dict(zip(map(spelled, values), words, strict=True))
+            )
         elif len(unlabelled) < len(values):  # such as the two ends of a scale
             partly.append(name)
     if partly:

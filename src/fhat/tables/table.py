@@ -36,6 +36,8 @@ class Column:
     """What the numbers came with, such as % or kg."""
     declared: tuple[str, ...] | None = None
     """If the source holds it as categories: the order that it gives them, which may be none."""
+    value_labels: dict[str, str] = field(default_factory=dict)
+    """The level that each code stands for, in a file of SPSS or Stata."""
 
     @property
     def coded(self) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from heapq import nsmallest
 
@@ -40,6 +40,7 @@ class Tally:
     repeats: bool = False
     """Some partition holds a word twice, even one that is not counted in `words`."""
     declared: tuple[str, ...] | None = None
+    value_labels: dict[str, str] = field(default_factory=dict)
 
     def __add__(self, other: "Tally") -> "Tally":
         fractions = self.fractions or other.fractions
@@ -55,6 +56,7 @@ class Tally:
             frozenset(nsmallest(MOST_CLASSES + 1, self.values | other.values)),
             self.repeats or other.repeats,
             None if self.declared is None else tuple(dict.fromkeys(self.declared + (other.declared or ()))),
+            self.value_labels | other.value_labels,
         )
 
     @property
@@ -64,13 +66,9 @@ class Tally:
     def column(self, name: str, rows: int = 0) -> Column:
         """A column of this kind that takes each of the counted values in turn, for so many rows."""
         if self.kind in ("text", "boolean"):
-            return coded(
-                name,
-                sorted(self.words),
-                np.resize(np.arange(len(self.words)), rows),
-                self.kind,
-                self.declared,
-            )
+            codes = np.resize(np.arange(len(self.words)), rows)
+            column = coded(name, sorted(self.words), codes, self.kind, self.declared)
+            return replace(column, value_labels=self.value_labels)
         values = sorted(self.values | {self.low, self.high})
         return Column(name, self.kind, np.resize(values, rows), whole=self.whole)
 
@@ -118,6 +116,7 @@ def tally_of(
             Counter(words),
             repeats=bool((counts > 1).any()),
             declared=column.declared,
+            value_labels=column.value_labels,
         )
     there = ~np.isnan(values)
     if not (values := values if there.all() else values[there]).size:

@@ -70,7 +70,8 @@ def without_word(column: Column, word: str) -> Column:
     if not column.coded:
         return replace(column, values=np.where(column.values == number(word)[0], np.nan, column.values))
     words = [None if folded(level) == folded(word) else level for level in column.levels]
-    return coded(column.name, words, column.values, column.kind, column.declared)
+    fewer = coded(column.name, words, column.values, column.kind, column.declared)
+    return replace(column, values=fewer.values, levels=fewer.levels)
 
 
 def spelled(value: object) -> str:
