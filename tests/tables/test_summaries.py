@@ -79,3 +79,9 @@ def test_a_doubling_series_keeps_its_last_row(sizes):
 @pytest.mark.parametrize("label", ["Total", "Average", ""])
 def test_a_row_that_adds_up_stays_if_its_label_is_a_level(label):
     assert of_text(f"g,a,b\nx,140,27\n{label},75,31\ny,310,48\nx,20,90\n{label},545,196\n").rows == 5
+
+
+@pytest.mark.parametrize("remark", ["(3 rows)\n", "Note: rough\nJones, 2015\n"])
+def test_a_remark_with_as_many_words_as_a_case_has_values_is_left_out(remark):
+    table = of_text("x y\n1 5\n2 3\n4 9\n" + remark, separator="space")
+    assert contents(table) == {"x": [1, 2, 4], "y": [5, 3, 9]}

@@ -137,6 +137,8 @@ class Body:
     """How many cells each record had, before it was cut or padded. Empty ones past the last column do not count."""
     na: bool = False
     """NA stood among numbers, and was taken for a gap."""
+    spaced: bool = False
+    """Spaces part the cells, so a remark may have as many as a case."""
     known: dict[int, np.ndarray] = field(default_factory=dict)
     """A workbook's numeric cells, in each column that also has text, with NaN for the others."""
 
@@ -228,7 +230,7 @@ def _footer(body: Body, rows: np.ndarray, short: np.ndarray, names: list[str], n
     if frame.width < 2 or len(rows) < 2 or pl.String not in frame.dtypes:
         return rows[:0]
     above = rows[: max(2, min(50, len(rows) // 2))]
-    usual = len(names), np.bincount([*body.widths[above], len(names)]).argmax()
+    usual = () if body.spaced else (len(names), np.bincount([*body.widths[above], len(names)]).argmax())
     columns = [[str("" if cell is None else cell).strip(_PADDING) for cell in own] for own in frame[above]]
     ragged = takewhile(lambda at: body.widths[rows[at]] not in usual, range(len(rows) - 1, 0, -1)[:5])
     start = min((at for at in ragged if FOOTNOTE.match(" ".join(body.cells(rows[at])))), default=len(rows))
@@ -236,13 +238,12 @@ def _footer(body: Body, rows: np.ndarray, short: np.ndarray, names: list[str], n
         row = int(rows[position])
         cells = [cell.strip(_PADDING) for cell in (body.cells(row) + [""] * 60)[: frame.width]]
         at, label = next(((at, cell) for at, cell in enumerate(cells) if cell), (0, "0"))
-        sure, footnote = _SURE_SUMMARY.match(label), FOOTNOTE.match(" ".join(filter(None, cells)))
-        worded = frame.dtypes[at] == pl.String and (footnote or not is_numeral(label))
-        if not worded or (frame[:, at] == frame[row, at]).sum() > 1:
+        if is_numeral(label) or frame.dtypes[at] != pl.String or (frame[:, at] == frame[row, at]).sum() > 1:
             break
         numeric = 2 * sum(map(is_numeral, columns[at])) > len(columns[at])
         misplaced = numeric and kinds.get(names[at]) != "text"
         apart = body.lines[row] - body.lines[rows[position - 1]] > 1
+        sure, footnote = _SURE_SUMMARY.match(label), FOOTNOTE.match(label)
         if needs.every_row:
             if not ((misplaced and sure) or (footnote and (misplaced or apart))):
                 break

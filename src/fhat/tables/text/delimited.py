@@ -83,7 +83,7 @@ class _Reader:
         except UnclosedQuoteError as error:
             cause = f'A value in line {self.line + error.args[0]} of {self.source} opens a quote (")'
             raise InputError(f"{cause} and does not close it. Close it or remove it.") from error
-        body = replace(records, lines=self.line + records.lines)
+        body = replace(records, lines=self.line + records.lines, spaced=self.separator == " ")
         cells = trimmed(body, self.names, "line", self.source, self.needs, last)
         self._check_widths(body, cells.places.numbers)
         cells.notes[:0], self.notes[:] = self.notes, []
