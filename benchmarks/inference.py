@@ -35,14 +35,15 @@ def agree(ours, peer):
 
 
 def races(rows, columns):
-    table, features = simulated(rows, columns), [f"x{place}" for place in range(columns)]
+    grouped, features = simulated(rows, columns), [f"x{place}" for place in range(columns)]
+    table = grouped.drop(columns="person")  # or fhat would allow for it unasked, which the peer does not
     formula = "y ~ x0 * kind + x1 + I(x1 {} 2) + x2:x3"
 
     def matrix():
         return sm.add_constant(table[features])
 
-    def fit(target, **asked):
-        return fhat.fit(table, target, features=features, **asked)
+    def fit(target):
+        return fhat.fit(table, target, features=features)
 
     work = {
         "least squares": (lambda: fit("y").coefficients(), lambda: theirs(sm.OLS(table.y, matrix()).fit())),
@@ -51,10 +52,10 @@ def races(rows, columns):
             lambda: theirs(sm.OLS(table.y, matrix()).fit(cov_type="HC3", use_t=True)),
         ),
         "grouped rows": (
-            lambda: fit("y", group="person").coefficients(),
+            lambda: fhat.fit(grouped, "y", features=features, group="person").coefficients(),
             lambda: theirs(
                 sm.OLS(table.y, matrix()).fit(
-                    cov_type="cluster", cov_kwds={"groups": table.person}, use_t=True
+                    cov_type="cluster", cov_kwds={"groups": grouped.person}, use_t=True
                 )
             ),
         ),
