@@ -251,6 +251,17 @@ def test_levels_that_are_looked_up_equal_their_columns(name, classes, monkeypatc
     check_points(frame, points, held_out, name, classes, {})
 
 
+@pytest.mark.parametrize(("name", "classes"), [("ridge", 0), ("logistic", 3)])
+def test_held_out_predictions_made_again_equal_those_kept(name, classes, monkeypatch):
+    frame = table(classes)
+    kept = fhat.compare(frame, "y", models=[name]).paths[1].held_out
+    monkeypatch.setattr("fhat.validation.search.MOST_STORED", 0)
+    again = fhat.compare(frame, "y", models=[name]).paths[1].held_out
+    assert (kept.fair != kept.values).any()
+    for field, expected in vars(kept).items():
+        np.testing.assert_allclose(getattr(again, field), expected, rtol=1e-12)
+
+
 @pytest.mark.parametrize("classes", [0, 3])
 def test_the_number_of_threads_changes_nothing(classes, monkeypatch):
     monkeypatch.setattr(Layout, "chunk", 300)

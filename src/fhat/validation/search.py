@@ -1,6 +1,6 @@
 """Cross-validation: each model is measured along its dial, and its range widens while the best value is at an edge."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 
@@ -20,6 +20,8 @@ ALL_ROWS = -1
 """Stands in for a fold, for the fit to all rows that gives the training loss."""
 MOST_KEPT = 500_000
 """Held-out predictions are kept for up to this many rows x classes."""
+MOST_STORED = 2_000_000
+"""Beyond this many predictions along the dial, a path that can is asked again for the few that are needed."""
 MOST_KEPT_FITS = 32
 LEAD = 0.01
 """A thrifty search widens only in the hope of leading by this share of the loss."""
@@ -32,6 +34,8 @@ class _Stretch:
     rungs: range
     found: BlockSums | None
     df: np.ndarray
+    path: Path | None
+    """Kept in place of its predictions."""
 
 
 @dataclass(eq=False)
@@ -83,14 +87,17 @@ class Search:
 
     def measure(self, fold: int, train: Sample, test: Sample) -> None:
         classes = train.layout.classes
-        keep = self.training and self.folds.block_sizes.sum() * max(classes, 1) <= MOST_KEPT
+        cells = self.folds.block_sizes.sum() * max(classes, 1)
+        keep = bool(self.training and cells <= MOST_KEPT)
+        many = keep and cells * len(self.ladder.rungs[self.ladder.start]) > MOST_STORED
         for rungs in self.lacking(fold):
             path, found = self._fit(fold, train, rungs), None
+            later = path if many and path.at(np.arange(1)) else None
             if fold != ALL_ROWS:
-                found = test.scan(partial(block_loss, path, classes, keep=bool(keep)))
+                found = test.scan(partial(block_loss, path, classes, keep=keep and later is None))
             elif self.training:
                 found = test.scan(partial(total_loss, path, classes))
-            every = [*self.stretches.get(fold, []), _Stretch(rungs, found, path.degrees)]
+            every = [*self.stretches.get(fold, []), _Stretch(rungs, found, path.degrees, later)]
             self.stretches[fold] = sorted(every, key=lambda own: own.rungs.start)
             self.summed.clear()
 
@@ -109,15 +116,28 @@ class Search:
                 sums[first : first + len(own.rungs), own.found.span] += own.found.sums[loss]
         return sums
 
+    def _predicted(self, fold: int, places: np.ndarray) -> Iterator[BlockSums]:
+        """Afresh from a fold's kept paths, at only these places in the span."""
+        test = self.folds.split(fold)[1]
+        for own in self.stretches[fold]:
+            (inside,) = np.isin(own.rungs, places + self.span.start).nonzero()
+            if own.path and len(inside) and (path := own.path.at(inside)):
+                yield test.scan(partial(block_loss, path, test.layout.classes, keep=True))
+
     def held_out(self, folds: Sequence[int]) -> HeldOut | None:
-        if not self._found(folds[0])[0].kept:
+        if not ((again := self.stretches[folds[0]][0].path is not None) or self._found(folds[0])[0].kept):
             return None
         sums = self.sums(self.loss, folds)
         parts = parts_of(self.folds.block_sizes * sums.any(axis=0))
         best, fairly = int(first_best(sums.sum(axis=1))), first_best(others_sums(sums.T, parts))[parts]
-        pieces = []
-        for fold in folds:
-            for chunk in zip(*(part.kept for part in self._found(fold)), strict=True):
+        value, pieces = self.ladder.rungs[self.span[best]], []
+        found: Iterable[list[BlockSums]] = map(self._found, folds)
+        if again:
+            needed = np.union1d(fairly, [best])
+            best, fairly = int(needed.searchsorted(best)), needed.searchsorted(fairly)
+            found = self.folds.each(lambda fold: [*self._predicted(fold, needed)], folds, parallel=True)
+        for stretches in found:
+            for chunk in zip(*(part.kept for part in stretches), strict=True):
                 rows, first = chunk[0][1], 0
                 places, fair = fairly[rows.blocks], np.empty_like(chunk[0][0].values[:, 0], order="C")
                 for own, _ in chunk:
@@ -132,7 +152,7 @@ class Search:
                     (here,) = ((first <= places) & (places < stop)).nonzero()
                     fair[here], first = own.values[here, places[here] - first], stop
                 pieces.append((values, choice, fair, rows.target, rows.blocks))
-        return HeldOut(self.ladder.rungs[self.span[best]], *map(np.concatenate, zip(*pieces, strict=True)))
+        return HeldOut(value, *map(np.concatenate, zip(*pieces, strict=True)))
 
     def widen(self, folds: Sequence[int], scale: float, lowest: float) -> None:
         """Ask for more rungs if the best value so far is at an edge.

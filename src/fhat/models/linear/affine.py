@@ -1,7 +1,7 @@
 """The path of every model whose scores are a weighted sum of the columns."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -88,6 +88,10 @@ class Affine(Path):
             scores = np.maximum(scores - np.minimum(scores.max(axis=0) - 1e-6, 0.0), 0.0)  # keeps the largest
             scores /= scores.sum(axis=0)
         return Prediction(scores.T, self.counts)
+
+    def at(self, places: np.ndarray) -> "Affine":
+        slopes, offsets = self.slopes[:, places], self.offsets[:, places]
+        return replace(self, values=self.values[places], df=None, slopes=slopes, offsets=offsets)
 
     def pick(self, rows: Rows) -> np.ndarray:
         return Prediction(self.scores(rows).T, self.counts).choice  # the link keeps the scores' order

@@ -61,6 +61,10 @@ class Path(ABC):
         """`predict(rows).choice`, where the probabilities are not wanted."""
         return self.predict(rows).choice
 
+    def at(self, places: np.ndarray) -> "Path | None":
+        """With only these of its dial's values, if it then predicts more cheaply than predictions can be kept."""
+        return None
+
     @property
     def degrees(self) -> np.ndarray:
         """`df`, with NaN where there is none."""

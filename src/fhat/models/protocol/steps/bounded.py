@@ -91,6 +91,10 @@ class Bounded(Path):
             self.tails.straighten(self.inner, rows, values)
         return Prediction(np.clip(values, self.low, self.high, out=values))
 
+    def at(self, places: np.ndarray) -> Path | None:
+        inner = self.inner.at(places) if self.tails is None else None
+        return inner and Bounded(inner.values, inner.df, inner, self.low, self.high, None)
+
     def check(self, layout: Layout) -> None:
         require(self.low <= self.high and not layout.classes, "bounds")
         check_path(self.inner, layout)
