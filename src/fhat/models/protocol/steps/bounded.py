@@ -16,9 +16,10 @@ from fhat.models.protocol.checks import check_path, require, shaped
 from fhat.models.protocol.path import Growing, Path, Prediction
 
 MARGIN = 0.5
-SLACK = 0.04
+SLACK = 0.02
 """Shares of the targets' range: how far a prediction may pass it, and how far a curve may stray from its tail."""
-LAST_FEW = 4
+LAST_FEW, LAST_MANY = 4, 16
+"""A tail begins at the first of these counts from a column's end. Its slope is measured from the second."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,7 @@ class _Ends:
 
     @staticmethod
     def among(values: np.ndarray) -> "_Ends":
-        count = min(LAST_FEW, values.shape[2])
+        count = min(LAST_MANY, values.shape[2])
         return _Ends(np.sort(np.partition(values, count - 1)[:, :, :count]))
 
     def __add__(self, other: "_Ends") -> "_Ends":
@@ -41,7 +42,7 @@ def _ends(rows: Rows) -> _Ends:
 
 @dataclass(frozen=True, eq=False)
 class Tails:
-    """For a sum of one curve for each column: the line through each curve's last few values, at both ends."""
+    """For a sum of one curve for each column: the line that each curve follows from its last few values on."""
 
     starts: np.ndarray
     """(2, numeric columns): where the lower and the upper tail begin."""
@@ -51,18 +52,22 @@ class Tails:
 
     @staticmethod
     def of(path: Path, train: Sample, slack: float) -> "Tails":
+        """A curve that flattens or steepens from the column's mean to its end is taken to go on doing so."""
         layout, ends = train.layout, train.total(_ends).values * np.array([1, -1])[:, None, None]
         starts, count = ends[:, :, min(LAST_FEW - 1, train.size // 10)], layout.numbers
-        points = np.nan_to_num([starts, ends[:, :, 0]])
+        means = np.broadcast_to(summary_of(train).spread.means, starts.shape)
+        inner = ends[:, :, min(LAST_MANY - 1, train.size // 5)]
+        points = np.nan_to_num([means, np.where(np.isnan(inner), means, inner), ends[:, :, 0]])
         # One made-up row for each of those points, with the other columns held still.
         numbers = np.where(
             np.eye(count, dtype=bool)[:, None, None], points, points[0, 0, :, None, None, None]
         )
-        codes = np.zeros((len(layout.levels), 4 * count), np.int32)
-        heights = path.predict(Rows(numbers.reshape(count, -1), codes, np.zeros(4 * count))).values
-        inner, outer = heights.reshape(2, 2, count, -1)
-        run = points[1] - points[0]
-        slopes = (outer - inner) / np.where(run == 0, np.inf, run)[:, :, None]
+        codes = np.zeros((len(layout.levels), points.size), np.int32)
+        heights = path.predict(Rows(numbers.reshape(count, -1), codes, np.zeros(points.size))).values
+        runs = np.diff(points, axis=0)[..., None]
+        body, slopes = np.diff(heights.reshape(*points.shape, -1), axis=0) / np.where(runs == 0, np.inf, runs)
+        growth = np.divide(slopes, body, out=np.ones_like(body), where=slopes * body > 0)
+        slopes = slopes * np.sqrt(np.minimum(growth, 2))
         return Tails(np.where(np.isnan(starts), [[-np.inf], [np.inf]], starts), slopes, slack)
 
     def straighten(self, path: Path, rows: Rows, values: np.ndarray) -> None:
