@@ -7,6 +7,7 @@ import numpy as np
 
 from fhat.design import roles
 from fhat.design.problem import numbered
+from fhat.design.rows import Rows
 from fhat.errors import Keyword, Note, Remedy
 from fhat.validation.dataset import UNRELATED, Dataset, Doubt
 from fhat.validation.guards.clumps import clumps, may_clump, stand_apart
@@ -16,6 +17,8 @@ IDENTIFIED = 0.9
 """The inputs identify a group if a row's nearest neighbour is this often in it. Ordinary tables reach about 0.7."""
 NOTICEABLE, STRONG = 0.1, 0.3
 """Shares of the variance that are due to the groups."""
+EVEN = 0.85
+"""Groups of such even sizes were laid out by design, so a number that marks them is a name and not an amount."""
 UNLIKE = "new rows that are not near copies of the table's"
 UNTIED = Note(
     "Many rows are near copies of others, as repeated measurements are. On a cluster fhat cannot keep those "
@@ -31,8 +34,10 @@ class _Column:
 
     name: str
     labels: np.ndarray
-    place: int | None = None
-    """Among the numeric inputs, if it is one. Its labels are then in the order of its values."""
+    place: int
+    """Among the inputs, with the numbers first."""
+    is_number: bool
+    """If so, its labels are in the order of its values."""
     counts_up: bool = True
     """Whether its values look like names, or like numbers given out in turn."""
 
@@ -53,14 +58,16 @@ def identifiers(data: Dataset) -> list[str]:
 
 def _columns(data: Dataset) -> Iterator[_Column]:
     rows, schema = data.drawn.rows, data.problem.schema
-    for feature, codes in zip(schema.texts, rows.codes, strict=True):
+    for place, (feature, codes) in enumerate(zip(schema.texts, rows.codes, strict=True), len(rows.numbers)):
         if len(feature.levels) >= FEWEST_GROUPS:
-            yield _Column(feature.name, numbered(codes))
+            yield _Column(feature.name, numbered(codes), place, False)
     head, spans = rows.numbers[:, :64], data.problem.high - data.problem.low + 1
     for place in np.flatnonzero((head == np.rint(head)).all(axis=1) & (spans >= FEWEST_GROUPS)).tolist():
         if schema.numbers[place].kind == "number":
             labels = numbered(rows.numbers[place])
-            yield _Column(schema.numbers[place].name, labels, place, spans[place] <= 1.5 * (labels.max() + 1))
+            yield _Column(
+                schema.numbers[place].name, labels, place, True, spans[place] <= 1.5 * (labels.max() + 1)
+            )
 
 
 def _shared(column: _Column) -> bool:
@@ -107,9 +114,22 @@ def _identified(probe: Probe, column: _Column, labels: np.ndarray) -> bool:
         others >= 2
         and probe.identified(labels)
         >= IDENTIFIED  # the column itself can only help, and this search is shared
-        and (column.place is None or probe.identified(labels, column.place) >= IDENTIFIED)
-        and explained(labels, trimmed(probe.target), column.place is not None and others < 3) >= NOTICEABLE
+        and (not column.is_number or probe.identified(labels, column.place) >= IDENTIFIED)
+        and explained(labels, trimmed(probe.target), column.is_number and others < 3) >= NOTICEABLE
     )
+
+
+def _told_by_traits(rows: Rows, column: _Column) -> bool:
+    """Whether inputs that never change within a group, such as a pig's litter and diet, together identify it.
+
+    Inputs that do change, such as its age, can hide that from the search for a nearest row.
+    """
+    first = np.unique(column.labels, return_index=True)[1]
+    lines = np.delete(np.vstack([np.nan_to_num(rows.numbers), rows.codes]), column.place, axis=0)
+    traits = lines[:, first][
+        (lines == lines[:, first[column.labels]]).all(axis=1) & (np.ptp(lines, axis=1) > 0)
+    ]
+    return len(traits) >= 2 and np.unique(traits, axis=1).shape[1] >= IDENTIFIED * column.count
 
 
 def by_likeness(data: Dataset, whole: Probe, may_drop: bool) -> Dataset:
@@ -133,7 +153,7 @@ def by_likeness(data: Dataset, whole: Probe, may_drop: bool) -> Dataset:
     for column in columns:
         if column.count >= finest and _identified(probe, column, distinct[column]):
             names_them = (
-                may_drop and column.counts_up and (column.place is None or tight or column.evenness > 0.85)
+                may_drop and column.counts_up and (not column.is_number or tight or column.evenness > EVEN)
             )
             return _by(apart(data, column.name) if names_them else data.grouped(column.name), column.name)
     if found is not None and (tied := data.tied(found[places])) is not None:
@@ -149,15 +169,17 @@ def by_likeness(data: Dataset, whole: Probe, may_drop: bool) -> Dataset:
     elif tight:
         return data.cautioning(UNTIED)
     shares = {
-        own: explained(distinct[own], probe.misses, own.place is not None)
+        own: explained(distinct[own], probe.misses, own.is_number)
         for own in columns
-        if own.place is None or own.evenness >= 0.5
+        if not own.is_number or own.evenness >= 0.5
     }
     if not shares or shares[column := max(shares, key=shares.__getitem__)] < NOTICEABLE:
         return data
     name = column.name
+    if _told_by_traits(whole.rows, column):
+        return _by(apart(data, name) if may_drop and column.evenness > EVEN else data.grouped(name), name)
     # A model learns a text input's levels. A number's groups stay in its misses, and so in its tests.
-    if column.place is not None and shares[column] >= STRONG and not may_drop:
+    if column.is_number and shares[column] >= STRONG and not may_drop:
         return _by(data.grouped(name), name)
     remedy = Remedy(" To choose the model for that, give ", Keyword("group", name), ".")
     usual, other = f'more rows with a "{name}" that the table has', f'a new "{name}"'
