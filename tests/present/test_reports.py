@@ -85,7 +85,7 @@ def test_a_number_opens_with_the_median_miss_and_folds_long_tables(opened, datas
     table = dataset("ggplot2", "diamonds").sample(1500, random_state=0)
     study = fhat.compare(table, "price", models=["linear"], transform="log")
     page = opened(study.report())
-    assert f"half of the misses are under {study.median_miss.estimate:.0f} " in page.inner_text(".answer")
+    assert f"typically off by {study.median_miss.estimate:.0f} " in page.inner_text(".answer")
     assert "typical" not in page.inner_text(".answer") + str(study)
     assert 'As "carat" (and with it "x", "y" and "z") goes' in page.inner_text("body")
     assert page.locator("details table").count() == 1 and not page.locator("details table").is_visible()

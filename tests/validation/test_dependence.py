@@ -145,17 +145,59 @@ def test_chickweight_gives_both_errors(dataset, tmp_path):
     assert study.error.root().estimate < 31 < 35 < new.error.root().estimate < 41
     assert 'a new "Chick", with that column left out, it has an RMSE of 3' in words(study)
     study.model.save(tmp_path / "m.fhat")
-    with pytest.warns(fhat.PredictionWarning, match='For a new "Chick".*intervals are too narrow'):
+    with pytest.warns(fhat.PredictionWarning, match='For a new "Chick".*intervals are wider'):
         fhat.load(tmp_path / "m.fhat").predict(table)
     found, named = (fhat.fit(table, formula="weight ~ Time + Chick", group=own) for own in (None, "Chick"))
     assert list(found.coefficients()["std_error"]) == pytest.approx(list(named.coefficients()["std_error"]))
     assert 'Several rows share each "Chick"' in words(found.summary())
 
 
+@pytest.mark.parametrize("as_text", [False, True])
+def test_a_saved_models_intervals_hold_for_new_chicks(dataset, tmp_path, as_text):
+    table = dataset("datasets", "ChickWeight")
+    new = table.Chick % 3 == 0
+    table = table.assign(Chick="c" + table.Chick.astype(str)) if as_text else table
+    fhat.compare(table[~new], "weight", models={"boosting": 400}).model.save(tmp_path / "m.fhat")
+    with pytest.warns(fhat.PredictionWarning):
+        ends, known = (fhat.load(tmp_path / "m.fhat").intervals(table[own], 0.9) for own in (new, ~new))
+    truth = table.weight[new].to_numpy()
+    assert np.mean((ends["prediction_low"] <= truth) & (truth <= ends["prediction_high"])) > 0.8
+    wide, narrow = (
+        np.mean(np.array(own["prediction_high"] - own["prediction_low"])) for own in (ends, known)
+    )
+    assert narrow < wide / 1.5
+
+
+def test_pigs_are_identified_by_what_never_changes_in_them(dataset):
+    table = dataset("geepack", "dietox").rename(columns={"Weight": "y"})
+    for data in guarded(table), guarded(table.assign(Pig="p" + table.Pig.astype(str))):
+        assert data.meant_for == 'a new "Pig"'
+        assert "Pig" not in data.problem.schema.kinds
+
+
+def test_a_lead_from_unrelated_trends_gives_way_to_guessing():
+    name = "drift, random walks, 400 days"
+    table, _ = HARD[name](np.random.default_rng([84, list(SETTINGS).index(name)]))
+    study = fhat.compare(table, "y", effort="quick")
+    assert study.best is study.guessing
+    assert study.best.cv.estimate > 2 * study.standing("knn").cv.estimate
+    assert "unrelated trends" in words(study)
+    assert "Within 1%" not in words(study)
+    cause = np.random.default_rng(0).normal(size=400)
+    study = fhat.compare(table.assign(x0=cause, x1=cause[::-1], y=table.y + 3 * cause), "y", effort="quick")
+    assert study.meant_for == "later rows"
+    assert not any("unrelated trends" in note for note in study.notes)
+
+
 def test_one_huge_target_does_not_choose_a_curve_that_bends_to_it():
     name = "lognormal target, n = 200"
     table, fresh = HARD[name](np.random.default_rng([24, list(SETTINGS).index(name)]))
     study = fhat.compare(table, "y", effort="quick")
+    held = study.predictions(model="baseline")
+    assert study.guessing.cv.estimate == pytest.approx(
+        np.mean(np.array(held["prediction"] - held["truth"]) ** 2)
+    )
+    assert study.guessing.cv.estimate == pytest.approx(study.baseline)
     with pytest.warns(fhat.PredictionWarning):
         assert np.mean((study.model.predict(fresh) - fresh.y) ** 2) < 1.5 * fresh.y.var()
 
@@ -169,5 +211,6 @@ def test_a_heavy_tail_leads_with_the_median_miss():
     assert study.median_miss.estimate == pytest.approx(np.median(sizes))
     exact = stats.quantile_test(sizes).confidence_interval(2 * stats.norm.cdf(1.96 * 2**0.5) - 1)
     assert (study.median_miss.low, study.median_miss.high) == pytest.approx(tuple(exact), rel=0.05)
-    assert "On new rows: half of the misses are under" in words(study)
+    assert f"On new rows: typically off by {study.median_miss.estimate:.3g} " in words(study)
+    assert words(study).count("heavy tail") == sum("heavy tail" in note for note in study.notes) == 1
     assert not fhat.compare(table.assign(y=np.log(table.y)), "y", models=["linear"]).error.heavy_tail

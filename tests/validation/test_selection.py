@@ -57,6 +57,12 @@ def test_the_estimate_allows_for_choosing_among_noise():
     assert np.mean(allowed) == pytest.approx(0.5, abs=0.03)
 
 
+def test_rows_count_half_where_the_columns_outnumber_them():
+    narrow, wide = (fhat.compare(line(60, columns=own), "y", models=["ridge"]).guessing.cv for own in (1, 60))
+    spread = np.log(narrow.estimate / narrow.low), np.log(wide.estimate / wide.low)
+    assert spread[1] / spread[0] == pytest.approx(2**0.5, rel=0.1)
+
+
 def test_with_no_errors_seen_the_interval_has_width():
     table = {"x": np.r_[np.linspace(0, 1, 20), np.linspace(9, 10, 20)], "y": ["a"] * 20 + ["b"] * 20}
     error = fhat.compare(table, "y").error

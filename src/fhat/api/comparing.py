@@ -27,8 +27,9 @@ from fhat.validation.comparison import contest
 from fhat.validation.curves import Progress
 from fhat.validation.dataset import Dataset, InMemory
 from fhat.validation.effort import checked
-from fhat.validation.guards.dependence import other_errors, with_dependence
+from fhat.validation.guards.dependence import doubted_group, other_errors, with_dependence
 from fhat.validation.guards.giveaways import giveaways
+from fhat.validation.intervals import HEAVY_TAIL
 from fhat.validation.losses import ranking
 from fhat.validation.splits.holdout import Trial, apart, kept_back, tested
 from fhat.validation.unseen.costs import under_rule
@@ -196,6 +197,7 @@ def _compare(data: Dataset, setup: _Setup) -> Study:
     rehearsal = Rehearsal(
         train.drawn, curve.candidate, value[0], data.seed, curve.held_out, folds.plan, folds.grouped, True
     )
+    rehearsal = replace(rehearsal, group=doubted_group(data))
     model, on_test = model.prepared(decision, rehearsal), None
     if trial is not None:
         path = model.fitted.path if train is data else curve.fit(folds.whole, value)
@@ -214,7 +216,7 @@ def _compare(data: Dataset, setup: _Setup) -> Study:
         rows=data.size,
         excluded=problem.excluded,
         skipped=skipped | findings.skipped,
-        notes=(*problem.notes, *folds.notes(), *findings.notes),
+        notes=(*problem.notes, *folds.notes(), *findings.notes, *[HEAVY_TAIL] * findings.error.heavy_tail),
         meant_for=data.meant_for,
         other_errors=tuple(other_errors(data, findings, progress)),
         cautions=data.cautions,

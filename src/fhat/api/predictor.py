@@ -174,16 +174,17 @@ class Predictor(Inference):
 
     @cached_property
     def _misses(self) -> Misses | None:
-        from fhat.validation.unseen.misses import misses_of
+        from fhat.validation.unseen.misses import misses_of, with_new_groups
 
         layout, rehearsal, rows = self.fitted.schema.layout, self.rehearsal, self._rows
         if rehearsal is None or rows is None or layout.classes or self._by_formula:
             return self.fitted.misses
         try:
-            unseen = rehearsal.unseen
+            return with_new_groups(
+                misses_of(rehearsal.unseen, layout, rows.target, rehearsal.seed), rehearsal
+            )
         except InputError:  # too few rows to hold any out
             return None
-        return misses_of(unseen, layout, rows.target, rehearsal.seed)
 
     @cached_property
     def _uneven(self) -> str:

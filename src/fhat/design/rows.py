@@ -103,6 +103,10 @@ class Rows:
         numbers, codes = _take(self.numbers, which), _take(self.codes, which)
         return Rows(numbers, codes, self.target[which], self.gappy, blocks)
 
+    def line(self, place: int) -> np.ndarray:
+        """One input's values or codes, counting the numbers first."""
+        return self.numbers[place] if place < len(self.numbers) else self.codes[place - len(self.numbers)]
+
     def member(self, classes: int) -> np.ndarray:
         """(classes, rows) of 0 and 1. Regression has one class."""
         return membership(self.target, classes) if classes else np.ones((1, len(self)))

@@ -15,8 +15,16 @@ from fhat.validation.blending import blended
 from fhat.validation.curves import Curve, Progress, parts_of
 from fhat.validation.effort import race, too_costly
 from fhat.validation.findings import Findings
-from fhat.validation.guards.outliers import LONE, without_lone_say
-from fhat.validation.intervals import WOBBLE, Estimate, for_next_stretch, has_heavy_tail, median_miss
+from fhat.validation.guards.drift import SPURIOUS, lead_is_spurious
+from fhat.validation.guards.outliers import LONE, lone_blocks
+from fhat.validation.intervals import (
+    WOBBLE,
+    Estimate,
+    for_next_stretch,
+    has_heavy_tail,
+    median_miss,
+    wobble_of,
+)
 from fhat.validation.losses import block_loss, reported
 from fhat.validation.search import MOST_KEPT
 from fhat.validation.selection import Selection, Standing, select
@@ -142,14 +150,27 @@ def contest(
                 skipped[candidate.key] = blend
             else:
                 curves.append(blend)
-    guessing = curves[0].cv[reported(classes)][0]  # its own loss on every row, before any is levelled
-    if not (classes or named) and (levelled := without_lone_say(curves, folds.block_sizes)):
-        curves = levelled
+    lone = None if classes or named else lone_blocks(curves, folds.block_sizes)
+    if lone is not None and lone.any():
         notes.append(LONE)
     if use in skipped:
         raise InputError(f'The model "{use}" cannot be used here: ', skipped[use], ". Use another.")
     steady = None if in_time else _steady_guess(folds, curves[0])
-    selection = select(curves, folds.block_sizes, ranked_by, classes, grouped, seed, steady, use)
+    wobble = wobble_of(folds.whole.size, schema.layout.width)
+    choose = partial(
+        select, curves, folds.block_sizes, ranked_by, classes, grouped, seed, steady, use, lone, wobble
+    )
+    selection = choose()
+    leader = next(own for own in curves if own.candidate.key == selection.standings[0].key)
+    if (
+        in_time
+        and not named
+        and leader is not curves[0]
+        and lead_is_spurious(leader.held_out, curves[0].held_out)
+    ):
+        selection = choose(guess=True)
+        notes.append(SPURIOUS)
+    guessing = curves[0].cv[reported(classes)][0]
     baseline = guessing if steady is None else steady.sum() / curves[0].rows
     if guessing > baseline + 0.02:
         notes.append(

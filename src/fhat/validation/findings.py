@@ -34,6 +34,8 @@ class OtherError:
     """What the headline's error and this one are for. Each completes "For ..."."""
     error: Estimate
     remedy: str = ""
+    group: str | None = None
+    """The input whose new values this error is for, if any. Prediction intervals widen for those."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

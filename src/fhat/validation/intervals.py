@@ -8,6 +8,10 @@ import numpy as np
 Z = 1.959963984540054
 HEAVY, TELLING = 7.0, 0.004
 """Misses have a heavy tail if their kurtosis passes the first (normal ones have 3), and that share of their number."""
+HEAVY_TAIL = (
+    "The misses have a heavy tail, so the MSE and RMSE have no sure upper end: rarer and larger misses than the "
+    "table's may raise them. Go by the median miss."
+)
 WOBBLE = 2.0
 """The folds' models differ from the returned one, so their misses count as this many times fewer for its median."""
 
@@ -56,14 +60,16 @@ def _worth(sums: np.ndarray, sizes: np.ndarray) -> float:
     return min(rows, seen * (1 - seen) / spread**2) if spread > 0 else len(sizes)
 
 
-def rate_interval(rate: float, sums: np.ndarray, sizes: np.ndarray, grouped: bool) -> Estimate:
+def rate_interval(
+    rate: float, sums: np.ndarray, sizes: np.ndarray, grouped: bool, wobble: float = 1.0
+) -> Estimate:
     """Wilson's interval. Rows that err together in groups count as the independent rows that they are worth."""
-    rows = _worth(sums, sizes) if grouped else float(sizes.sum())
+    rows = (_worth(sums, sizes) if grouped else float(sizes.sum())) / wobble
     interval = wilson(rate * rows, rows)
     return Estimate(rate, interval.low, interval.high)
 
 
-def mean_interval(mean: float, sums: np.ndarray, sizes: np.ndarray) -> Estimate:
+def mean_interval(mean: float, sums: np.ndarray, sizes: np.ndarray, wobble: float = 1.0) -> Estimate:
     """For squared errors, which are skewed: a sample that missed the large ones looks both low and sure.
 
     So the interval is for the logarithm, its relative error is at least that of Gaussian errors, and its
@@ -72,9 +78,17 @@ def mean_interval(mean: float, sums: np.ndarray, sizes: np.ndarray) -> Estimate:
     """
     rows, seen = float(sizes.sum()), float(sums.sum())
     relative = max(standard_error(sums, sizes) * rows / seen if seen > 0 else 0.0, math.sqrt(2 / rows))
-    reach = relative * student(len(sizes) - 1)
+    reach = relative * math.sqrt(wobble) * student(len(sizes) - 1)
     upper = 1 + reach + reach**2 + reach**3  # the series of 1 / (1 - reach), which stays finite
     return Estimate(mean, mean * math.exp(-reach), mean * upper)
+
+
+def wobble_of(rows: int, columns: int) -> float:
+    """How many times fewer cross-validated rows count, because each also shapes the fits that predict the others.
+
+    That matters as the columns near the rows in number (Bates, Hastie and Tibshirani, 2024).
+    """
+    return min(1 + columns / rows, WOBBLE)
 
 
 def has_heavy_tail(misses: np.ndarray) -> bool:

@@ -92,6 +92,9 @@ class _Field:
     readability: np.ndarray
     is_rate: bool
     grouped: bool
+    guess: bool
+    """Guessing wins, whatever the losses."""
+    wobble: float
 
     @cached_property
     def totals(self) -> np.ndarray:
@@ -106,7 +109,7 @@ class _Field:
 
     @cached_property
     def winner(self) -> int:
-        return int(self.choose(self.totals, np.arange(len(self.totals))))
+        return 0 if self.guess else int(self.choose(self.totals, np.arange(len(self.totals))))
 
     @cached_property
     def running(self) -> np.ndarray:
@@ -116,8 +119,8 @@ class _Field:
     def interval(self, sums: np.ndarray, allowance: float = 0.0) -> Estimate:
         middle = max(float(sums.sum() / self.sizes.sum()) + allowance, 0.0)
         if self.is_rate:
-            return rate_interval(min(middle, 1.0), sums, self.sizes, self.grouped)
-        return mean_interval(middle, sums, self.sizes)
+            return rate_interval(min(middle, 1.0), sums, self.sizes, self.grouped, self.wobble)
+        return mean_interval(middle, sums, self.sizes, self.wobble)
 
 
 def _error(
@@ -195,10 +198,14 @@ def select(
     seed: int,
     steady: np.ndarray | None = None,
     use: str = "best",
+    lone: np.ndarray | None = None,
+    wobble: float = 1.0,
+    guess: bool = False,
 ) -> Selection:
     """`curves` starts with the baseline's, and `sizes` holds the blocks' sizes.
 
     `steady`, if given, is guessing's true errors in each block. It stands in for any setting that seems worse.
+    In the blocks marked `lone`, all settings are ranked as if they had the same loss. With `guess`, guessing wins.
     """
     owner = np.concatenate([np.full(len(curve.values), number) for number, curve in enumerate(curves)])
     place = np.concatenate([np.arange(len(curve.values)) for curve in curves])
@@ -209,6 +216,9 @@ def select(
         for name in curves[0].sums
     }
     ranking = sums[ranked_by]
+    if lone is not None and lone.any():
+        ranking = np.where(lone[filled], ranking[np.nanargmin(ranking.sum(axis=1))], ranking)
+    levelled = ranking
     blends = np.array([curve.candidate.family.combines for curve in curves])[owner[order]]
     readability, totals = (
         np.array([curve.candidate.readability for curve in curves])[owner[order]],
@@ -225,6 +235,8 @@ def select(
         readability,
         bool(classes),
         grouped,
+        guess,
+        wobble,
     )
     reported = field.reported
     if steady is not None:
@@ -232,10 +244,8 @@ def select(
 
     if len(field.sizes) < 2:
         raise InputError("Too few rows: all that can be held out belong together. Add rows.")
-    drawn, rivals = (
-        _draws(DRAWS[curves[0].candidate.effort], len(field.sizes), seed),
-        np.flatnonzero(field.running),
-    )
+    drawn = _draws(DRAWS[curves[0].candidate.effort], len(field.sizes), seed)
+    rivals = np.flatnonzero(field.running[: 1 if guess else None])
     chosen, left = field.choose(drawn @ field.ranking[rivals].T, rivals), (drawn == 0).astype(np.float64)
     each = [_standing(field, number, curve, drawn, chosen) for number, curve in enumerate(curves)]
     first, winner = each[field.owner[field.winner]], field.winner
@@ -250,7 +260,7 @@ def select(
             int(field.choose(field.totals[own], own)),
             field.choose(drawn @ field.ranking[own].T, own),
         )
-    beats = winner > 0 and _beats_guessing(reported, left, chosen)
+    beats = winner > 0 and _beats_guessing(reported if classes else levelled, left, chosen)
     outranks = (
         beats
         if ranked_by == reported_loss(classes)

@@ -30,6 +30,18 @@ def size_rows(rows: Rows | None, predictions: np.ndarray) -> Rows:
 
 
 @dataclass(frozen=True, eq=False)
+class NewGroups:
+    """A model that learned an effect for each shop or subject misses a new one by more."""
+
+    place: int
+    """Of the input that marks the groups, with the numbers first."""
+    known: np.ndarray
+    """Its values in the training rows."""
+    quantiles: np.ndarray
+    """(LOG_ODDS,): of miss / size, where whole groups were left out."""
+
+
+@dataclass(frozen=True, eq=False)
 class Misses:
     size: Path | None
     """Predicts how large a row's miss will be. None if that is the same for every row."""
@@ -42,10 +54,10 @@ class Misses:
     least: float
     most: float
     """The values that the target can take."""
+    new_groups: NewGroups | None = None
 
-    def intervals(self, rows: Rows, predictions: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
-        """Their low and high ends. Each interval holds its prediction."""
-        sizes, reach = np.ones(len(rows)), np.log((1 + level) / (1 - level))
+    def sizes(self, rows: Rows, predictions: np.ndarray) -> np.ndarray:
+        sizes = np.ones(len(rows))
 
         def fill(span: slice) -> None:
             if self.size is not None:
@@ -53,11 +65,18 @@ class Misses:
                 sizes[span] = self.size.predict(inputs).values[:, 0, 0]
 
         threads.run(fill, threads.spans(len(rows), CHUNK))
+        return sizes
+
+    def intervals(self, rows: Rows, predictions: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
+        """Their low and high ends. Each interval holds its prediction."""
+        sizes, reach, new = self.sizes(rows, predictions), np.log((1 + level) / (1 - level)), self.new_groups
 
         def end(odds: float) -> np.ndarray:
             by_band = [np.interp(odds, LOG_ODDS, own) for own in self.quantiles]
-            ends = predictions + sizes * np.interp(predictions, self.centres, by_band)
-            return np.clip(ends, self.least, self.most)
+            steps = np.interp(predictions, self.centres, by_band)
+            if new is not None:
+                steps[~np.isin(rows.line(new.place), new.known)] = np.interp(odds, LOG_ODDS, new.quantiles)
+            return np.clip(predictions + sizes * steps, self.least, self.most)
 
         return np.minimum(end(-reach), predictions), np.maximum(end(reach), predictions)
 
@@ -65,5 +84,9 @@ class Misses:
         (bands,) = shaped("misses", self.centres, None)
         shaped("misses", self.quantiles, bands, len(LOG_ODDS))
         require(bands and not layout.classes and self.least <= self.most, "misses")
+        if (new := self.new_groups) is not None:
+            require(0 <= new.place < layout.numbers + len(layout.levels), "groups")
+            shaped("groups", new.known, None)
+            shaped("groups", new.quantiles, len(LOG_ODDS))
         if self.size is not None:
             check_path(self.size, size_layout(layout, self.by_inputs))

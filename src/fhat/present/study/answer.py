@@ -13,7 +13,7 @@ from fhat.present.study import cautions
 from fhat.present.study.result import Result, Screening, sought
 from fhat.present.study.sources import Sources
 from fhat.validation.findings import Findings
-from fhat.validation.selection import Standing
+from fhat.validation.selection import NEAR, Standing
 
 LITTLE = 0.05
 """A gap is little if it is under this share of the best score, and of the best model's lead over guessing."""
@@ -65,11 +65,14 @@ def _role(findings: Findings) -> str:
     return "Best model" if findings.used is findings.best else "Model used"
 
 
+def loss(findings: Findings, standing: Standing) -> float:
+    """By the measure that set the order."""
+    return standing.score if findings.ranked_by == "brier" else standing.cv.estimate
+
+
 def _score(findings: Findings, standing: Standing) -> float:
-    """By the measure that set the order, as the table of models shows it."""
-    if findings.ranked_by == "brier":
-        return standing.score
-    return standing.cv.estimate if findings.classes else standing.cv.estimate**0.5
+    """The loss as the answer gives it."""
+    return loss(findings, standing) ** (1 if findings.classes else 0.5)
 
 
 def _beside_used(findings: Findings, other: Standing) -> str:
@@ -112,7 +115,7 @@ def why_first(findings: Findings) -> str:
     best, lowest = findings.best, min(findings.standings, key=lambda own: _score(findings, own))
     if _score(findings, lowest) >= _score(findings, best) * (1 - 1e-9):
         return ""
-    if lowest.readability > best.readability:
+    if lowest.readability > best.readability and loss(findings, best) <= NEAR * loss(findings, lowest):
         return "Within 1%, the easier model to read comes first."
     if findings.curve(best).candidate.family.combines:
         return "The blend comes first because the best of many single models scores well partly by luck."

@@ -42,7 +42,7 @@ def does(findings: Findings, error: Estimate) -> str:
 def median(findings: Findings) -> str:
     assert findings.median_miss is not None
     size, span = number(findings.median_miss.estimate), interval(findings.median_miss)
-    return f'half of the misses are under {size} ({span}), in the units of "{findings.target}"'
+    return f'typically off by {size} ({span}), in the units of "{findings.target}": half of the misses are smaller'
 
 
 def heavy_tail(findings: Findings) -> str:
@@ -84,10 +84,11 @@ def caveats(findings: Findings) -> Iterator[str]:
     """What the model carries with it, for whoever predicts with it later."""
     yield from warnings(findings) if findings.uses_giveaways else findings.cautions
     for own in findings.other_errors:
+        width = "wider" if own.group else "too narrow"
         yield (
             f"For {own.usual} this model {does(findings, findings.error)}. "
             f"For {own.other}, it {does(findings, own.error)}, so its "
-            f"{'chances are too sure' if findings.classes else 'prediction intervals are too narrow'} there."
+            f"{'chances are too sure' if findings.classes else 'prediction intervals are ' + width} there."
         )
     if findings.worse_than_guessing:
         yield WORSE

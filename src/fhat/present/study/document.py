@@ -12,6 +12,7 @@ from fhat.present.study import answer, cautions
 from fhat.present.study.result import Result, sought
 from fhat.present.study.sources import Sources
 from fhat.validation.findings import Findings
+from fhat.validation.intervals import HEAVY_TAIL
 from fhat.validation.selection import Standing
 
 FILE = "model.fhat"
@@ -67,7 +68,7 @@ def _leaders(result: Result) -> tuple[Block, ...]:
     if len(rest := [own for own in findings.standings if own not in shown]) < 2:
         shown, rest = list(findings.standings), []
     measure, show = SCORES[findings.ranked_by]
-    also = (f"{own.key} {show(own.score)}" for own in rest)
+    also = (f"{own.key} {show(answer.loss(findings, own))}" for own in rest)
     line = f"Also tried, by {measure}: {', '.join(also)}." if rest else ""
     return _standings(findings, lambda each: each.key, "", shown), line, _closeness(findings)
 
@@ -190,7 +191,8 @@ def _notes(sources: Sources) -> Bullets:
     for model, why in findings.skipped.items():
         by_reason.setdefault(why, []).append(model)
     skipped = [Note(f"Skipped {listing(models)}: ", why, ".") for why, models in by_reason.items()]
-    return Bullets([*left_out(findings.excluded), *findings.notes, *skipped], "Notes")
+    notes = [note for note in findings.notes if note != HEAVY_TAIL]  # the opening says that
+    return Bullets([*left_out(findings.excluded), *notes, *skipped], "Notes")
 
 
 def _data(sources: Sources, size: str) -> Iterator[Block]:

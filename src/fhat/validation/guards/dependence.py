@@ -56,6 +56,12 @@ def searched(problem: Problem) -> Problem:
     return _for_tests(InMemory.of_problem(problem)).problem if problem.unsearched else problem
 
 
+def doubted_group(data: Dataset) -> str | None:
+    """An input that may mark groups, though the folds do not keep them whole."""
+    names = (doubt.data.request.group for doubt in data.doubts)
+    return next((name for name in names if name is not None), None)
+
+
 def _error(data: Dataset, candidate: Candidate, loss: str, progress: Progress) -> Estimate:
     folds, classes = (
         data.folds(FOLDS if candidate.family.costly else 10, [candidate]),
@@ -83,4 +89,4 @@ def other_errors(data: Dataset, findings: Findings, progress: Progress) -> Itera
             if error.estimate > CLEARLY * findings.error.estimate and error.low > findings.error.low:
                 fewer = split.problem.schema.kinds != data.problem.schema.kinds
                 other = f"{doubt.other}, with that column left out" if fewer else doubt.other
-                yield OtherError(doubt.usual, other, error, doubt.remedy)
+                yield OtherError(doubt.usual, other, error, doubt.remedy, name)

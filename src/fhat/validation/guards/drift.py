@@ -11,11 +11,20 @@ import numpy as np
 from fhat.design import roles
 from fhat.design.problem import Problem, numbered
 from fhat.errors import Keyword, Note, Remedy, quoted
+from fhat.numerics.moments import membership
+from fhat.validation.curves import HeldOut
 from fhat.validation.dataset import UNRELATED, Dataset, Doubt
 from fhat.validation.guards.probe import FEWEST_GROUPS, FEWEST_ROWS, Probe, explained, trimmed
+from fhat.validation.intervals import standard_error
 
 NOTICEABLE, STRONG = 0.05, 0.2
 """Shares of the misses' variance that rows near in time have in common, and so of the error that would be hidden."""
+WANDERS, FOLLOWS = 0.4, 3.0
+"""The same share, above which a model's own misses wander, and the standard errors that show it follows the target."""
+SPURIOUS = (
+    "The target wanders over time, and the leading model does not follow its short-term moves, so its lead may come "
+    "from unrelated trends. On the latest rows it has no safe lead over guessing, which therefore comes first."
+)
 RUN = 5
 FEWEST_TIMES = 20
 MOST_DATES = 3
@@ -93,3 +102,26 @@ def by_time(data: Dataset, probe: Probe, grouped: Dataset) -> Dataset | None:
         return timed.finding(Note(said, column, UNRELATED), "later rows")
     remedy = Remedy(" To choose the model for that, name the date in ", Keyword("time"), ".")
     return grouped.doubting(Doubt("rows from the table's own period", "later rows", timed, remedy))
+
+
+def lead_is_spurious(model: HeldOut | None, guess: HeldOut | None) -> bool:
+    """Whether a model that leads forward in time should give way to guessing.
+
+    Unrelated series that wander seem to predict each other (Granger and Newbold, 1974). The signs are misses that
+    wander too, and predictions that do not move with the target within short runs of time. Such a model next misses
+    by anything from its latest loss to its usual one, while guessing goes on missing as it last did.
+    """
+    if model is None or guess is None or (np.diff(model.blocks) < 0).any():  # blocks of groups are not runs
+        return False
+    runs, outputs = numbered(model.blocks), model.fair.shape[1]
+    truth = model.truth[None] if outputs == 1 else membership(model.truth, outputs)
+    predicted, sizes = model.fair.T, np.bincount(runs)
+    if explained(runs, predicted - truth) < WANDERS:
+        return False
+    moves = truth - np.array([np.bincount(runs, line) / sizes for line in truth])[:, runs]
+    together = np.bincount(runs, np.sum(moves * predicted, axis=0))
+    if together.sum() / sizes.sum() > FOLLOWS * standard_error(together, sizes):
+        return False
+    ours, theirs = (np.sum((own.fair.T - truth) ** 2, axis=0) for own in (model, guess))
+    latest = runs == runs[-1]
+    return bool(ours.mean() + ours[latest].mean() > theirs[latest].mean())

@@ -5,7 +5,6 @@ shows the harm of having bent toward the huge one.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -14,17 +13,14 @@ from fhat.validation.curves import Curve
 SHARE, TIMES = 0.2, 30
 """A block stands alone if its lowest loss is this share of the best total, and this many times an average block's."""
 LONE = (
-    "Every model misses the same few rows by so much that luck on those would pick the winner. All models were "
-    "given the same loss there, so those rows count in the error but not in the ranking."
+    "Every model misses the same few rows by so much that luck on those would pick the winner. They count in "
+    "every error shown, but not in the ranking."
 )
 
 
-def without_lone_say(curves: Sequence[Curve], sizes: np.ndarray) -> list[Curve]:
-    """The curves, with the best setting's loss for all in each block that stands alone. Empty if none does."""
+def lone_blocks(curves: Sequence[Curve], sizes: np.ndarray) -> np.ndarray:
+    """Whether each block of squared errors stands alone."""
     sums = np.concatenate([curve.sums["mse"] for curve in curves])
     best, least = sums[np.nanargmin(sums.sum(axis=1))], np.fmin.reduce(sums)
     usual = (best.sum() - best) / np.maximum(sizes.sum() - sizes, 1) * sizes
-    lone = (least > SHARE * best.sum()) & (least > TIMES * usual)
-    if not lone.any() or best.sum() < 1e-10 * sums[0].sum():
-        return []
-    return [replace(own, sums=own.sums | {"mse": np.where(lone, best, own.sums["mse"])}) for own in curves]
+    return (least > SHARE * best.sum()) & (least > TIMES * usual) & (best.sum() >= 1e-10 * sums[0].sum())

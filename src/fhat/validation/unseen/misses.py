@@ -8,13 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from fhat.design.problem import numbered
 from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Held
-from fhat.models.protocol.misses import LOG_ODDS, Misses, size_layout, size_rows
+from fhat.models.protocol.misses import LOG_ODDS, Misses, NewGroups, size_layout, size_rows
 from fhat.models.protocol.path import Path
 from fhat.numerics import threads
 from fhat.validation.curves import first_best
-from fhat.validation.unseen.predictions import MOST_ROWS, Unseen
+from fhat.validation.unseen.predictions import MOST_ROWS, Rehearsal, Unseen
 
 FEWEST_ROWS = 60
 """With fewer, every interval is as wide as every other."""
@@ -86,3 +87,19 @@ def misses_of(unseen: Unseen, layout: Layout, target: np.ndarray, seed: int) -> 
     centres = np.array([np.median(predictions[own]) for own in members])
     by_band = np.array([quantiles(misses[own]) for own in members])
     return Misses(size, by_inputs, centres, by_band, *possible_values(target))
+
+
+def with_new_groups(misses: Misses, rehearsal: Rehearsal) -> Misses:
+    """Try the model on whole groups too, for the intervals of rows from a group that it has not met."""
+    if rehearsal.group is None:
+        return misses
+    problem = rehearsal.problem
+    place = problem.schema.places([rehearsal.group])[0]
+    line = problem.rows.line(place)
+    unseen = replace(rehearsal, problem=replace(problem, groups=numbered(line)), kept=None).unseen
+    assert unseen.rows is not None
+    predictions = unseen.values[:, 0]
+    scaled = (unseen.truth - predictions) / misses.sizes(unseen.rows, predictions)
+    return replace(
+        misses, new_groups=NewGroups(place, np.unique(line[line == line]) * 1.0, quantiles(scaled))
+    )

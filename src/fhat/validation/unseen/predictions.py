@@ -57,6 +57,8 @@ class Rehearsal:
     grouped: bool = False
     """What a comparison kept, its folds if they were in memory, and whether its blocks may err together."""
     compared: bool = False
+    group: str | None = None
+    """An input that marks groups, where the folds did not keep them whole."""
 
     @cached_property
     def unseen(self) -> Unseen:
