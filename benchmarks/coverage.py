@@ -1,16 +1,20 @@
-"""How often the 95% interval holds the returned model's true error, and how often a guard raises a false alarm.
+"""How often the 95% interval holds the returned model's true error, and what the guards cost in alarms and time.
 
-    python -m benchmarks.coverage [--tables 300] [--effort normal] [--workers 2] [WORD ...]
+    python -m benchmarks.coverage [--tables N] [--effort normal] [--workers 2] [WORD ...]
 
-Words pick the settings with any of them in their name; "alarms" picks the count of false alarms. The true error
-is measured on 20,000 new rows. Where a study sets `heavy_tail`, the interval's lower end and the median miss's
-interval are what must hold. Width is against the textbook interval (t, or Wilson) from a 25% holdout.
+Words pick the settings with any of them in their name; "alarms" and "cost" pick those rows. A setting gets 40 tables,
+and up to 120 while its share is too near its bar to call, on either side. The true error is measured on 20,000 new
+rows. Where a study sets `heavy_tail`, the interval's lower end and the median miss's interval are what must hold.
+
+Width is judged on the other tables, against the textbook interval (t, or Wilson) from a 25% holdout. Where rows are
+dependent, the holdout counts subjects, distinct rows or stretches of time. Its own coverage is printed too.
 """
 
 import argparse
 import os
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -18,9 +22,14 @@ from scipy import stats
 from scipy.special import expit
 
 import fhat
-from benchmarks.harness import finish, verdict
+from benchmarks.harness import best_time, finish, verdict
+from fhat.design.problem import Request
+from fhat.tables.reading import read
+from fhat.validation.dataset import InMemory
+from fhat.validation.guards.giveaways import giveaways
 
 FRESH = 20_000
+BATCH, MOST_TABLES, ALARM_TABLES = 40, 120, 200
 
 
 def normal(random, x):
@@ -62,7 +71,7 @@ def subjects(as_classes):
         x = np.repeat(x, each, axis=0) + 0.1 * random.standard_normal((count * each, 5))
         return framed(x, np.where(own > 0, "yes", "no") if as_classes else own + 0.5 * normal(random, x))
 
-    return lambda random: (draw(random, 60, 5), draw(random, FRESH, 1))
+    return lambda random: (draw(random, 60, 5), draw(random, FRESH // 5, 5))
 
 
 def rounded_copies(random):
@@ -136,25 +145,60 @@ HARD = {
 SETTINGS = {name: independent(*how) for name, how in PLAIN.items()} | HARD
 
 
+def holdouts(name, study, losses):
+    """(2, holdouts): the ends of the intervals that holdouts of a quarter of the table would give."""
+    if "drift" in name:  # the table's last four stretches, and the interval for one more
+        held = study.curve(study.used).held_out
+        means = ((held.values[:, 0] - held.truth) ** 2)[-100:].reshape(4, 25).mean(axis=1)
+        reach = stats.t.ppf(0.975, 3) * means.std(ddof=1) * 1.25**0.5
+        return np.array([[max(means.mean() - reach, 0)], [means.mean() + reach]])
+    each = 5 if "subjects" in name else 1
+    count = study.rows // 4 // (2 if "copies" in name else each)
+    units = losses[: 25 * count * each].reshape(25, count, each).mean(axis=2)
+    if study.classes:
+        tests = (stats.binomtest(round(own.sum()), count) for own in units)
+        return np.transpose([test.proportion_ci(method="wilson") for test in tests])
+    return np.array(stats.ttest_1samp(units, 0, axis=1).confidence_interval())
+
+
 def trial(job):
-    """Whether the truth is below or above what is claimed, whether the tail is heavy, and two ratios."""
+    """Whether the truth is below or above what is claimed, whether the tail is heavy, and three comparisons."""
     name, seed, effort = job
     table, fresh = SETTINGS[name](np.random.default_rng([seed, list(SETTINGS).index(name)]))
-    study, quarter = fhat.compare(table, "y", effort=effort), len(table) // 4
+    study = fhat.compare(table, "y", effort=effort)
     with warnings.catch_warnings(action="ignore", category=fhat.PredictionWarning):
         error, predicted, truth = study.error, study.model.predict(fresh), fresh.y.to_numpy()
     if study.classes:
         losses, guessed = predicted != truth, table.y.mode()[0] != truth
-        holdout = stats.binomtest(losses[:quarter].sum(), quarter).proportion_ci(method="wilson")
     else:
         losses, guessed = (predicted - truth) ** 2, (table.y.mean() - truth) ** 2
-        holdout = stats.ttest_1samp(losses[:quarter], 0).confidence_interval()
-    below, above = losses.mean() < error.low, losses.mean() > error.high
+    true, (low, high) = losses.mean(), holdouts(name, study, losses)
+    below, above = true < error.low, true > error.high
     if error.heavy_tail:
         miss = np.median(losses) ** 0.5
         below, above = below or miss < study.median_miss.low, not below and miss > study.median_miss.high
-    width = (error.high - error.low) / (holdout.high - holdout.low)
-    return below, above, error.heavy_tail, width, losses.mean() / guessed.mean()
+    width, theirs = (error.high - error.low) / np.median(high - low), np.mean((low <= true) & (true <= high))
+    return below, above, error.heavy_tail, theirs, width, true / guessed.mean()
+
+
+def setting(name, pool, tables, effort):
+    bar, results = 0.9 if name in HARD else 0.92, np.empty((0, 6))
+    while len(results) < (tables or MOST_TABLES):
+        jobs = [(name, len(results) + seed, effort) for seed in range(tables or BATCH)]
+        results = np.vstack([results, list(pool.map(trial, jobs, chunksize=2))])
+        below, above, heavy, theirs = results[:, :4].mean(axis=0)
+        if abs((held := 1 - below - above) - bar) > 1.25 * (bar * (1 - bar) / len(results)) ** 0.5:
+            break
+    worst = results[:, 5].max()
+    measured = (
+        f"covers {held:.1%} of {len(results)} (must {bar:.0%}; truth below {below:.1%}, above {above:.1%}) | "
+        f"heavy tail {heavy:.0%} | at worst {worst:.2f} of guessing's error (must 3)"
+    )
+    verdict(name, measured, worst <= 3 and held >= bar - 1e-9)
+    if heavy < 0.9:
+        width = np.median(results[results[:, 2] == 0, 4])
+        measured = f"{width:.2f} of a holdout's (must 0.9), which covers {theirs:.0%}"
+        verdict(f"{name}, width", measured, width <= 0.9)
 
 
 def unrelated_rows(seed):
@@ -185,46 +229,57 @@ def unrelated_rows(seed):
 
 
 def alarm(job):
-    """Whether the guards changed the headline, whether the target is a number, and whether its tail is heavy."""
-    table, effort = unrelated_rows(job[0]), job[1]
-    guarded, plain = (fhat.compare(table, "y", effort=effort, independent=own) for own in (False, True))
-    return (
-        guarded.error != plain.error or bool(guarded.giveaways),
-        not guarded.classes,
-        guarded.error.heavy_tail,
+    """Whether a guard changed the folds or inputs, whether the target is a number, and whether its tail is heavy."""
+    study = fhat.compare(unrelated_rows(job[0]), "y", effort=job[1])
+    return bool(study.meant_for or study.giveaways), not study.classes, study.error.heavy_tail
+
+
+def guards_cost(name, table):
+    """Against a comparison of the classical models. `independent=True` leaves only the search for giveaways."""
+    numbers = pd.api.types.is_numeric_dtype(table.y)
+    models = (
+        ["linear", "ridge", "polynomial", "step"]
+        if numbers
+        else ["linear", "logistic", "lda", "qda", "naive-bayes"]
     )
+    guarded, plain = (
+        best_time(partial(fhat.compare, table, "y", models=[*models, "knn"], independent=own), 3)[0]
+        for own in (False, True)
+    )
+    data = InMemory.of(read(table), Request("y"), 0)
+    added = guarded / (plain - best_time(partial(giveaways, data.drawn, data.shuffled))[0]) - 1
+    verdict(f"the guards' cost, {name}", f"{added:.0%} more time (must 50%)", added <= 0.5)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", type=int, default=300)
+    parser.add_argument("--tables", type=int)
     parser.add_argument("--effort", default="normal")
     parser.add_argument("--workers", type=int)
     parser.add_argument("words", nargs="*")
     asked = parser.parse_args()
     os.environ["FHAT_THREADS"] = "1"
-    seeds = range(asked.tables)
+
+    def wanted(name):
+        return not asked.words or any(word in name for word in asked.words)
+
     with ProcessPoolExecutor(asked.workers) as pool:
-        for name in SETTINGS:
-            if asked.words and not any(word in name for word in asked.words):
-                continue
-            results = np.array(
-                list(pool.map(trial, [(name, seed, asked.effort) for seed in seeds], chunksize=5))
-            )
-            below, above, heavy = results[:, :3].mean(axis=0)
-            width, worst, held = np.median(results[:, 3]), results[:, 4].max(), 1 - below - above
-            measured = (
-                f"covers {held:.1%} (truth below {below:.1%}, above {above:.1%}) | heavy tail {heavy:.0%} | "
-                f"{width:.2f} of a holdout's width | at worst {worst:.2f} of guessing's error"
-            )
+        for name in filter(wanted, SETTINGS):
+            setting(name, pool, asked.tables, asked.effort)
+        if wanted("alarms"):
+            jobs = [(seed, asked.effort) for seed in range(asked.tables or ALARM_TABLES)]
+            changed, numbers, heavy = np.array(list(pool.map(alarm, jobs, chunksize=2))).T
+            share, false = changed.mean(), heavy[numbers].mean()
             verdict(
-                name, measured, worst <= 3 and (held >= 0.9 if name in HARD else held >= 0.92 and width < 1)
+                "false alarms", f"the headline changed in {share:.1%} of {len(jobs)} (must 2%)", share <= 0.02
             )
-        if not asked.words or "alarms" in asked.words:
-            jobs = [(seed, asked.effort) for seed in seeds]
-            changed, numbers, heavy = np.array(list(pool.map(alarm, jobs, chunksize=5))).T
-            verdict("false alarms", f"the headline changed in {changed.mean():.1%}", changed.mean() <= 0.02)
-            verdict("false heavy tails", f"set in {heavy[numbers].mean():.1%}", heavy[numbers].mean() <= 0.05)
+            verdict("false heavy tails", f"set in {false:.1%} of {numbers.sum()} (must 5%)", false <= 0.05)
+    if wanted("cost"):
+        for seed in 0, 4, 5, 11:
+            table = unrelated_rows(seed)
+            guards_cost(f"{len(table):,} x {table.shape[1] - 1}, mixed columns", table)
+        long, _ = independent(20_000, 10, lambda r, x: x[:, 0] + normal(r, x))(np.random.default_rng(0))
+        guards_cost("20,000 x 10", long)
     finish()
 
 
