@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import contextmanager
+from urllib.parse import urlsplit
 
 from playwright.sync_api import sync_playwright
 
@@ -29,6 +30,11 @@ window.timed = (act) => new Promise((done) => {
   act();
 });
 """
+# Opens an address as the Back button does, without loading the page again.
+OPEN = """(address) => timed(() => {
+  history.pushState(null, "", address);
+  dispatchEvent(new PopStateEvent("popstate"));
+})"""
 SWEEP = """async ([name, main]) => {
   const control = document.querySelector(`#controls [name="${name}"]`);
   const move = (value) => () => {
@@ -86,13 +92,15 @@ def measure(address, page):
     seeds = itertools.count(100, 100)
 
     def visit(path):
-        page.goto(f"{address}{path}{'&' if '?' in path else '?'}seed={next(seeds)}")
-        page.wait_for_selector("#bench[data-shown]")
-        page.evaluate(f"() => {{{TIMER}}}")
-        page.wait_for_timeout(300)
+        if urlsplit(page.url).path != urlsplit(path).path:
+            page.goto(f"{address}{path}")
+            page.wait_for_selector("#bench[data-shown]")
+            page.evaluate(f"() => {{{TIMER}}}")
+        page.evaluate(OPEN, f"{path}{'&' if '?' in path else '?'}seed={next(seeds)}")
+        page.wait_for_timeout(100)
 
     for path in CONTROLS:  # so that nothing is still compiling
-        visit(path)
+        page.request.get(f"{address}/api{path}", timeout=120_000)
     for path, names in CONTROLS.items():
         for name in names.split():
             visit(path)

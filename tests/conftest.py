@@ -67,9 +67,9 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(
-            executable_path=program, args=["--disable-gpu", "--disable-quic"]
-        )
+        # Tabs on one site share a process, and so the scripts that it has already compiled.
+        flags = ["--disable-gpu", "--disable-software-rasterizer", "--disable-quic", "--process-per-site"]
+        chromium = playwright.chromium.launch(executable_path=program, args=flags)
         yield chromium
         chromium.close()
 

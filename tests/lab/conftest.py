@@ -20,6 +20,7 @@ def _context(browser, lab):
         base_url=lab, viewport={"width": 1280, "height": 900}, reduced_motion="reduce"
     )
     context.set_default_timeout(60_000)
+    context.new_page().goto("/static/icon.svg")  # keeps the lab's process alive from one test to the next
     yield context
     context.close()
 

@@ -13,7 +13,7 @@ SMALLEST_TEXT = """() => Math.min(...[...document.querySelectorAll('svg text')].
     text => parseFloat(getComputedStyle(text).fontSize) * text.ownerSVGElement.getScreenCTM().a))"""
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def opened(browser):
     """Opens a page, checks that it is offline and fits a desktop and a phone, and returns it."""
     page, requests = browser.new_page(), []
