@@ -1,4 +1,4 @@
-"""On the command line, the way out of a refusal is one of the running command's options."""
+"""On the command line, a message names the running command's option where Python would name a keyword."""
 
 from dataclasses import dataclass
 from typing import Any

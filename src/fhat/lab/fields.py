@@ -1,4 +1,4 @@
-"""On the table page, the way out of a refusal is one of the page's fields."""
+"""The table page's fields, and how a message names one where Python would name a keyword."""
 
 from fhat.errors import Door, Keyword, worded
 from fhat.present.repeat import option

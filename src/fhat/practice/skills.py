@@ -23,7 +23,7 @@ from fhat.practice.question import Amount, Choice, Option, Question, Skill, Slip
 
 @dataclass(frozen=True)
 class Working:
-    """A calculation's numbers. A calculation returns None instead to turn a draw down, as for a tie."""
+    """A calculation's numbers. A calculation returns None if its numbers must be drawn again, as for a tie."""
 
     answer: float | str  # a number, or the name of an option
     values: Mapping[str, Any] = field(default_factory=dict)
@@ -96,15 +96,8 @@ def _ask(key: str, skill: Mapping[str, Any], seed: int) -> Question:
 
 def skill_from(key: str, topic: str, entry: Mapping[str, Any]) -> Skill:
     cases = entry.get("cases", [{}])
+    told = {name: entry[name] for name in ("title", "kind", "level", "reading", "page")}
+    calculation = "calculation" in entry | cases[0]
     return Skill(
-        key=key,
-        title=entry["title"],
-        topic=topic,
-        kind=entry["kind"],
-        level=entry["level"],
-        reading=entry["reading"],
-        page=entry["page"],
-        cases=len(cases),
-        calculation="calculation" in entry | cases[0],
-        ask=partial(_ask, key, entry),
+        key, topic=topic, cases=len(cases), calculation=calculation, ask=partial(_ask, key, entry), **told
     )

@@ -1,4 +1,4 @@
-"""Principal components: the directions along which the rows vary most, each square to those before it."""
+"""Principal components: the directions along which the rows vary most, each at right angles to those before it."""
 
 from dataclasses import dataclass
 

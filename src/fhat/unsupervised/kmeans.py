@@ -70,7 +70,7 @@ def ladder(points: np.ndarray, most: int) -> list[Partition]:
     return [settle(points, centres, 1e-3) for centres in _ward_starts(points, range(2, most + 1))]
 
 
-def _scattered(points: np.ndarray, k: int, random: np.random.Generator) -> np.ndarray:
+def _plus_plus_start(points: np.ndarray, k: int, random: np.random.Generator) -> np.ndarray:
     """k rows to start from, each drawn in proportion to its squared distance from those before."""
     chosen, nearest = [int(random.integers(len(points)))], np.inf
     for _ in range(k - 1):
@@ -84,7 +84,7 @@ def best_partition(points: np.ndarray, k: int, seed: int) -> Partition:
     """The best of Ward's start and many k-means++ starts. `points` has at least k distinct rows."""
     random = np.random.default_rng(seed)
     starts = _ward_starts(points, [k])
-    starts += [_scattered(points, k, random) for _ in range(STARTS)]
+    starts += [_plus_plus_start(points, k, random) for _ in range(STARTS)]
     found = threads.run(lambda centres: settle(points, centres, 1e-5), starts)
     return min(found, key=lambda partition: partition.within)
 

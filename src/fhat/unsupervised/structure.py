@@ -42,7 +42,10 @@ class Structure:
 
 
 def _rising(lines: np.ndarray) -> np.ndarray:
-    """The nearest non-decreasing sequence to each line of values in [0, 1]. Lifted apart, one call does."""
+    """The nearest non-decreasing sequence to each line of values in [0, 1].
+
+    Each line is lifted above the one before, so that a single call fits them all.
+    """
     lift = 2.0 * np.arange(len(lines))[:, None]
     return isotonic_regression((lines + lift).ravel()).x.reshape(lines.shape) - lift
 
@@ -75,7 +78,7 @@ def _nearest_frame(cloud: np.ndarray) -> np.ndarray:
 
 
 def _rough_order(lines: np.ndarray) -> np.ndarray:
-    """`argsort` of float32 lines, but for near ties. Each place rides in its value's last bits: `sort` is faster."""
+    """Nearly `argsort` of float32 lines. `sort` is faster, so each value's last bits are replaced by its place."""
     keys, mask = lines.view(np.int32), (1 << lines.shape[1].bit_length()) - 1
     keys &= ~mask
     keys |= np.arange(lines.shape[1], dtype=np.int32)
@@ -86,7 +89,7 @@ def _rough_order(lines: np.ndarray) -> np.ndarray:
 def _peaked_cloud(
     start: np.ndarray, lengths: np.ndarray, loadings: np.ndarray, shapes: np.ndarray
 ) -> np.ndarray:
-    """Scores that take turns at having the columns' shapes and the table's covariance."""
+    """A cloud with one peak. It is given the columns' shapes and the table's covariance in turn, to get both."""
     frame, shaped = _nearest_frame(start), np.empty(shapes.shape)
     spread = (loadings * lengths / lengths[0]).astype(np.float32)
     firsts = np.arange(0, shapes.size, shapes.shape[1])[:, None]

@@ -61,7 +61,7 @@ def tested_rows(points: np.ndarray) -> int:
     return min(len(points), int(np.clip(1_000_000 // points.shape[1], 200, 1000)))
 
 
-def _shuffled(points: np.ndarray, loadings: np.ndarray, seed: int) -> np.ndarray:
+def _sampled(points: np.ndarray, loadings: np.ndarray, seed: int) -> np.ndarray:
     """A random sample of rows that depends on what they hold, and not on the order they came in."""
     mixed = points @ (loadings @ np.sqrt(np.arange(2, loadings.shape[1] + 2)))
     random = np.random.default_rng(seed)
@@ -83,7 +83,7 @@ def _clusters(points: np.ndarray, sample: np.ndarray, loadings: np.ndarray, k: i
 def survey(inputs: Inputs, points: np.ndarray, k: int | None, linkage: str, seed: int) -> Survey:
     """`points` is centred, and each of its columns varies."""
     components = principal_components(points)
-    sample = _shuffled(points, components.loadings, seed)
+    sample = _sampled(points, components.loadings, seed)
     with threads.serial_blas():  # on matrices this small, its threads cost more than they save
         structure = find_structure(points[sample[: tested_rows(points)]], seed)
     labels = _clusters(points, sample, components.loadings, k or structure.suggested, seed)

@@ -27,7 +27,7 @@ class Tree:
     def cut(self, k: int) -> np.ndarray:
         """Each member's group when the last k - 1 joins are undone, from 0 in order of first appearance."""
         check_count("k", k, 1, len(self.members))
-        # By turn, since joins at one height would go together.
+        # Cut by the order of the joins, since a cut by height cannot part two joins at one height.
         turns = np.arange(len(self.merges), dtype=float)
         groups = hierarchy.fcluster(self.merges, len(turns) - k, "monocrit", monocrit=turns)
         _, first, labels = np.unique(groups, return_index=True, return_inverse=True)

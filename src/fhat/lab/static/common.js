@@ -23,10 +23,13 @@ export async function ask(address, options) {
   return body;
 }
 
-export function complain(error) {
-  $("problem").textContent = error?.message ?? "";
-  $("problem").parentElement.hidden = !error;
+/** Shows an error in `place`, or with null hides it, along with any `frame` around it. */
+export function say(place, error, frame = place) {
+  place.textContent = error?.message ?? "";
+  frame.hidden = !error;
 }
+
+export const complain = (error) => say($("problem"), error, $("problem").parentElement);
 
 /**
  * Wraps `work` so that runs never overlap, and calls made during one run lead to just one more.

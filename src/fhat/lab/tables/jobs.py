@@ -1,4 +1,4 @@
-"""Long work, run apart from the server, so that it holds nothing that a page needs and can be stopped."""
+"""Long work runs in a process of its own, so that the pages stay quick and the work can be stopped."""
 
 import json
 import subprocess

@@ -1,4 +1,4 @@
-"""Distances, votes, averages and scaling. A draw with a tie at the k-th neighbour is turned down."""
+"""Distances, votes, averages and scaling. Numbers that tie at the k-th neighbour are drawn again."""
 
 import math
 from collections.abc import Sequence

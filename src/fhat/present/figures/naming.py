@@ -1,4 +1,4 @@
-"""Users' names, made to fit a figure. Long ones often differ only at the end, so the middle gives way."""
+"""Users' names, made to fit a figure. Long ones often differ only at the end, so the middle is cut out."""
 
 import textwrap
 from collections.abc import Hashable, Iterable, Mapping

@@ -134,9 +134,9 @@ def by_class(classes: Sequence[str], title: str | None = None) -> dict[str, Any]
     return {"color": keyed(alt.Color, colours, **legend), "shape": keyed(alt.Shape, shapes, **legend)}
 
 
-def thinned(rows: int, most: int = MOST_POINTS) -> np.ndarray:
-    """The positions of a seeded random sample of at most `most` rows, in order."""
-    return np.sort(np.random.default_rng(0).choice(rows, min(rows, most), replace=False))
+def thinned(rows: int) -> np.ndarray:
+    """The positions of a seeded random sample of at most MOST_POINTS rows, in order."""
+    return np.sort(np.random.default_rng(0).choice(rows, min(rows, MOST_POINTS), replace=False))
 
 
 def layer(name: str, mark: str, rows: Records | None = None, /, **style: Any) -> Any:

@@ -11,14 +11,14 @@ from fhat.present.survey.clusters import cluster_table
 from fhat.unsupervised.survey import Survey, tested_rows
 
 ENOUGH = 0.9
+MOST_LEADING, MOST_COMPONENTS = 3, 5
 
 
-def leading(survey: Survey, component: int, most: int = 3) -> list[int]:
+def leading(survey: Survey, component: int) -> list[int]:
     """The columns that weigh most in a component, if they weigh at least half as much as the first."""
     weights = np.abs(survey.components.loadings[:, component]).round(9)
-    return [
-        place for place in np.argsort(-weights, kind="stable")[:most] if weights[place] >= weights.max() / 2
-    ]
+    largest = np.argsort(-weights, kind="stable")[:MOST_LEADING]
+    return [place for place in largest if weights[place] >= weights.max() / 2]
 
 
 def _components(survey: Survey) -> str:
@@ -31,16 +31,12 @@ def _components(survey: Survey) -> str:
     needed = int(np.searchsorted(shares.cumsum(), ENOUGH)) + 1
     if len(shares) >= needed > 2:
         said += f". It takes {needed} components to hold {ENOUGH:.0%}"
-    weights = survey.components.loadings[leading(survey, 0), 0]
+    first = leading(survey, 0)
+    weights = survey.components.loadings[first, 0]
     if weights @ weights < 0.25:
         return f"{said}. The first is spread over many columns, and no few of them stand for it."
-    first = [names[place] for place in leading(survey, 0)]
-    rises, falls = (
-        [name for name, weight in zip(first, weights, strict=True) if weight * way > 0] for way in (1, -1)
-    )
-    return f"{said}. The first rises with {quoted(rises)}" + (
-        f", and falls with {quoted(falls)}." if falls else "."
-    )
+    rises, falls = (quoted(names[at] for at in np.compress(way * weights > 0, first)) for way in (1, -1))
+    return f"{said}. The first rises with {rises}" + (f", and falls with {falls}." if falls else ".")
 
 
 def _clusters(survey: Survey) -> str:
@@ -96,19 +92,11 @@ def notes(survey: Survey) -> list[str]:
     return said
 
 
-def component_table(survey: Survey, most: int = 5) -> Grid:
-    components, names = survey.components, survey.inputs.names
-    cells = [
-        [
-            str(place + 1),
-            ", ".join(
-                f"{names[at]} ({components.loadings[at, place]:+.2f})" for at in leading(survey, place)
-            ),
-            percent(share),
-            percent(components.shares[: place + 1].sum()),
-        ]
-        for place, share in enumerate(components.shares[:most])
-    ]
+def component_table(survey: Survey) -> Grid:
+    loadings, shares, cells = survey.components.loadings, survey.components.shares, []
+    for place, share in enumerate(shares[:MOST_COMPONENTS]):
+        largest = (f"{survey.inputs.names[at]} ({loadings[at, place]:+.2f})" for at in leading(survey, place))
+        cells.append([str(place + 1), ", ".join(largest), percent(share), percent(shares[: place + 1].sum())])
     return Grid(["component", "largest loadings", "variance", "running total"], cells, words=2)
 
 
@@ -121,15 +109,12 @@ def document(survey: Survey, repeat: Sequence[Block]) -> Document:
     def tables() -> list[Block]:
         return [component_table(survey), cluster_table(survey) if survey.k > 1 else ""]
 
-    shares, suggested, source = survey.components.shares, survey.structure.suggested, survey.inputs.source
+    shares, source = survey.components.shares, survey.inputs.source
+    suggested = str(survey.structure.suggested) if survey.structure.suggested > 1 else "none"
     facts = [
         Fact("First component", percent(shares[0]), "of the variance"),
         Fact("First two components", percent(shares[:2].sum()), "of the variance"),
-        Fact(
-            "Suggested clusters",
-            str(suggested) if suggested > 1 else "none",
-            "by k-means, tested against chance",
-        ),
+        Fact("Suggested clusters", suggested, "by k-means, tested against chance"),
     ]
     size = f"{counted(len(survey.points), 'row')} and {counted(len(survey.inputs.features), 'column')}"
     used = Only(Medium.PAGE, lambda: [f"Used {size}: {quoted(survey.inputs.features, 30)}."])

@@ -39,9 +39,3 @@ export function offerSheets(form, sheets, chosen = "") {
   offer(form.elements.sheet, "Work it out", sheets, chosen);
   form.querySelector(".sheets").hidden = sheets.length < 2;
 }
-
-/** Shows an error in `place`, or with null hides it. */
-export function say(place, error) {
-  place.textContent = error?.message ?? "";
-  place.hidden = !error;
-}

@@ -1,7 +1,7 @@
 // Predictions for a second file.
 
-import { $, ask, tag } from "../common.js";
-import { addressOf, filled, offerSheets, receive, say, upload } from "./files.js";
+import { $, ask, say, tag } from "../common.js";
+import { addressOf, filled, offerSheets, receive, upload } from "./files.js";
 import { Runner } from "./jobs.js";
 
 const form = $("predicting");

@@ -1,7 +1,6 @@
 // What a comparison or a saved model gives: the report, the form for one row, and predictions for a file.
 
-import { $, all, ask } from "../common.js";
-import { say } from "./files.js";
+import { $, all, ask, say } from "../common.js";
 import { showModel } from "./predict.js";
 import { showFields } from "./row.js";
 

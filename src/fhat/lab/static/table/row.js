@@ -1,7 +1,7 @@
 // The form for one row, whose prediction and reasons follow each keystroke.
 
-import { $, ask, oneAtATime, tag } from "../common.js";
-import { offer, say } from "./files.js";
+import { $, ask, oneAtATime, say, tag } from "../common.js";
+import { offer } from "./files.js";
 
 let model = null; // its address
 let inputs = [];
