@@ -1,11 +1,13 @@
 """The opening of a comparison does not contradict its own figures."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import fhat
+from fhat.plain import large
 from fhat.present.study import answer
 from fhat.present.study.result import _ranks_clearly
 
@@ -44,6 +46,50 @@ def test_another_model_is_quoted_by_the_score_that_set_the_order():
     study = fhat.compare(rare(1.5), "y", models=["logistic"], use="baseline", costs={"ill": 10})
     scores = f"{study.best.score:.4f} (lower is better), against {study.used.score:.4f} for the model used"
     assert scores in words(study)
+
+
+def test_a_model_that_catches_few_of_a_rare_class_is_not_offered_as_simpler():
+    study = fhat.compare(rare(2), "y", models=["lda", "linear"])
+    best, linear = study.standing("lda"), replace(study.standing("linear"), close=True)
+    flags = {own: (study.predictions(model=own)["prediction"] == "ill").sum() for own in ("linear", "lda")}
+    assert flags["linear"] < flags["lda"] / 4
+    assert "Simpler:" not in words(replace(study, standings=(best, linear, study.guessing), used=best))
+
+
+def test_your_own_formula_has_its_row_however_badly_it_does():
+    study = fhat.compare(curved(), "y", effort="quick", formula="y ~ I(x^3)")
+    assert "Also tried" in words(study) and re.search(r"\n  y ~ I\(x\^3\) .* 0%\n", str(study))
+
+
+def test_a_huge_mse_and_a_dial_show_only_the_digits_that_mean_something():
+    table = curved()
+    study = fhat.compare(table | {"y": 1e5 * table["y"]}, "y", models={"ridge": [422.9682]})
+    assert "penalty = 423 " in words(study) and f"is {study.error.estimate / 1e9:.1f} billion" in words(study)
+    assert not re.search(r"\d,\d{3},\d{3}", words(study))
+    assert [large(own) for own in (999_499, 999_500, 1.234e12, 2e15)] == [
+        "999,499",
+        "1.00 million",
+        "1.23 trillion",
+        "2e+15",
+    ]
+
+
+def test_one_degree_of_freedom_is_singular():
+    assert "on 1 degree of freedom" in words(fhat.fit(rare(2), "y").summary())
+
+
+@pytest.mark.parametrize(
+    ("model", "dial"), [("boosting", {"trees": 5}), ("kernel", {"penalty": 1}), ("lasso", {"penalty": 1})]
+)
+def test_a_mark_of_gaps_is_not_listed_as_an_input(model, dial):
+    table = curved()
+    gaps = np.arange(200) % 4 == 0
+    table = {"x": np.where(gaps, np.nan, table["x"]), "y": table["y"] + 5 * gaps}
+    fitted = fhat.fit(table, "y", model, missing="fill", **dial)
+    said = words(fitted.summary())
+    assert 'from "x", fitted' in said
+    # A coefficient of its own, and the note on gaps, are rightly about the mark.
+    assert model == "lasso" or "is missing" not in said.partition("Notes")[0]
 
 
 def test_a_small_gap_is_not_called_clearly_worse():
