@@ -11,6 +11,7 @@ from fhat.design.schema import Schema
 from fhat.errors import InputError, Keyword, Remedy, listing
 from fhat.models.protocol.candidate import Candidate
 from fhat.models.protocol.path import Path
+from fhat.plain import setting
 from fhat.validation.blending import blended
 from fhat.validation.curves import Curve, Progress, parts_of
 from fhat.validation.effort import race, too_costly
@@ -90,16 +91,16 @@ def _range_notes(curves: Sequence[Curve], standings: Sequence[Standing]) -> list
     by_model = {curve.candidate.key: curve for curve in curves}
     notes: list[str] = []
     for standing in standings:
-        dial = Keyword(standing.dial or "")
+        dial, reached = Keyword(standing.dial or ""), setting(standing.dial, standing.value)
         if by_model[standing.key].at_cap:
             notes.append(
-                f"For {standing.title}, {standing.dial} = {standing.value:,g} was best, and is as far as the default "
+                f"For {standing.title}, {reached} was best, and is as far as the default "
                 "search goes on a table of this size."
                 + Remedy(" Give other values in ", dial, " to look further.")
             )
         elif by_model[standing.key].outrun:
             notes.append(
-                f"Stopped {standing.title} at {standing.dial} = {standing.value:,g}. More may score better but cannot "
+                f"Stopped {standing.title} at {reached}. More may score better but cannot "
                 "win: even their training error is above the winner's CV error."
                 + Remedy(" Give values in ", dial, " to see them.")
             )

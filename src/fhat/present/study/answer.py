@@ -97,13 +97,14 @@ def _how_far_behind(findings: Findings, other: Standing) -> str:
 def _alternatives(result: Result) -> Iterator[tuple[str, str]]:
     """The best model if another is in use; else a simpler one that is as good, or what a readable one costs."""
     findings = result.findings
-    best, simplest, readable = findings.best, findings.simplest, findings.readable
+    best, (simplest, readable) = findings.best, result.simpler
     if findings.used is not best:
         yield "Best model", _beside_used(findings, best)
     elif not result.found_something or simplest is findings.guessing:
         return
     elif simplest is not best and (simplest.readability <= READABLE or readable is findings.guessing):
-        way = Remedy(". To get it, give ", Keyword("use", "simplest"))
+        name = "simplest" if simplest is findings.simplest else simplest.key
+        way = Remedy(". To get it, give ", Keyword("use", name))
         yield "Simpler", _beside_used(findings, simplest) + ". That is too close to call" + way
     elif readable is not best and readable is not findings.guessing:
         way = Remedy(". To get it, give ", Keyword("use", readable.key))

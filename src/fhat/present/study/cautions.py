@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sized
 
 from fhat.errors import Keyword, Note, Remedy, quoted
-from fhat.plain import number, percent
+from fhat.plain import large, number, percent
 from fhat.validation.findings import Findings
 from fhat.validation.intervals import Estimate
 
@@ -49,7 +49,7 @@ def heavy_tail(findings: Findings) -> str:
     size, span = shown(findings, findings.error)
     return (
         f"The misses have a heavy tail: a few huge ones raise the RMSE to {size} ({span}), and the MSE to "
-        f"{number(findings.error.estimate)}"
+        f"{large(findings.error.estimate)}"
     )
 
 
