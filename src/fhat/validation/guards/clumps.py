@@ -10,7 +10,7 @@ from itertools import chain
 import numpy as np
 
 from fhat.numerics import threads
-from fhat.validation.guards.probe import FEWEST_GROUPS, FEWEST_ROWS, LONG, Probe
+from fhat.validation.guards.probe import FEWEST_GROUPS, FEWEST_ROWS, Probe
 
 MANY_VALUES, FEWEST_COLUMNS = 20, 3
 LARGEST = 200
@@ -24,37 +24,37 @@ MOST_EXACT = 50_000
 """Among more rows, the search for each one's neighbours cuts corners."""
 
 
-def _step(line: np.ndarray) -> float:
-    """The median rise from one value to the next. 0 if the values are few, or one of them fills half of the rows."""
-    ordered = np.sort(line)
-    rises = np.diff(ordered)
-    rises, half = rises if rises.all() else rises[rises > 0], len(line) // 2
-    if len(rises) + 1 < MANY_VALUES or not (ordered[half:] > ordered[: len(line) - half]).all():
-        return 0.0
-    rises.partition(len(rises) // 2)
-    return rises[len(rises) // 2]
+def _steps(lines: np.ndarray) -> np.ndarray:
+    """Each line's median rise from one value to the next. 0 if its values are few, or one fills half of the rows."""
+    ordered, size = np.sort(lines), lines.shape[1]
+    rises, half = ordered[:, 1:] - ordered[:, :-1], size // 2
+    counts = np.count_nonzero(rises, axis=1)
+    usable = (counts + 1 >= MANY_VALUES) & (ordered[:, half:] > ordered[:, : size - half]).all(axis=1)
+    steps = np.zeros(len(lines))
+    for place, count in zip(np.flatnonzero(usable).tolist(), counts[usable].tolist(), strict=True):
+        rises[place].partition(middle := size - 1 - count + count // 2)  # rises of 0 come first
+        steps[place] = rises[place, middle]
+    return steps
 
 
 def _many_valued(probe: Probe) -> tuple[np.ndarray, float]:
     """The columns to judge by, with the target if they are too few, and the distance that rounding can add."""
-    lines, steps = list[np.ndarray](), []
-    numbers = probe.points[: probe.layout.numbers]
-    found = threads.run(_step, numbers, numbers.shape[1] > LONG)
-    for place, line in enumerate((*numbers, *probe.target)):
-        if place >= len(numbers) and len(lines) >= FEWEST_COLUMNS:
-            break
-        if step := found[place] if place < len(numbers) else _step(line):
-            lines.append(line)
-            steps.append(step)
-    whole = len(lines) == len(numbers) and all(found)
-    return numbers if whole else np.array(lines), float(np.linalg.norm(steps)) / 2
+    lines = probe.points[: probe.layout.numbers]
+    spans = threads.spans(len(lines), 2**17 // lines.shape[1])
+    steps = np.concatenate([[], *threads.run(lambda span: _steps(lines[span]), spans)])
+    if (lacking := FEWEST_COLUMNS - np.count_nonzero(steps)) > 0:
+        more = _steps(probe.target)
+        more[np.cumsum(more > 0) > lacking] = 0.0
+        lines, steps = np.vstack([lines, probe.target]), np.append(steps, more)
+    return lines if steps.all() else lines[steps > 0], float(np.linalg.norm(steps)) / 2
 
 
 def _radius(probe: Probe, points: np.ndarray, blur: float) -> float | None:
     """A distance that spans a clump and seldom reaches another. None if the gaps are those of chance."""
     count = min(LARGEST, points.shape[1] // 6)
     distances, ranks = probe.closest(points, count + 1), np.arange(1, count + 1)
-    usual = np.median(ranks * np.diff(np.log(distances + blur)), axis=1, keepdims=True)
+    rises = np.sort(ranks * np.diff(np.log(distances + blur)))
+    usual = (rises[:, [(count - 1) // 2]] + rises[:, [count // 2]]) / 2
     dimensions = np.clip(np.log(2) / np.maximum(usual, 1e-9), 1, len(points))
     gaps = np.log(np.maximum((distances[:, 1:] - blur) / (distances[:, :-1] + blur), 1))
     scores = ranks * dimensions * gaps - 2 * np.log(ranks) - UNLIKELY
