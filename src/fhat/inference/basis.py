@@ -16,8 +16,8 @@ from fhat.design.sample import Sample
 from fhat.numerics.double_double import Doubled
 from fhat.numerics.moments import NULL, Scatter
 
-SMALL = 300_000
-"""Up to this many cells, the most exact method costs too little to be worth avoiding."""
+SMALL = 3_000
+"""Up to this many cells, the most exact method is always used. Beyond, only where the columns call for it."""
 MOST_INFLATION = 1e4
 """Cross-products lose about this factor of their precision. Beyond it the rows themselves are factored."""
 

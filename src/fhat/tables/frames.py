@@ -150,9 +150,9 @@ def _from_objects(name: str, values: list[Any]) -> Raw:
 def _from_pandas(frame: Any, needed: Callable[[list[str]], list[str]]) -> Cells:
     names = _names(given := frame.columns.tolist())
     kept = set(needed(names))
-    # Asking pandas for thousands of columns one by one is slow.
     plain = [at for at, dtype in enumerate(frame.dtypes) if dtype == np.float64 and names[at] in kept]
-    block = dict(zip(plain, frame.iloc[:, plain].to_numpy().T, strict=True)) if len(plain) > 50 else {}
+    together = len(plain) > min(3 + len(frame) // 1000, 50)  # pandas is slow to give columns one by one
+    block = dict(zip(plain, frame.iloc[:, plain].to_numpy().T, strict=True)) if together else {}
     used = [at for at, name in enumerate(names) if name in kept]
     columns = {names[at]: _raw(names[at], block[at] if at in block else frame[given[at]]) for at in used}
     cells = _cells(columns, len(frame), "the table", "pandas")
