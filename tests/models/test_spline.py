@@ -133,7 +133,8 @@ def test_it_draws_each_term_and_bands_all_but_the_pairs(classes):
     model = fhat.fit(frame, "y", "spline")
     drawn = [rows for name, rows in model.plot().datasets.items() if name.startswith("effect")]
     assert len(drawn) == len(terms_of(model)) and "c d" in terms_of(model)
-    assert sum("value_low" in rows[0] for rows in drawn) == sum(" " not in term for term in terms_of(model))
+    banded = sum(rows[0]["low"] < rows[0]["high"] for rows in drawn)
+    assert banded == sum(" " not in term for term in terms_of(model))
     assert model.plot(feature="a").to_dict()["layer"]
     with pytest.raises(fhat.InputError, match='no input "z"'):
         model.plot(feature="z")

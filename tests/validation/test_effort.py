@@ -39,9 +39,9 @@ def test_quick_leaves_out_the_costly_models_and_says_so():
 
 def test_quick_widens_the_range_of_a_model_that_may_win_and_of_no_other():
     random = np.random.default_rng(0)
-    x = random.uniform(-1, 1, (12, 600))
+    x = random.uniform(-1, 1, (12, 1200))
     frame = (
-        pd.DataFrame(x.T).add_prefix("x").assign(y=(x[:3] ** 5).sum(axis=0) + random.normal(0, 0.002, 600))
+        pd.DataFrame(x.T).add_prefix("x").assign(y=(x[:3] ** 5).sum(axis=0) + random.normal(0, 0.002, 1200))
     )
     study = fhat.compare(frame, "y", effort="quick")
     named = fhat.compare(frame, "y", effort="quick", models=["polynomial", "step"])

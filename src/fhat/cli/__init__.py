@@ -66,7 +66,7 @@ def _stop(message: str) -> NoReturn:
 
 def main() -> None:
     # Imports make many objects and no garbage, and collecting them is a sixth of a short run.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     _set_up_streams()
     try:
         application()(prog_name="fhat", windows_expand_args=False)  # fhat expands a pattern itself

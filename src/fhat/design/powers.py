@@ -21,7 +21,8 @@ class Powers:
 
     def higher(self, numbers: np.ndarray, out: np.ndarray) -> None:
         """Write the columns of degree 2 and up, degree by degree, into `out`."""
-        product = (numbers - self.nodes[0, :, None]) * self.scales[0, :, None]
+        product = numbers - self.nodes[0, :, None]
+        product *= self.scales[0, :, None]
         for degree, block in enumerate(out.reshape(len(self.nodes) - 1, *numbers.shape), start=1):
             np.subtract(numbers, self.nodes[degree, :, None], out=block)
             block *= self.scales[degree, :, None]

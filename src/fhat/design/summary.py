@@ -43,7 +43,7 @@ class Summary:
     @cached_property
     def rounding(self) -> np.ndarray:
         """For each numeric column, a difference too small to tell from rounding error."""
-        return np.nan_to_num(4 * np.finfo(float).eps * np.maximum(np.abs(self.low), np.abs(self.high)))
+        return np.fmax(2.0**-50 * np.maximum(np.abs(self.low), np.abs(self.high)), 0.0)
 
 
 @dataclass(frozen=True)

@@ -30,10 +30,10 @@ def _interpolate(values: np.ndarray, knots: np.ndarray, heights: np.ndarray, out
 
 def interpolate(values: np.ndarray, knots: np.ndarray, heights: np.ndarray, out: np.ndarray) -> None:
     """As `np.interp`, several times faster. `heights` has one more entry than `knots`, which a NaN takes."""
-    _interpolate(_plain(values), _plain(knots), _plain(heights), out)
+    _interpolate(plain(values), plain(knots), plain(heights), out)
 
 
-def _plain(array: np.ndarray) -> np.ndarray:
+def plain(array: np.ndarray) -> np.ndarray:
     """Writable float64 in C order, so that each kernel is compiled once. `np.require` takes longer than they do."""
     return (
         array if array.flags.carray and array.dtype == np.float64 else np.array(array, np.float64, order="C")
@@ -133,5 +133,5 @@ class Hats:
 
     def _product(self, by: np.ndarray, size: int, turned: bool) -> np.ndarray:
         out = np.zeros((len(by), size))
-        _multiply(self.ends, self.slots, self.weights, _plain(by), out, turned)
+        _multiply(self.ends, self.slots, self.weights, plain(by), out, turned)
         return out

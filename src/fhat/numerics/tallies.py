@@ -3,6 +3,7 @@
 import numpy as np
 
 from fhat.numerics.compiled import kernel
+from fhat.numerics.hats import plain
 
 
 @kernel
@@ -19,7 +20,7 @@ def _locate(numbers: np.ndarray, edges: np.ndarray, slots: np.ndarray) -> None:
 def locate(numbers: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """Each value's bin, closed on the right, numbered on through the columns. Edges are (columns, bins - 1)."""
     slots = np.empty(numbers.shape, np.int32)
-    _locate(np.require(numbers, requirements=["C", "W"]), np.require(edges, requirements=["C", "W"]), slots)
+    _locate(plain(numbers), plain(edges), slots)
     return slots
 
 

@@ -86,4 +86,6 @@ def parts_of(sizes: np.ndarray) -> np.ndarray:
 
 def others_sums(sums: np.ndarray, parts: np.ndarray) -> np.ndarray:
     """(parts, ...) from (blocks, ...): for each part, the sum over the blocks of all the other parts."""
-    return np.tensordot(parts != np.arange(PARTS)[:, None], sums, axes=1)
+    return ((parts != np.arange(PARTS)[:, None]) @ sums.reshape(len(sums), -1)).reshape(
+        PARTS, *sums.shape[1:]
+    )

@@ -119,10 +119,9 @@ def race(
     quick = [search for search in searches if not search.candidate.family.costly]
 
     def screen() -> None:
-        rival = min(search.lowest(every) for search in quick)
         for search in quick:
-            if search.ladder.screened and not in_time:
-                search.screen(rival, quick[0].lowest(every))
+            if search.ladder.screened and not (in_time or search.thrifty):
+                search.screen(min(own.lowest(every) for own in quick), quick[0].lowest(every))
 
     def doing(running: Sequence[Search], finished: Sequence[Search], among: Sequence[int]) -> str:
         leader = min(finished, key=lambda search: np.nan_to_num(search.lowest(among), nan=np.inf))

@@ -77,10 +77,13 @@ def block_loss(path: Path, classes: int, rows: Rows, keep: bool = False) -> Bloc
     each = losses(prediction, rows.target, classes)
     kept = ((prediction, Rows(rows.numbers[:0], rows.codes[:0], rows.target, False, rows.blocks)),) * keep
     first, count = int(rows.blocks[0]), int(rows.blocks[-1] - rows.blocks[0]) + 1
-    starts = np.flatnonzero(np.append(True, rows.blocks[1:] != rows.blocks[:-1]))
-    if count == len(starts) == len(rows):
+    bounds = rows.blocks.searchsorted(np.arange(first, first + count + 1))
+    filled = bounds[:-1] < bounds[1:]
+    if len(starts := bounds[:-1][filled]) == count:
+        if count < len(rows):
+            each = {name: np.add.reduceat(own, starts, axis=1) for name, own in each.items()}
         return BlockSums(first, each, kept)
     sums = {name: np.zeros((len(own), count)) for name, own in each.items()}
     for name, own in each.items():
-        sums[name][:, rows.blocks[starts] - first] = np.add.reduceat(own, starts, axis=1)
+        sums[name][:, filled] = np.add.reduceat(own, starts, axis=1)
     return BlockSums(first, sums, kept)

@@ -178,8 +178,8 @@ class Search:
         if self.thrifty and 0 <= before < len(span):
             # The step to the best rung must have been a clear gain, and one more like it must take the lead.
             gains, sizes = sums[before] - sums[place], self.folds.block_sizes
-            needed = max(totals[place] - (1 - LEAD) * lowest, standard_error(gains, sizes) * sizes.sum())
-            self.cut_short = bool(gains.sum() < needed)
+            clear = gains.sum() >= standard_error(gains, sizes) * sizes.sum()
+            self.cut_short = not (clear and totals[place] ** 2 <= (1 - LEAD) * lowest * totals[before])
         self.span = span if self.cut_short else wider
 
     def screen(self, rival: float, scale: float) -> None:
@@ -223,6 +223,11 @@ class Search:
         )
 
 
+def _side_by_side(searches: Sequence[Search]) -> bool:
+    folds = searches[0].folds
+    return folds.side_by_side and not (folds.small and searches[0].candidate.effort == "quick")
+
+
 def measure(searches: Sequence[Search], chosen: Sequence[int], doing: str, progress: Progress) -> None:
     """Whatever these searches lack on the chosen folds.
 
@@ -231,7 +236,7 @@ def measure(searches: Sequence[Search], chosen: Sequence[int], doing: str, progr
     a time. A costly model on one fold is a piece of work by itself.
     """
     folds, work = searches[0].folds, list[tuple[int, list[Search]]]()
-    parallel = folds.side_by_side or any(own.candidate.family.costly for own in searches)
+    parallel = _side_by_side(searches) or any(own.candidate.family.costly for own in searches)
     split: Callable[[int], tuple[Sample, Sample]] = folds.split
     if not parallel and folds.count <= MOST_KEPT_FITS:
         split = cache(split)
@@ -264,7 +269,7 @@ def settle(
     scale, quick = None, [search for search in searches if not search.candidate.family.costly]
     while waiting := [search for search in searches if any(map(search.lacking, chosen))]:
         # A quick model's folds reuse what its fit to all rows leaves behind, so they must not overtake it.
-        if quick and ALL_ROWS in chosen and searches[0].folds.side_by_side:
+        if quick and ALL_ROWS in chosen and _side_by_side(searches):
             measure(quick, [ALL_ROWS], doing, progress)
         measure(searches, chosen, doing, progress)
         scored = [fold for fold in chosen if fold != ALL_ROWS]

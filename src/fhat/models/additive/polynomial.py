@@ -6,7 +6,7 @@ fit of the one before, so one pass serves them all.
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -33,9 +33,10 @@ NULL = 1e-12
 
 
 def _basis(recipe: Recipe, powers: Powers, rows: Rows) -> np.ndarray:
-    layout = recipe.layout
+    layout, rows = recipe.layout, replace(rows, numbers=np.ascontiguousarray(rows.numbers))
     matrix = np.empty((layout.width + (len(powers.nodes) - 1) * layout.numbers, len(rows)))
-    matrix[: layout.width] = recipe.standardised(rows)
+    np.subtract(recipe.columns(rows), recipe.mean[:, None], out=matrix[: layout.width])
+    matrix[: layout.width] *= recipe.weight[:, None]
     powers.higher(recipe.filled(rows), matrix[layout.width :])
     return matrix
 
@@ -119,7 +120,7 @@ def fit(train: Sample, values: np.ndarray) -> Polynomial:
 def _ladder(shape: Shape) -> Ladder:
     by_rows = terms_allowed(shape, shape.rows - 2)
     most = max(1, min(by_rows, terms_allowed(shape, SEARCHED_TERMS), 15))
-    first = min(max(terms_allowed(shape, 40), 4), 10)
+    first = 4 if shape.effort == "quick" else min(max(terms_allowed(shape, 40), 4), 10)
     # A symmetric curve gains nothing from every other degree, so one step without a gain is not the end.
     return Ladder(tuple(range(1, most + 1)), slice(first), reach=3, margin=2, capped=(False, most < by_rows))
 

@@ -41,8 +41,8 @@ class Splines(Path):
     """(dial values, slots): the heights' standard errors. Zeros in a fold, where nobody looks at them."""
     term_df: np.ndarray
     variances: np.ndarray
-    """(dial values, terms): each term's degrees of freedom, and its variance over the training rows. In a fold
-    the degrees of freedom are zeros."""
+    """(dial values, terms): each term's degrees of freedom, and its variance over the training rows.
+    Zeros in a fold."""
     counts: np.ndarray
     low: float
     high: float
@@ -136,15 +136,18 @@ def fit(train: Sample, values: np.ndarray, pairs: int | None, seed: int) -> Spli
     heights = np.zeros((len(values), len(counts), starts[-1]))
     coefficients = np.array([ridge.solve(right) for ridge in ridges])
     heights[:, outcome.seen] = outcome.scale * outcome.contrasts @ basis.heights(coefficients)
-    mass = np.concatenate([block.mass for block in basis.blocks])
-    variances = np.add.reduceat(np.mean(heights**2, axis=1) * mass, starts[:-1], axis=1)
-    heights[:, :, 0] += np.where(counts > 0, outcome.centre, -np.inf)
-    errors, df = np.zeros((len(values), starts[-1])), np.zeros((len(values), len(basis.terms)))
+    errors, (df, variances) = (
+        np.zeros((len(values), starts[-1])),
+        np.zeros((2, len(values), len(basis.terms))),
+    )
     if train.whole is None:  # nobody looks at a fold's, and they take an inverse at each value
+        mass = np.concatenate([block.mass for block in basis.blocks])
+        variances[:] = np.add.reduceat(np.mean(heights**2, axis=1) * mass, starts[:-1], axis=1)
         errors[:] = [_errors(found, ridge) for ridge in ridges]
         df[:] = [basis.by_block(kept, ridge.df) * max(len(outcome.seen) - 1, 1) for ridge in ridges]
-    used = basis.by_block(kept, np.ones(len(kept))) > 0
-    slots = np.repeat(used, np.diff(starts))
+    heights[:, :, 0] += np.where(counts > 0, outcome.centre, -np.inf)
+    used = basis.by_block(kept, ridges[0].penalties) > 0
+    slots = used.repeat(starts[1:] - starts[:-1])
     terms = tuple(term for term, stays in zip(basis.terms, used, strict=True) if stays)
     parts = heights[:, :, slots], errors[:, slots], df[:, used], variances[:, used]
     return Splines(values, df.sum(axis=1), terms, *parts, counts, *summary_of(train).target_range)
@@ -177,7 +180,7 @@ FAMILY = Family(
     Dial(
         "penalty",
         "penalty is how strongly the curves are smoothed, where 1 is the amount that the training rows suggest",
-        lambda shape: Ladder((30, 5, 1, 0.25)[shape.effort == "quick" :], slice(None)),
+        lambda shape: Ladder((1, 0.25) if shape.effort == "quick" else (30, 5, 1, 0.25), slice(None)),
         least=1e-6,
         most=lambda shape: 1e12,
         larger_is_stiffer=True,

@@ -90,18 +90,22 @@ class Solver:
         return loss, self.basis.sums(slope), half
 
     def _step(self, start: np.ndarray, sizes: np.ndarray, updates: int, last: bool) -> Solution:
-        basis, noise = self.basis, 1.0
+        basis, noise, spent = self.basis, 1.0, 0.0
         loss, slope, half = self._measure(start, curvature=True)
         cross = basis.cross(half)
         right = start @ cross + slope
         # Only the last step factors again after its last update. The others leave that to the next step.
         for left in range(updates, -1 if last or not updates else 0, -1):
             ridge = Ridge.of(cross, sizes @ basis.shapes)
+            if self.outcome.classify and not left:
+                break
             found = ridge.solve(right)
             if not self.outcome.classify:
                 step = (found - start)[0]
                 squares = max(2 * loss - 2 * slope[0] @ step + step @ cross @ step, 1e-8 * self.rows)
-                noise = squares / max(self.rows - ridge.df.sum(), 0.5)
+                # The last update hardly changes the degrees of freedom, which take an inverse.
+                spent = ridge.df.sum() if left else spent
+                noise = squares / max(self.rows - spent, 0.5)
             if left:
                 free, strengths = sizes[0], (found * found).sum(axis=0) / (len(found) * noise)
                 sizes = evidence.updated(sizes, basis.shapes, ridge, strengths)
@@ -109,7 +113,7 @@ class Solver:
             if left == 1 and last:
                 sizes = sizes * self._useful(found, cross, ridge, noise)[basis.owners]
         if self.outcome.classify:
-            found = self._descend(start, ridge, loss, slope)
+            found = self._descend(start, ridge, loss, slope, 1 if len(start) == 1 else 4 if last else 2)
         return Solution(found, sizes, cross, ridge, noise)
 
     def _useful(self, found: np.ndarray, cross: np.ndarray, ridge: Ridge, noise: float) -> np.ndarray:
@@ -126,7 +130,9 @@ class Solver:
         useful[0] = True
         return useful
 
-    def _descend(self, start: np.ndarray, ridge: Ridge, loss: float, slope: np.ndarray) -> np.ndarray:
+    def _descend(
+        self, start: np.ndarray, ridge: Ridge, loss: float, slope: np.ndarray, moves: int
+    ) -> np.ndarray:
         """Newton's step for two classes, and a few of limited-memory BFGS for more. Each is halved until it helps."""
         penalties = np.zeros(self.basis.width)
         penalties[ridge.kept] = ridge.penalties
@@ -136,7 +142,7 @@ class Solver:
         pull = penalties * point
         loss, slope = loss + np.vdot(pull, point) / 2, slope - pull
         history: list[tuple[np.ndarray, np.ndarray, float]] = []
-        for _ in range(1 if len(point) == 1 else 4):
+        for _ in range(moves):
             step = _direction(ridge, slope, history)
             for _ in range(8):
                 trial = point + step

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -124,11 +125,11 @@ def _edges(train: Sample, values: np.ndarray, kind: str) -> list[np.ndarray]:
     else:
         below, rest = np.divmod(steps * (train.size - 1), of)
         ranks = np.concatenate([below, np.minimum(below + 1, train.size - 1)])
-        lower, upper = np.split(train.ranked(ranks, fill), 2, axis=1)
+        lower, upper = train.ranked(ranks, fill).reshape(len(fill), 2, len(of)).transpose(1, 0, 2)
         edges = lower + (upper - lower) * (rest / of) + rounding
         # A quantile at the largest value would part nothing, so that value gets a bin of its own.
         edges = np.where((edges >= high) & (high - low > 2 * rounding), high - rounding, edges)
-    return [part.copy() for part in np.split(edges, np.cumsum(bins - 1)[:-1], axis=1)]
+    return [edges[:, start:stop].copy() for start, stop in pairwise([0, *(bins - 1).cumsum()])]
 
 
 def _tallies(recipe: Recipe, mean: float, every: list[np.ndarray], rows: Rows) -> np.ndarray:
@@ -179,6 +180,8 @@ def _ladder(shape: Shape) -> Ladder:
     every = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
     rungs = tuple(bins for bins in every if bins <= max(2, min(by_rows, by_cost)))
     first = sum(bins <= max(6, min(terms_allowed(shape, 64), 32)) for bins in rungs)
+    if shape.effort == "quick":
+        rungs, first = tuple(bins for bins in rungs if bins.bit_count() == 1), 3
     capped = False, min(by_cost, every[-1]) < by_rows
     return Ladder(rungs, slice(first), reach=2, capped=capped, screened=shape.rows >= LONG)
 

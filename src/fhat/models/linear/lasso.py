@@ -43,7 +43,7 @@ def _ladder(shape: Shape) -> Ladder:
     """A penalty of 2 x rows flattens every slope, and one near the root of the rows just keeps out noise."""
     rows, wide = shape.rows, shape.layout.width >= shape.rows
     if not shape.layout.classes:
-        steps = 10 if wide else 6
+        steps = 10 if wide else 3 if shape.effort == "quick" else 6
         rungs = tuple(2 * rows * 10 ** (-step / steps) for step in range((3 if wide else 7) * steps + 1))
         return Ladder(rungs, slice((2 if wide else 4) * steps + 1), reach=steps, worthwhile=1e-3)
     sizes = (

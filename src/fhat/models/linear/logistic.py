@@ -144,7 +144,7 @@ def fit(train: Sample, values: np.ndarray, effort: str = "normal") -> Affine:
 
 
 def _ladder(shape: Shape) -> Ladder:
-    ladder = penalty_ladder(shape, (3, 1), 0.001)
+    ladder = penalty_ladder(shape, (1,) if shape.effort == "quick" else (3, 1), 0.001)
     if shape.layout.width < shape.rows and not _by_levels(shape.layout):
         return ladder
     # With so many columns or levels some class is all but always separable, and the fit with no penalty is slow

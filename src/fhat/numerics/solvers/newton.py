@@ -14,7 +14,7 @@ MOST_IDLE = 6
 TOLERANCE = 1e-9
 FOLD_TOLERANCE = 1e-7
 """Enough for a fold's slopes, since the loss is nearly flat around them."""
-ROUGH = 1e-4
+ROUGH = 5e-4
 """The tolerance for a fold of a quick comparison. Its loss is then right to far less than its standard error."""
 
 

@@ -64,7 +64,7 @@ def doubted_group(data: Dataset) -> str | None:
 
 def _error(data: Dataset, candidate: Candidate, loss: str, progress: Progress) -> Estimate:
     folds, classes = (
-        data.folds(FOLDS if candidate.family.costly else 10, [candidate]),
+        data.folds(FOLDS if candidate.family.costly or candidate.effort == "quick" else 10, [candidate]),
         data.problem.schema.layout.classes,
     )
     (curve,), used = cross_validate(folds, [candidate], loss, progress), folds.block_sizes > 0

@@ -31,6 +31,8 @@ class Folds(ABC):
     """How many held-out rows each block of losses holds."""
     side_by_side: bool
     """Whether folds should run on several threads at once."""
+    small: bool = False
+    """Whether a cheap model's time goes mostly to Python, so that threads would only take turns."""
     description: str
     grouped: bool
     """Whether the rows of a block may err together."""
@@ -74,7 +76,8 @@ class HeldFolds(Folds):
         self.count = len(self.splits)
         self.smallest = min(sum(stop - start for start, stop in train) for train, _ in self.splits)
         self.block_sizes = np.bincount(np.concatenate([plan.blocks[test] for test in tests]))
-        self.side_by_side = len(rows) * layout.width * max(layout.classes, 2) >= 20_000
+        cells = len(rows) * layout.width * max(layout.classes, 2)
+        self.side_by_side, self.small = cells >= 20_000, cells < 100_000
 
     def _parts(self, span: Span) -> list[Held]:
         start, stop = span
