@@ -39,13 +39,13 @@ def test_quick_leaves_out_the_costly_models_and_says_so():
 
 def test_quick_widens_the_range_of_a_model_that_may_win_and_of_no_other():
     random = np.random.default_rng(0)
-    x = random.uniform(-1, 1, (12, 1200))
+    x = random.uniform(-1, 1, (12, 600))
     frame = (
-        pd.DataFrame(x.T).add_prefix("x").assign(y=(x[:3] ** 5).sum(axis=0) + random.normal(0, 0.002, 1200))
+        pd.DataFrame(x.T).add_prefix("x").assign(y=(x[:3] ** 5).sum(axis=0) + random.normal(0, 0.002, 600))
     )
-    study = fhat.compare(frame, "y", effort="quick")
-    named = fhat.compare(frame, "y", effort="quick", models=["polynomial", "step"])
-    assert study.best.value == named.best.value > 4 and study.best.model == "polynomial"
+    best = fhat.compare(frame, "y", effort="quick").best
+    assert best.model == "polynomial" and best.value >= 5
+    study, named = (fhat.compare(plane(2000), "y", effort="quick", models=own) for own in (None, ["step"]))
     assert study.standing("step").value < named.standing("step").value
     assert any("stopped early" in note and "step functions" in note for note in study.notes)
     assert not any("stopped early" in note for note in named.notes)

@@ -167,20 +167,32 @@ class Search:
         ):
             return
         if best == span.start > 0:
-            wider, before = range(max(best - ladder.reach, 0), span.stop), place + 1
+            wider, before = range(max(best - ladder.reach, 0), span.stop), slice(place, None)
         elif span.stop <= best + ladder.margin and span.stop < len(ladder.rungs):
-            wider, before = range(span.start, min(span.stop + ladder.reach, len(ladder.rungs))), place - 1
+            wider, before = (
+                range(span.start, min(span.stop + ladder.reach, len(ladder.rungs))),
+                slice(place, None, -1),
+            )
         else:
             self.at_cap = (best == 0 and ladder.capped[0]) or (
                 best + 1 == len(ladder.rungs) and ladder.capped[1]
             )
             return
-        if self.thrifty and 0 <= before < len(span):
-            # The step to the best rung must have been a clear gain, and one more like it must take the lead.
-            gains, sizes = sums[before] - sums[place], self.folds.block_sizes
-            clear = gains.sum() >= standard_error(gains, sizes) * sizes.sum()
-            self.cut_short = not (clear and totals[place] ** 2 <= (1 - LEAD) * lowest * totals[before])
+        self.cut_short = self.thrifty and not self._promising(sums[before], lowest)
         self.span = span if self.cut_short else wider
+
+    def _promising(self, sums: np.ndarray, lowest: float) -> bool:
+        """Whether the step to the best rung was a clear gain, and the next is likely to take the lead.
+
+        `sums` runs from the best rung away from the edge. Gains that are shrinking are taken to go on shrinking.
+        """
+        if len(sums) < 2:
+            return True
+        totals, sizes = sums[:3].sum(axis=1), self.folds.block_sizes
+        gain, *earlier = totals[1:] - totals[:-1]
+        if not gain > standard_error(sums[1] - sums[0], sizes) * sizes.sum():
+            return False
+        return bool(totals[0] - gain**2 / max([gain, *earlier]) < (1 - LEAD) * lowest)
 
     def screen(self, rival: float, scale: float) -> None:
         """Stop a range that would widen in vain: every further rung has more training error than `rival`.

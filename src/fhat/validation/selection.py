@@ -17,7 +17,7 @@ from fhat.validation.curves import Curve, first_best, others_sums, parts_of
 from fhat.validation.intervals import Estimate, mean_interval, rate_interval
 from fhat.validation.losses import reported as reported_loss
 
-DRAWS = {"quick": 400, "normal": 1000, "thorough": 1000}
+DRAWS = {"quick": 300, "normal": 1000, "thorough": 1000}
 SURE = 0.975
 MOST_LUCK = 0.15
 NEAR = 1.01
