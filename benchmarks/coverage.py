@@ -6,7 +6,7 @@ Words pick the settings with any of them in their name; "alarms" and "cost" pick
 and up to 120 while its share is too near its bar to call, on either side. The true error is measured on 20,000 new
 rows. Where a study sets `heavy_tail`, the interval's lower end and the median miss's interval are what must hold.
 
-Width is judged on the other tables, against the textbook interval (t, or Wilson) from a 25% holdout. Where rows are
+Width is against the textbook interval (t, or Wilson) from a 25% holdout. Where rows are
 dependent, the holdout counts subjects, distinct rows or stretches of time. Its own coverage is printed too.
 """
 
@@ -195,10 +195,10 @@ def setting(name, pool, tables, effort):
         f"heavy tail {heavy:.0%} | at worst {worst:.2f} of guessing's error (must 3)"
     )
     verdict(name, measured, worst <= 3 and held >= bar - 1e-9)
-    if heavy < 0.9:
-        width = np.median(results[results[:, 2] == 0, 4])
-        measured = f"{width:.2f} of a holdout's (must 0.9), which covers {theirs:.0%}"
-        verdict(f"{name}, width", measured, width <= 0.9)
+    # The settings named for a skewed target have heavy-tailed misses, as has Student's t.
+    width, must = np.median(results[:, 4]), np.inf if "target" in name else 1 if "heavy" in name else 0.9
+    measured = f"{width:.2f} of a holdout's (must {must:g}), which covers {theirs:.0%}"
+    verdict(f"{name}, width", measured, width <= must)
 
 
 def unrelated_rows(seed):

@@ -6,8 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 Z = 1.959963984540054
-HEAVY, TELLING = 7.0, 0.004
-"""Misses have a heavy tail if their kurtosis passes the first (normal ones have 3), and that share of their number."""
+HEAVY, TELLING = 9.0, 0.006
+"""Misses have a heavy tail if their kurtosis passes the first, and that share of their number.
+
+Normal misses have 3, and Student's t with 5 degrees of freedom has 9. Among many rows, a tail is well sampled.
+"""
 HEAVY_TAIL = (
     "The misses have a heavy tail, so the MSE and RMSE have no sure upper end: rarer and larger misses than the "
     "table's may raise them. Go by the median miss."
