@@ -16,6 +16,7 @@ from fhat.errors import listing
 from fhat.models.protocol.candidate import Candidate
 from fhat.models.protocol.expanded import OnTerms
 from fhat.models.protocol.path import Path
+from fhat.validation.comparison import silent
 from fhat.validation.curves import Curve, Progress, first_best
 from fhat.validation.dataset import Dataset, InMemory
 from fhat.validation.guards.dependence import for_one_model
@@ -150,11 +151,11 @@ def _tuned(
         tried = over_components(tried, folds.smallest, layout)
     curves = cross_validate(folds, tried, loss, progress)
     curve = curves[first_best(np.array([np.fmin.reduce(own.cv[loss]) for own in curves]))]
-    scored = (
-        f", scored on {folds.scored.size:,} rows drawn at random" if folds.scored.size < data.size else ""
-    )
-    notes = [*folds.notes(), f"Chose {listing(chosen)} by {folds.description}{scored}."]
-    return folds.whole, curve, [curve.values[first_best(curve.cv[loss], curve.cv[loss][0])]], tuple(notes)
+    said = f"Chose {listing(chosen)} by {folds.description}"
+    if folds.scored.size < data.size:
+        said += f", scored on {folds.scored.size:,} rows drawn at random"
+    best = curve.values[first_best(curve.cv[loss], curve.cv[loss][0])]
+    return folds.whole, curve, [best], (*folds.notes(), f"{said}.")
 
 
 def fit_once(sample: Sample, candidate: Candidate) -> Path:
@@ -163,17 +164,11 @@ def fit_once(sample: Sample, candidate: Candidate) -> Path:
 
 
 def fit_problem(
-    problem: Problem,
-    candidate: Candidate,
-    folds: int | Literal["loo"] | None,
-    rank_by: str | None,
-    seed: int,
-    progress: Progress,
-    independent: bool = True,
-) -> tuple[Path, tuple[str, ...]]:
-    """For a problem that is already posed: the fitted path, and notes on how its dial was chosen."""
+    problem: Problem, candidate: Candidate, folds: Any, rank_by: str | None, seed: int, independent: bool
+) -> Path:
+    """For a problem that is already posed."""
     data: Dataset = InMemory.of_problem(problem, seed)
     if not independent:
         data = for_one_model(data, needs_folds(candidate))
-    whole, chosen, values, notes = _tuned(data, candidate, folds, rank_by, progress)
-    return chosen.fit(whole, values), notes
+    whole, chosen, values, _ = _tuned(data, candidate, folds, rank_by, silent)
+    return chosen.fit(whole, values)

@@ -116,9 +116,9 @@ class Model(Predictor):
         By default it is the first of these that the model has: a figure of its own, such as a tree's "diagram";
         "dial", the error at each value that cross-validation tried; "residuals" or "confusion" on its training rows.
         """
-        from fhat.api.plotting import plot
+        from fhat.api.plotting import plot_model
 
-        return plot(self, figure, options)
+        return plot_model(self, figure, options)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         from fhat.store import archive

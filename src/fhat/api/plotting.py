@@ -1,4 +1,4 @@
-"""One model's figures, by name. Importing this imports Altair."""
+"""A model's and a study's figures, by name. Importing this imports Altair."""
 
 import inspect
 from collections.abc import Callable
@@ -12,13 +12,15 @@ from fhat.models.protocol.core import Core
 from fhat.models.protocol.steps.transformed import on_scale
 from fhat.present.figures.theme import Chart, Panels
 from fhat.present.model import figures
+from fhat.present.study.figures import OF_ALL, OF_ONE
 from fhat.validation.losses import ranking
 
 if TYPE_CHECKING:
     from fhat.api.model import Model
+    from fhat.api.study import Study
 
 
-def check_options(figure: str, draw: Callable[..., Any], options: list[str]) -> None:
+def _check_options(figure: str, draw: Callable[..., Any], options: list[str]) -> None:
     """A figure's options are the parameters that have defaults."""
     known = [name for name, own in inspect.signature(draw).parameters.items() if own.default is not own.empty]
     for option in options:
@@ -54,7 +56,7 @@ _OF_ANY: dict[str, Callable[["Model"], Chart]] = {
 }
 
 
-def plot(model: "Model", figure: str | None, options: dict[str, Any]) -> Chart | Panels:
+def plot_model(model: "Model", figure: str | None, options: dict[str, Any]) -> Chart | Panels:
     own = registry.family(model.name).figures
     tuned = model.curve is not None and len(model.curve.values) > 1
     usual = "dial" if tuned else "residuals" if model.classes is None else "confusion"
@@ -64,7 +66,7 @@ def plot(model: "Model", figure: str | None, options: dict[str, Any]) -> Chart |
     every: dict[str, Callable[..., Any]] = {**_OF_ANY, **own}
     if (draw := every.get(figure)) is None:
         raise no_such("figure", figure, [*own, *_OF_ANY])
-    check_options(figure, draw, list(options))
+    _check_options(figure, draw, list(options))
     if figure not in own:
         return _OF_ANY[figure](model)
     core = Core.of(model.fitted)
@@ -77,3 +79,16 @@ def plot(model: "Model", figure: str | None, options: dict[str, Any]) -> Chart |
             return _OF_ANY[usual](model)
         raise InputError(f'This model has nothing to draw in "{figure}". Try "residuals" or "confusion".')
     return figures.own(drawing)
+
+
+def plot_study(study: "Study", figure: str, model: str | None, options: dict[str, Any]) -> Chart | Panels:
+    own = study.curve(study.standing(model)).candidate.family.figures
+    if figure in own and (model is not None or figure not in OF_ALL):
+        replay = study.inspect(model).replay
+        return plot_model(
+            study.model.of(replay.problem, replay.curve.candidate, replay.path), figure, options
+        )
+    if (draw := (OF_ALL | OF_ONE).get(figure)) is None:
+        raise no_such("figure", figure, [*OF_ALL, *OF_ONE, *own])
+    _check_options(figure, draw, [*options, *["model"] * (figure in OF_ALL and model is not None)])
+    return draw(study if figure in OF_ALL else study.inspect(model), **options)

@@ -1,18 +1,17 @@
 """The result of a comparison, as users hold it."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fhat.api import reporting
 from fhat.api.keywords import names
 from fhat.api.model import Model
 from fhat.design.problem import Problem
 from fhat.design.sample import Held
-from fhat.document import Document
+from fhat.document import Block, Document
 from fhat.errors import InputError, Keyword, check_count, listing
 from fhat.explain.effects import effect
 from fhat.explain.importance import importances
@@ -22,6 +21,8 @@ from fhat.explain.replay import Replay
 from fhat.numerics.threads import serial_blas
 from fhat.present.document import Presented
 from fhat.present.repeat import Call
+from fhat.present.study.document import document
+from fhat.present.study.sources import Sources
 from fhat.tables.frames import frame, unused_name
 from fhat.validation.findings import Findings
 from fhat.validation.selection import Standing
@@ -39,6 +40,7 @@ CHOSEN = "Its setting was chosen by a comparison on these rows."
 class Study(Presented, Findings):
     model: Model
     """The model in use, which is the winner unless another was asked for, refitted on all rows."""
+    without: "Study | None" = field(kw_only=True)
     call: Call
     """What repeats the comparison."""
     problem: Problem | None
@@ -153,20 +155,17 @@ class Study(Presented, Findings):
 
     def roc(self, positive: Any = None, *, model: str | None = None) -> Any:
         """From out-of-fold probabilities: threshold, true_positive_rate, false_positive_rate."""
-        looked = self.inspect(model)
-        curve = looked.roc(looked.positive(positive))
+        curve = self.inspect(model).roc(positive)
         rates = {"true_positive_rate": curve.caught, "false_positive_rate": curve.false_alarms}
         return self._frame({"threshold": curve.thresholds} | rates)
 
     def auc(self, positive: Any = None, *, model: str | None = None) -> float:
         """The area under the ROC curve."""
-        looked = self.inspect(model)
-        return looked.roc(looked.positive(positive)).area
+        return self.inspect(model).roc(positive).area
 
     def calibration(self, positive: Any = None, *, model: str | None = None) -> Any:
         """For each band of out-of-fold probability: predicted, observed, low, high, rows."""
-        looked = self.inspect(model)
-        return self._frame(looked.calibration(looked.positive(positive)))
+        return self._frame(self.inspect(model).calibration(positive))
 
     def learning_curve(self, *, model: str | None = None) -> Any:
         """The loss with fewer training rows: rows, value (of the dial), train, cv, low, high."""
@@ -184,10 +183,13 @@ class Study(Presented, Findings):
         "effects", "interactions", "learning", "fit", "dial", or one of the model's own, such as a tree's "diagram".
         `options` are `threshold`, `positive`, `feature`, `by` or `score`.
         """
-        return reporting.plot(self, figure, model, options)
+        from fhat.api.plotting import plot_study
 
-    def document(self) -> Document:
-        return reporting.document(self)
+        return plot_study(self, figure, model, options)
+
+    def document(self, repeat: Sequence[Block] = ()) -> Document:
+        """`repeat` says how to get the study again, if not by its own call."""
+        return document(Sources(self), lambda: repeat or self.call.blocks())
 
 
 def _value(standing: Standing) -> float:

@@ -26,7 +26,6 @@ from fhat.numerics.threads import serial_blas
 from fhat.tables.columns.levels import NEW
 from fhat.tables.options import Habits
 from fhat.tables.table import Column
-from fhat.validation.comparison import silent
 
 
 class Estimator(BaseEstimator):
@@ -163,7 +162,7 @@ class Single(Estimator):
             problem = self._posed(table, target, answer, [self._model])
             schema, habits = problem.schema, problem.habits
             candidate = OnTerms.where_needed(candidate, None, schema, Held([problem.rows], schema.layout))
-            path, _ = fit_problem(problem, candidate, folds, rank_by, seed, silent, independent)
+            path = fit_problem(problem, candidate, folds, rank_by, seed, independent)
         self._schema, self._habits, self._path = schema, habits, path
         if dial := registry.family(self._model).dial:
             setattr(self, f"{dial.name}_", dial.typed(path.values[0]))

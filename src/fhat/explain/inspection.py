@@ -107,8 +107,8 @@ class Inspection:
         member = self._classified().truth == position
         return bool(member.any() and not member.all())
 
-    def roc(self, position: int) -> classes.Roc:
-        held = self._classified()
+    def roc(self, positive: Any) -> classes.Roc:
+        held, position = self._classified(), self.positive(positive)
         if not self.has_both(position):
             name = self.replay.schema.target.levels[position]
             raise InputError(
@@ -116,12 +116,11 @@ class Inspection:
             )
         return classes.roc_curve(held.truth == position, held.values[:, position])
 
-    def calibration(self, position: int) -> dict[str, np.ndarray]:
+    def calibration(self, positive: Any) -> dict[str, np.ndarray]:
         """Columns predicted, observed, low, high and rows, for ten bands, or five if the rows are few."""
-        held = self._classified()
-        found = classes.calibration_bands(
-            held.truth == position, held.values[:, position], 10 if len(held.truth) >= 500 else 5
-        )
+        held, position = self._classified(), self.positive(positive)
+        bands = 10 if len(held.truth) >= 500 else 5
+        found = classes.calibration_bands(held.truth == position, held.values[:, position], bands)
         shares = [wilson(*pair) for pair in zip(found.members.tolist(), found.rows.tolist(), strict=True)]
         observed, low, high = np.array([(share.estimate, share.low, share.high) for share in shares]).T
         return {

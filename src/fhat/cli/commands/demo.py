@@ -18,7 +18,6 @@ def command(
         from dataclasses import replace
 
         from fhat import compare, score
-        from fhat.api.reporting import document
         from fhat.document import Code, Grid, Section
         from fhat.errors import check_count
         from fhat.plain import number
@@ -42,7 +41,7 @@ def command(
     truth = Section(
         "The estimate against the truth", [CHECKED, check, f"The true error is {where} the interval."]
     )
-    whole = document(study, [Code(f"fhat demo --seed {seed}" if seed else "fhat demo")])
+    whole = study.document([Code(f"fhat demo --seed {seed}" if seed else "fhat demo")])
     print(study, terminal.block_text(truth), sep="\n\n", flush=True)
     with shown("Writing the report"):
         Shown(replace(whole, blocks=[truth, *whole.blocks]), {}).report(report)

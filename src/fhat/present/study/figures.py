@@ -69,7 +69,7 @@ def _square(across: str, up: str) -> tuple[alt.X, alt.Y, alt.Chart]:
 def roc(looked: Inspection, threshold: float | None = None, positive: Any = None) -> Chart:
     """With a ring at the threshold in use."""
     position, counts = looked.positive(positive), looked.confusion(threshold, positive)
-    curve, name = looked.roc(position), looked.replay.schema.target.levels[position]
+    curve, name = looked.roc(positive), looked.replay.schema.target.levels[position]
     caught, members = counts[position, position], counts[position].sum()
     used = records(x=[(counts[:, position].sum() - caught) / (counts.sum() - members)], y=[caught / members])
     x, y, diagonal = _square("false alarms: other rows flagged", f'caught: "{name}" rows flagged')
@@ -80,7 +80,7 @@ def roc(looked: Inspection, threshold: float | None = None, positive: Any = None
 
 def calibration(looked: Inspection, positive: Any = None) -> Chart:
     position = looked.positive(positive)
-    bands, name = looked.calibration(position), looked.replay.schema.target.levels[position]
+    bands, name = looked.calibration(positive), looked.replay.schema.target.levels[position]
     x, y, diagonal = _square(f'predicted chance of "{name}"', f'share that were "{name}"')
     rows = records(x=bands["predicted"], y=bands["observed"], low=bands["low"], high=bands["high"])
     reach = layer("bands", "rule", rows, color=theme.BLUE, strokeWidth=1.5).encode(x, y="low:Q", y2="high:Q")

@@ -134,12 +134,12 @@ def mistakes(looked: Inspection, focus: str | None, ranks: bool) -> Iterator[Blo
 
 
 def chances(looked: Inspection, focus: str | None) -> Iterator[Block]:
-    if focus is not None and looked.has_both(position := looked.positive(focus)):
+    if focus is not None and looked.has_both(looked.positive(focus)):
         yield (
             Figure(
                 figures.roc(looked, positive=focus),
                 "The ROC curve: every threshold at once, with a ring at the one in use. The area under it (AUC) is "
-                f'{looked.roc(position).area:.3f}, the chance that a row of "{focus}" ranks above another row.',
+                f'{looked.roc(focus).area:.3f}, the chance that a row of "{focus}" ranks above another row.',
             ),
             Figure(
                 figures.calibration(looked, focus),

@@ -60,6 +60,11 @@ class Rehearsal:
     group: str | None = None
     """An input that marks groups, where the folds did not keep them whole."""
 
+    @property
+    def counts(self) -> np.ndarray:
+        """The rows in each class."""
+        return np.bincount(self.problem.rows.target, minlength=self.problem.schema.layout.classes)
+
     @cached_property
     def unseen(self) -> Unseen:
         kept = self.kept
@@ -74,10 +79,9 @@ class Rehearsal:
     def _refitted(self) -> Unseen:
         problem, size = self.problem, len(self.problem.rows)
         dealt = plan(problem, shuffle_rows(problem, self.seed), min(10 if size < 500 else 5, size))
-        candidate = replace(
-            self.candidate, family=registry.family(self.candidate.family.name)
-        )  # not a cluster's form
-        folds, dial = HeldFolds(problem, dealt), candidate.family.dial
+        family = registry.family(self.candidate.family.name)  # not a cluster's form of it
+        candidate = replace(self.candidate, family=family)
+        folds, dial = HeldFolds(problem, dealt), family.dial
         shape = candidate.shape(folds.smallest, problem.schema.layout)
         value = self.value if dial is None else min(self.value, dial.most(shape))
         sizes = np.array([stop - start for _, (start, stop) in reversed(dealt.splits)])
@@ -85,10 +89,7 @@ class Rehearsal:
 
         def answer(fold: int) -> tuple[Rows, np.ndarray]:
             train, test = folds.split(fold)
-            rows = test.rows()[:: -(-test.size // MOST_ROWS)]
-            rows = replace(
-                rows, numbers=np.ascontiguousarray(rows.numbers), codes=np.ascontiguousarray(rows.codes)
-            )
+            rows = test.rows()[np.arange(0, test.size, -(-test.size // MOST_ROWS))]
             return rows, predict(candidate.fit(train, [value]), rows, problem.schema)[0]
 
         with threads.serial_blas():
