@@ -78,7 +78,8 @@ class Space:
 
 def _first_scales(knots: dict[int, Knots], rows: Rows) -> list[Scale]:
     """Each with mean 0 and variance 1 over these rows. A gap lies at the mean."""
-    values, heights = np.empty((len(knots), len(rows))), []
+    values = np.empty((len(knots), len(rows)))
+    heights: list[np.ndarray] = []
     for line, (column, own) in zip(values, knots.items(), strict=True):
         heights.append(np.concatenate([(1 - EVENED) * own.plain + EVENED * own.evened, [np.nan]]))
         interpolate(rows.numbers[column], own.values, heights[-1], line)
@@ -86,11 +87,11 @@ def _first_scales(knots: dict[int, Knots], rows: Rows) -> list[Scale]:
     means = np.nansum(values, axis=1) / known
     # The floor is for a column whose only other values are outside these rows.
     spreads = np.maximum(np.sqrt(np.nansum((values - means[:, None]) ** 2, axis=1) / known), 0.01)
-    for own, mean in zip(heights, means, strict=True):
-        own[-1] = mean
+    for line, mean in zip(heights, means, strict=True):
+        line[-1] = mean
     return [
-        Scale(column, knots[column].values, (own - own[-1]) / spread)
-        for column, own, spread in zip(knots, heights, spreads, strict=True)
+        Scale(column, knots[column].values, (line - line[-1]) / spread)
+        for column, line, spread in zip(knots, heights, spreads, strict=True)
     ]
 
 
