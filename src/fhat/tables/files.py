@@ -167,9 +167,8 @@ def _labelled(data: bytes, form: str, source: str, needs: Needs) -> Cells:
             order = [labels[value] for value in sorted(labels, key=lambda own: (isinstance(own, str), own))]
             codes = frame[name].rank("dense").cast(int).fill_null(0).to_numpy() - 1
             column = coded(name, words, codes, declared=words if unlabelled else order)
-            cells.columns[name] = replace(
-                column, value_labels=dict(zip(map(spelled, values), words, strict=True))
-            )
+            by_code = dict(zip(map(spelled, values), words, strict=True))
+            cells.columns[name] = replace(column, value_labels=by_code)
         elif len(unlabelled) < len(values):  # such as the two ends of a scale
             partly.append(name)
     if partly:

@@ -187,16 +187,16 @@ def from_polars(frame: Any, source: str = "the table", backend: Backend = "polar
 
 def from_series(series: Any) -> Raw:
     pl, name, dtype = polars(), series.name, series.dtype
-    if dtype == pl.String:
+    if isinstance(dtype, pl.String):
         return series
     if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
-        plain = series if dtype in (pl.Float64, pl.Int32) else series.cast(pl.Float64)
+        plain = series if isinstance(dtype, (pl.Float64, pl.Int32)) else series.cast(pl.Float64)
         if len(plain) > 10_000 and plain.has_nulls():  # to_numpy takes twice as long over gaps
             plain = plain.fill_null(np.nan)
         chunks = map(pl.Series.to_numpy, plain.get_chunks()) if plain.n_chunks() > 1 else None
         floats = np.concatenate([*chunks], dtype=float) if chunks else np.asarray(plain.to_numpy(), float)
-        kind = "i" if dtype.is_integer() else "b" if dtype == pl.Boolean else "f"
-        return _numeric(name, floats, kind, None if dtype == pl.Int32 else series)
+        kind = "i" if dtype.is_integer() else "b" if isinstance(dtype, pl.Boolean) else "f"
+        return _numeric(name, floats, kind, None if isinstance(dtype, pl.Int32) else series)
     if dtype in (pl.Categorical, pl.Enum):
         written = encoded(series.cast(pl.String))
         order = dtype.categories if isinstance(dtype, pl.Enum) else ()

@@ -17,7 +17,7 @@ _DASK = (
     ' To work through a CSV or Parquet file in pieces, run pip install ".[dask]" in a clone of fhat, and add '
 )
 _IN_PIECES = Note("Use fewer of its rows or columns.", Remedy(_DASK, Keyword("scheduler", "local"), "."))
-_first_user = cache(os.getpid)
+_first_user, _imported = cache(os.getpid), cache(import_module)
 
 
 def check_columns(count: int, source: str) -> None:
@@ -44,4 +44,4 @@ def polars() -> Any:
     if _first_user() != os.getpid():
         cause = "This process was forked from one that had already read a table, and would hang on this one."
         raise InputError(cause, ' Start it by spawn instead, as with multiprocessing.get_context("spawn").')
-    return import_module("polars")
+    return _imported("polars")
