@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from operator import call
 
 import numpy as np
 import polars as pl
@@ -20,7 +21,7 @@ from fhat.tables.text.decoding import Mapped
 Types = Sequence[type[pl.DataType]]
 QUOTED = rb'"[^"]*+(?:""[^"]*+)*+"'
 LONE_RETURN = re.compile(rb"\r(?=[^\n])")
-_PIECE = 1 << 20
+_PIECE = 1 << 18
 
 
 class UnclosedQuoteError(Exception):
@@ -33,9 +34,13 @@ def records_of(
     """After `skip` lines, cut or padded to a cell for each type. All are text if the types do not fit, or are none."""
     start = after_lines(data, skip)
     text = np.frombuffer(data, np.uint8)[start:]
-    if any(kind.is_integer() for kind in types) and _has_leading_zero(text, ord(separator)):
-        types = [pl.String if kind.is_integer() else kind for kind in types]  # or the code 007 would become 7
-    found = _parsed(data, separator, types, skip, ragged=False) if types else None
+    whole = not {pl.Int32, pl.Int64}.isdisjoint(types)
+    jobs: list[Callable] = [lambda: whole and _has_leading_zero(text, ord(separator))]
+    jobs += [lambda: _parsed(data, separator, types, skip, ragged=False) if types else None]
+    early = whole and _has_leading_zero(text[:_PIECE], ord(separator))  # the rest is searched meanwhile
+    coded, found = (True, None) if early else threads.run(call, jobs, parallel=len(text) > _PIECE)
+    if coded:  # a code such as 007 would be read as 7
+        return records_of(data, separator, [kind if kind.is_float() else pl.String for kind in types], skip)
     if found and _is_regular(found.frame, text, separator, data.find(b'"', start) >= 0):
         return found
     body = data[start:]
@@ -105,8 +110,7 @@ def _has_leading_zero(text: np.ndarray, mark: int) -> bool:
 
 def _count(text: np.ndarray, found: Callable[[np.ndarray], np.ndarray]) -> int:
     """In pieces that fit the cache, and overlap by two bytes."""
-    pieces = [text[at : at + _PIECE + 2] for at in range(0, len(text), _PIECE)]
-    return sum(threads.run(lambda piece: int(np.count_nonzero(found(piece))), pieces))
+    return sum(int(np.count_nonzero(found(text[at : at + _PIECE + 2]))) for at in range(0, len(text), _PIECE))
 
 
 def _measured(data: bytes, separator: str, width: int) -> tuple[np.ndarray, np.ndarray, bool]:
