@@ -205,7 +205,7 @@ class Identifiers(Column):
     _series: "pl.Series"
 
     def __init__(self, name: str, series: "pl.Series") -> None:
-        vars(self).update(name=name, kind="text", _series=series)
+        vars(self).update(name=name, kind="text", value_labels={}, _series=series)
 
     @cached_property
     def _sorted(self) -> Column:
