@@ -45,7 +45,9 @@ def test_quick_widens_the_range_of_a_model_that_may_win_and_of_no_other():
     )
     best = fhat.compare(frame, "y", effort="quick").best
     assert best.model == "polynomial" and best.value >= 5
-    study, named = (fhat.compare(plane(2000), "y", effort="quick", models=own) for own in (None, ["step"]))
+    x = random.uniform(-1, 1, (3000, 12))
+    frame = pd.DataFrame(x).add_prefix("x").assign(y=x.sum(axis=1) + random.normal(0, 0.3, 3000))
+    study, named = (fhat.compare(frame, "y", effort="quick", models=own) for own in (None, ["step"]))
     assert study.standing("step").value < named.standing("step").value
     assert any("stopped early" in note and "step functions" in note for note in study.notes)
     assert not any("stopped early" in note for note in named.notes)

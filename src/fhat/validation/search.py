@@ -178,21 +178,15 @@ class Search:
                 best + 1 == len(ladder.rungs) and ladder.capped[1]
             )
             return
-        self.cut_short = self.thrifty and not self._promising(sums[before], lowest)
-        self.span = span if self.cut_short else wider
-
-    def _promising(self, sums: np.ndarray, lowest: float) -> bool:
-        """Whether the step to the best rung was a clear gain, and the next is likely to take the lead.
-
-        `sums` runs from the best rung away from the edge. Gains that are shrinking are taken to go on shrinking.
-        """
-        if len(sums) < 2:
-            return True
-        totals, sizes = sums[:3].sum(axis=1), self.folds.block_sizes
-        gain, *earlier = totals[1:] - totals[:-1]
-        if not gain > standard_error(sums[1] - sums[0], sizes) * sizes.sum():
-            return False
-        return bool(totals[0] - gain**2 / max([gain, *earlier]) < (1 - LEAD) * lowest)
+        if not self.thrifty or len(sums := sums[before]) < 2:
+            self.span = wider
+            return
+        # Where the step to the best rung was no clear gain, the curve has levelled out. Otherwise the next step
+        # must be likely to take the lead, and gains that are shrinking are taken to go on shrinking.
+        (gain, *earlier), sizes = np.diff(totals[before][:3]), self.folds.block_sizes
+        if gain > standard_error(sums[1] - sums[0], sizes) * sizes.sum():
+            self.cut_short = bool(totals[place] - gain**2 / max([gain, *earlier]) >= (1 - LEAD) * lowest)
+            self.span = span if self.cut_short else wider
 
     def screen(self, rival: float, scale: float) -> None:
         """Stop a range that would widen in vain: every further rung has more training error than `rival`.

@@ -180,8 +180,9 @@ def _ladder(shape: Shape) -> Ladder:
     every = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
     rungs = tuple(bins for bins in every if bins <= max(2, min(by_rows, by_cost)))
     first = sum(bins <= max(6, min(terms_allowed(shape, 64), 32)) for bins in rungs)
-    if shape.effort == "quick":
-        rungs, first = tuple(bins for bins in rungs if bins.bit_count() == 1), 3
+    if shape.effort == "quick":  # it seldom widens, so it takes longer strides, and more of them at first
+        rungs = tuple(bins for bins in rungs if bins.bit_count() == 1)
+        first = sum(bins <= max(8, terms_allowed(shape, 100)) for bins in rungs)
     capped = False, min(by_cost, every[-1]) < by_rows
     return Ladder(rungs, slice(first), reach=2, capped=capped, screened=shape.rows >= LONG)
 
