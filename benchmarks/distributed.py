@@ -42,6 +42,11 @@ FITTED = {
 }
 
 
+def curved(x):
+    """Bends, a step and two products, for the flexible models."""
+    return 2 * np.sin(x[0] * x[1]) + np.abs(x[2]) + x[3] * (x[4] > 0) + np.tanh(2 * x[5]) + 0.3 * x[6:10].sum(axis=0)
+
+
 def write(folder, number):
     """The first tenth of the files can be picked by their names."""
     random = np.random.default_rng(number)
@@ -49,6 +54,7 @@ def write(folder, number):
     signal = np.linspace(-0.5, 0.5, len(NAMES)) @ inputs
     columns = dict(zip(NAMES, inputs, strict=True)) | {"y": signal + random.normal(size=FILE_ROWS)}
     columns["label"] = (signal + random.logistic(size=FILE_ROWS) > 0).astype(np.int8)
+    columns["curved"] = curved(inputs) + random.normal(size=FILE_ROWS)
     pl.DataFrame(columns).write_parquet(
         f"{folder}/{number % 10}-{number}.parquet", compression="uncompressed"
     )
