@@ -1,11 +1,13 @@
 """fhat on two Dask worker processes, with a Parquet table four times their total memory limit.
 
-python -m benchmarks.cluster [--rows N] [scale] [fits] [peers] [passes]
+python -m benchmarks.distributed [--rows N] [--every-model] [scale] [peers] [trees] [fits] [passes]
 
-scale   compares the parametric models on a tenth of the table and on all of it: time, and the workers' memory
-fits    fits each parametric model on a tenth of it, for the time a row
+scale   compares models on a tenth of the table and on all of it: time, and the workers' memory. By default it takes
+        those that need few passes, and with --every-model all of the parametric ones, which takes three times as long
 peers   races dask-ml on a tenth of it, where dask-ml's arrays still fit in the workers' memory
-passes  counts each model's passes and bytes
+trees   races LightGBM and XGBoost on a tenth of it
+fits    fits each parametric model on a tenth of it, for the time a row
+passes  countspasses  counts each model's passes and bytes
 
 The table is written to a temporary folder, and removed afterwards. Peak memory is read from Linux's /proc.
 """
@@ -20,12 +22,14 @@ from functools import partial
 from pathlib import Path
 
 import dask
+import dask.dataframe as dd
 import numpy as np
 import polars as pl
 from distributed import Client, LocalCluster
 
 import fhat
-from benchmarks.harness import best_time, finish, race, verdict
+from benchmarks.harness import best_time, finish, verdict
+from fhat.numerics import threads
 
 WORKERS, LIMIT = 2, 500e6
 NAMES = [f"x{place}" for place in range(20)]
@@ -36,15 +40,12 @@ COMPARED = {
     "y": {"linear": None, "ridge": None, "polynomial": [1, 2], "step": [2]},
     "label": {"linear": None, "logistic": [0], "lda": [0], "qda": [0], "naive-bayes": None},
 }
+FEW_PASSES = {"y": ("linear", "ridge"), "label": ("lda", "qda", "naive-bayes")}
+TREES = 300
 FITTED = {
     "y": {"linear": {}, "ridge": {"penalty": 10}, "polynomial": {"degree": 3}, "step": {"bins": 4}},
     "label": {"logistic": {}, "lda": {}, "qda": {}, "naive-bayes": {}},
 }
-
-
-def curved(x):
-    """Bends, a step and two products, for the flexible models."""
-    return 2 * np.sin(x[0] * x[1]) + np.abs(x[2]) + x[3] * (x[4] > 0) + np.tanh(2 * x[5]) + 0.3 * x[6:10].sum(axis=0)
 
 
 def write(folder, number):
@@ -54,10 +55,18 @@ def write(folder, number):
     signal = np.linspace(-0.5, 0.5, len(NAMES)) @ inputs
     columns = dict(zip(NAMES, inputs, strict=True)) | {"y": signal + random.normal(size=FILE_ROWS)}
     columns["label"] = (signal + random.logistic(size=FILE_ROWS) > 0).astype(np.int8)
-    columns["curved"] = curved(inputs) + random.normal(size=FILE_ROWS)
     pl.DataFrame(columns).write_parquet(
         f"{folder}/{number % 10}-{number}.parquet", compression="uncompressed"
     )
+
+
+def curved(seed):
+    """Rows for the flexible models, whose target has bends and two products."""
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(len(NAMES), FILE_ROWS))
+    signal = 2 * np.sin(x[0] * x[1]) + np.abs(x[2]) + x[3] * (x[4] > 0) + np.tanh(2 * x[5])
+    signal += 0.3 * x[6:10].sum(axis=0)
+    return pl.DataFrame(dict(zip(NAMES, x, strict=True)) | {"curved": signal + random.normal(size=FILE_ROWS)})
 
 
 def peak(reset=False):
@@ -80,24 +89,25 @@ def measured(client, work):
     return seconds, max(peaks.values()), peak(), answer
 
 
-def scale(client, folder, rows):
+def scale(client, folder, rows, every_model):
     size, limit = rows * ROW_BYTES, WORKERS * LIMIT
     verdict(
         "table against the workers' memory limit",
         f"{size / 1e9:.2f} GB, {size / limit:.1f}x",
         size >= 4 * limit,
     )
-    for target, models in COMPARED.items():
+    for target, every in COMPARED.items():
+        models = every if every_model else {name: every[name] for name in FEW_PASSES[target]}
 
         def run(files, target=target, models=models):
             return fhat.compare(
                 f"{folder}/{files}", target, features=NAMES, models=models, folds=3, scheduler=client
             )
 
-        run("0-0.parquet")
+        run("0-0.parquet")  # loads the libraries
         small, large = (measured(client, lambda files=files: run(files)) for files in ("0-*", "*"))
         study = large[3]
-        name = f"compare, {study.task}, {rows // 10:,} and {rows:,} rows"
+        name = f"compare {len(models)} models, {study.task}, {rows // 10:,} and {rows:,} rows"
         assert study.rows == rows and study.beats_baseline
         assert study.task == "classification" or abs(study.error.estimate - 1) < 0.01, (
             "the noise has variance 1"
@@ -122,55 +132,114 @@ def fits(client, folder, rows):
             )
 
 
+def once(work):
+    start = time.perf_counter()
+    answer = work()
+    return time.perf_counter() - start, answer
+
+
+def against(name, ours, peers, agree, must):
+    """`ours` and each peer are seconds and an answer. A slow peer is run only once, with its libraries loaded."""
+    for peer, (_, answer) in peers.items():
+        assert agree(ours[1], answer), f"{name}: fhat gives {ours[1]}, and {peer} gives {answer}"
+    ratio = min(seconds for seconds, _ in peers.values()) / ours[0]
+    listed = ", ".join(f"{peer} {seconds:.3g} s" for peer, (seconds, _) in peers.items())
+    verdict(name, f"fhat {ours[0]:.3g} s | {listed} | {ratio:.2f}x (must {must:g}x)", ratio >= must)
+
+
 def peers(client, folder, rows):
-    import dask.dataframe as dd
     from dask_ml import linear_model, naive_bayes
 
     warnings.filterwarnings("ignore", "Dask configuration key")
 
-    def theirs(estimator, target, answer):
-        def run():
-            frame = dd.read_parquet(f"{folder}/0-*")
+    def theirs(estimator, target, answer=lambda fitted: fitted.coef_):
+        def run(files):
+            frame = dd.read_parquet(f"{folder}/{files}")
             both = frame[[*NAMES, target]].astype(float).to_dask_array(lengths=True).persist()
             return np.asarray(answer(estimator.fit(both[:, :-1], both[:, -1])))
 
         return run
 
-    def slopes(target, model):
-        return fit(client, folder, target, model).coefficients()["estimate"].to_numpy()[1:]
+    def slopes(target, model, **options):
+        return fit(client, folder, target, model, **options).coefficients()["estimate"].to_numpy()[1:]
 
-    def agree(ours, others):
-        return np.allclose(ours, others, atol=2e-3)
+    def race(model, ours, others, must, timing=once):
+        times = {peer: timing(partial(run, "0-*")) for peer, run in others.items()}
+        agree = partial(np.allclose, atol=2e-3)
+        against(f"fit {model}, {rows // 10:,} rows", best_time(ours, patience=2), times, agree, must)
 
+    bayes = theirs(
+        naive_bayes.GaussianNB(classes=[0, 1]),
+        "label",
+        lambda fitted: dask.compute(fitted.theta_, fitted.sigma_)[0],
+    )
+    theirs(linear_model.LogisticRegression(solver="newton"), "label")(
+        "[01]-[01].parquet"
+    )  # loads the libraries
     for model, target, peer in (
         ("linear", "y", linear_model.LinearRegression),
         ("logistic", "label", linear_model.LogisticRegression),
     ):
-        solvers = {
-            f"dask-ml {solver}": theirs(peer(solver=solver, C=1e9), target, lambda fitted: fitted.coef_)
-            for solver in ("lbfgs", "newton")
-        }
-        race(
-            f"fit {model}, {rows // 10:,} rows",
-            partial(slopes, target, model),
-            solvers,
-            agree,
-            5,
-        )
-    bayes = {
-        "dask-ml": theirs(
-            naive_bayes.GaussianNB(classes=[0, 1]),
-            "label",
-            lambda fitted: dask.compute(fitted.theta_, fitted.sigma_)[0],
-        )
-    }
+        solvers = {f"dask-ml {own}": theirs(peer(solver=own, C=1e9), target) for own in ("lbfgs", "newton")}
+        race(model, partial(slopes, target, model), solvers, 5)
     race(
-        f"fit naive-bayes, {rows // 10:,} rows",
+        "naive-bayes",
         lambda: fit(client, folder, "label", "naive-bayes").record.means,
-        bayes,
-        agree,
+        {"dask-ml": bayes},
         5,
+        best_time,
     )
+    # The columns have variance 1, and both add the penalty to the sum of squares. It sets two slopes to 0.
+    penalty = rows / 100
+    lasso = theirs(linear_model.LinearRegression(penalty="l1", C=1 / penalty, solver="proximal_grad"), "y")
+    race("lasso", partial(slopes, "y", "lasso", penalty=penalty), {"dask-ml proximal_grad": lasso}, 1)
+
+
+def trees(client, folder, rows):
+    import lightgbm
+    import xgboost.dask
+
+    (folder := Path(folder, "curved")).mkdir()
+    for number in range(rows // 10 // FILE_ROWS):
+        curved(number).write_parquet(folder / f"0-{number}.parquet", compression="uncompressed")
+    later, frame = curved(10**6).to_pandas(), dd.read_parquet(f"{folder}/0-*")
+
+    def with_error(work):
+        seconds, model = once(work)
+        return seconds, np.mean((model.predict(later[NAMES]) - later.curved) ** 2)
+
+    def boosted(trees):
+        kept = frame.persist()  # so that the inputs and the target have the same partitions
+        peer = lightgbm.DaskLGBMRegressor(n_estimators=trees, client=client, verbose=-1)
+        return peer.fit(kept[NAMES], kept.curved).to_local()
+
+    compared = partial(fhat.compare, target="curved", features=NAMES, scheduler=client)
+    compared(later[:2000], folds=2)  # loads the kernels
+    boosted(1)
+    peer = {f"LightGBM, {TREES} trees": with_error(partial(boosted, TREES))}
+    for name, work, must in (
+        (f"fit boosting, {TREES} trees", partial(fit, client, folder, "curved", "boosting", trees=TREES), 1),
+        ("fit spline", partial(fit, client, folder, "curved", "spline"), 1),
+        ("default compare", lambda: compared(f"{folder}/0-*").model, 0.33),
+    ):
+        ours = with_error(work)
+        errors = f"MSE {ours[1]:.3f} against {min(error for _, error in peer.values()):.3f}"
+        against(
+            f"{name}, {rows // 10:,} rows, {errors}", ours, peer, lambda own, other: own <= 1.02 * other, must
+        )
+
+    # The time of a prediction depends on the trees, and not on how many rows they were fitted to.
+    model = fhat.fit(later, "curved", "boosting", trees=TREES)
+    booster = xgboost.train({"max_depth": 6, "eta": 0.1}, xgboost.DMatrix(later[NAMES], later.curved), TREES)
+    truth = frame.curved.compute().to_numpy()
+
+    def timed(predict):
+        seconds, predictions = best_time(predict, repeats=1)
+        return seconds, np.mean((np.asarray(predictions) - truth) ** 2)
+
+    others = {"XGBoost": timed(lambda: xgboost.dask.inplace_predict(client, booster, frame[NAMES]).compute())}
+    name = f"predictions, {rows // 10:,} rows, {TREES} trees"
+    against(name, timed(partial(model.predict, frame)), others, lambda own, other: own <= 1.02 * other, 1)
 
 
 class Ledger(logging.Handler):
@@ -204,21 +273,28 @@ def passes(client, folder, rows):
 
 
 if __name__ == "__main__":
-    # As docs/dask.md advises, for fhat and its peers alike. With Dask's default, glibc returns each freed array.
-    os.environ |= {"MALLOC_TRIM_THRESHOLD_": "16777216", "MALLOC_MMAP_THRESHOLD_": "8388608"}
     parser = argparse.ArgumentParser()
     parser.add_argument("--rows", type=float, default=FILES * FILE_ROWS, help="rounded to a whole million")
-    parser.add_argument("parts", nargs="*", default=["scale", "peers"])
+    parser.add_argument("--every-model", action="store_true")
+    parser.add_argument("parts", nargs="*", default=["scale", "peers", "trees"])
     asked = parser.parse_args()
     # Libraries alone fill most of so small a limit, and a paused worker would wait for ever. One over it is killed.
     dask.config.set({"distributed.worker.memory.pause": False})
     files = 10 * max(round(asked.rows / FILE_ROWS / 10), 1)
     with tempfile.TemporaryDirectory(prefix="fhat-benchmark-") as folder:
-        for number in range(files):
-            if "scale" in asked.parts or number % 10 == 0 or number == 1:
-                write(folder, number)
+        needed = [
+            number for number in range(files) if "scale" in asked.parts or number % 10 == 0 or number == 1
+        ]
+        threads.run(partial(write, folder), needed)
+        parts = {"scale": partial(scale, every_model=asked.every_model)}
+        parts |= {own.__name__: own for own in (peers, trees, fits, passes)}
         for part in asked.parts:
-            limit = 4e9 if part in ("peers", "passes") else LIMIT
+            limit = LIMIT if part in ("scale", "fits") else 4e9
+            if part in (
+                "peers",
+                "trees",
+            ):  # They are faster if glibc keeps freed arrays. fhat does not need this.
+                os.environ |= {"MALLOC_TRIM_THRESHOLD_": "16777216", "MALLOC_MMAP_THRESHOLD_": "8388608"}
             options = {
                 "dashboard_address": None,
                 "silence_logs": logging.ERROR,
@@ -230,7 +306,5 @@ if __name__ == "__main__":
                 ) as cluster,
                 Client(cluster) as client,
             ):
-                {"scale": scale, "fits": fits, "peers": peers, "passes": passes}[part](
-                    client, folder, files * FILE_ROWS
-                )
+                parts[part](client, folder, files * FILE_ROWS)
     finish()

@@ -36,14 +36,15 @@ def numbers(rows=3000):
 
 
 def folds_of(frame, count=10, **options):
-    """Each row's cell, whether it is drawn for scoring, and the deal."""
+    """Each row's cell, whether it is drawn for scoring, and the folds."""
     posed = dataset.OnCluster.of(
         source_of(frame, DEFAULTS, None), DEFAULTS, Request("y", **options), 0, Passes()
     )
-    dealt = posed.folds(count, [])._plan
+    dealt = posed.folds(count, [])
+    rule = dealt.store.splitter.rule
     parts = [posed.loader(replace(own, origin=own.origin.compute())) for own in posed.source.pieces]
-    cells = np.concatenate([dealt.rule.cells[dealt.rule.labels(part)] for part in parts])
-    keys = np.concatenate([dealt.rule.keys(part) for part in parts])
+    cells = np.concatenate([rule.cells[rule.labels(part)] for part in parts])
+    keys = np.concatenate([rule.keys(part) for part in parts])
     return cells, rules.is_drawn(keys, posed.share), dealt
 
 
@@ -100,7 +101,7 @@ def test_copies_share_a_fold(parted):
     twice = pd.concat([numbers(1500)] * 2, ignore_index=True)
     cells, _, dealt = folds_of(parted(twice))
     assert_array_equal(cells[:1500], cells[1500:])
-    assert "Copies share a fold" in dealt.notes[0]
+    assert "Copies share a fold" in dealt.notes()[0]
 
 
 def test_a_common_record_and_a_table_of_categories_fill_every_fold(parted):
@@ -111,7 +112,7 @@ def test_a_common_record_and_a_table_of_categories_fill_every_fold(parted):
     cells, _, dealt = folds_of(parted(few, 2))
     assert np.bincount(cells).min() > 240
     assert_array_equal(cells, folds_of(parted(few, 5))[0])
-    assert "cannot tell those from copies" in dealt.notes[0]
+    assert "cannot tell those from copies" in dealt.notes()[0]
 
 
 @pytest.mark.parametrize(("groups", "most_blocks"), [(5, 1024), (12, 1024), (500, 100)])

@@ -111,6 +111,7 @@ def distributed_model(
             told[family.name] = ROWS_STAY
         elif family.distributed is not None:
             whole.store.share, chosen = 1.0, plain
+        whole.store.keeps |= family.iterates and not family.costly
         # The record needs the summary, which can share the fit's first pass.
         path, _ = together(
             whole.store.serve, call, [partial(chosen.fit, whole, values), partial(summary_of, whole)]

@@ -109,17 +109,14 @@ class OnCluster(Dataset):
     def folds(self, count: int | Literal["loo"], candidates: Sequence[Candidate]) -> Folds:
         if self.share == 1:
             return super().folds(count, candidates)
-        drawn, shuffled = self.drawn, self.shuffled
-        planned = plan(drawn, shuffled, count)
-        dealt = cluster_plan(drawn, planned, bool(shuffled.copies), self.share, self.seed, self._drawn[1])
-        fewer = affordable(replace(planned, description=dealt.description), drawn, candidates, self.size)
-        dealt = replace(dealt, splits=dealt.splits[: len(fewer.splits)], description=fewer.description)
-        scored = 0.0
+        drawn, copies = self.drawn, bool(self.shuffled.copies)
+        planned = plan(drawn, self.shuffled, count)
+        rule, splits, planned = cluster_plan(drawn, planned, copies, self.share, self.seed, self._drawn[1])
+        planned, scored = affordable(planned, drawn, candidates, self.size), 0.0
         if any(own.family.keeps_rows or own.family.costly for own in candidates):
-            scored = self.share * len(planned.splits) / len(fewer.splits)
-        return PartitionedFolds(
-            Store(self.passes, self.source, Splitter(self.loader, dealt.rule, scored)), dealt
-        )
+            scored = self.share * len(splits) / len(planned.splits)
+        store = Store(self.passes, self.source, Splitter(self.loader, rule, scored))
+        return PartitionedFolds(store, splits[: len(planned.splits)], planned)
 
     @cached_property
     def _drawn(self) -> tuple[Problem, np.ndarray | None]:

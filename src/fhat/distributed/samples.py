@@ -45,21 +45,26 @@ class Store:
     """The partitions. Those that the workers have room for are kept as rows, and the rest are read each pass."""
 
     def __init__(self, passes: Passes, source: Source, splitter: Splitter) -> None:
-        self.passes, self.splitter, self.unread = passes, splitter, source.bundles
+        self.passes, self.source, self.splitter = passes, source, splitter
         self.cells = tuple(range(1 if splitter.rule is None else int(splitter.rule.cells[-1]) + 1))
         self._totals = Cache({})
         self.share = splitter.loader.share_held
         """Of the rows, that a model may have at once."""
         self.notes: dict[str, str] = {}
         """By model, how its fit differs from one in memory."""
-        self.layout = layout = splitter.loader.schema.layout
-        ends = splitter.loader.starts[np.cumsum([*map(len, self.unread)])]
+        self.layout = splitter.loader.schema.layout
+        self.keeps = splitter.rule is not None or not source.parquet
+        """Parquet is quick to read, so its rows are kept only once a second pass is sure."""
+
+    @cached_property
+    def kept(self) -> list[Bundle]:
+        unread, layout = self.source.bundles, self.layout
+        ends = self.splitter.loader.starts[np.cumsum([*map(len, unread)])]
         kept = int(np.searchsorted(ends * (8 * layout.numbers + 4 * len(layout.levels) + 12), clients.room()))
-        if source.slow and clients.active():  # Dask spills what does not fit
-            kept = len(self.unread)
+        if self.source.slow and clients.active():  # Dask spills what does not fit
+            kept = len(unread)
         with submitting():
-            loading = tasks(partial(listed, splitter), self.unread[:kept])
-            self.partitions = [*dask.persist(*loading), *self.unread[kept:]]
+            return [*dask.persist(*tasks(partial(listed, self.splitter), unread[:kept])), *unread[kept:]]
 
     def whole(self) -> "Partitioned":
         return Partitioned(self, self.cells, self.layout, self.splitter.loader.size)
@@ -72,16 +77,17 @@ class Store:
     @cached_property
     def drawn(self) -> list[Rows]:
         """One draw serves every fold of every model that cannot use all of the rows."""
-        return self.draw(replace(self.splitter, drawn_share=self.share), self.unread, self.cells)
+        return self.draw(replace(self.splitter, drawn_share=self.share), self.source.bundles, self.cells)
 
     def release(self) -> None:
         """Free the workers' memory. Later passes read the source again."""
-        self.passes, self.partitions = Passes(), list(self.unread)
+        self.passes, self.kept = Passes(), self.source.bundles
 
     def serve(self, queries: Sequence[Query]) -> Sequence[Any]:
         needs_cells = any(query.cells != self.cells for query in queries)
         splitter = self.splitter if needs_cells else Splitter(self.splitter.loader)
-        return self.passes.over(self.partitions, partial(answer, splitter, queries)).results
+        bundles, self.keeps = self.kept if self.keeps else self.source.bundles, True
+        return self.passes.over(bundles, partial(answer, splitter, queries)).results
 
     def ask(self, queries: Sequence[Query]) -> Sequence[Any]:
         return lockstep.ask(self.serve, queries)

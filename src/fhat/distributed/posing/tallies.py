@@ -106,7 +106,8 @@ def tally_of(
     `record` holds the target and then every feature.
     """
     values = column.values if used is None else column.values[used]
-    kinds = {} if column.gaps().all() else {column.kind: table.source}
+    gaps = column.gaps()
+    kinds = {} if gaps.all() else {column.kind: table.source}
     if column.coded:
         counts = np.bincount(values + 1, minlength=len(column.levels) + 1)[1:]
         words = {column.levels[code]: int(counts[code]) for code in np.flatnonzero(counts)[:MOST_WORDS]}
@@ -118,8 +119,8 @@ def tally_of(
             declared=column.declared,
             value_labels=column.value_labels,
         )
-    there = ~np.isnan(values)
-    if not (values := values if there.all() else values[there]).size:
+    gaps = gaps if used is None else gaps[used]
+    if not (values := values[~gaps] if gaps.any() else values).size:
         return Tally(kinds, 0, Counter())
     low, high = float(values.min()), float(values.max())
     tally = Tally(kinds, len(values), Counter(), low, high, column.whole)
@@ -133,6 +134,5 @@ def tally_of(
         return tally
     if column.kind == "number" and not all((part == np.rint(part)).all() for part in (values[:64], values)):
         return replace(tally, fractions=True)
-    return replace(
-        tally, sketch=Sketch.of(values, np.flatnonzero(there) if used is None else used[there], record)
-    )
+    rows = np.flatnonzero(~gaps) if used is None else used[~gaps]
+    return replace(tally, sketch=Sketch.of(values, rows, record))

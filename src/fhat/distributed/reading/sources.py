@@ -32,9 +32,13 @@ class Source:
     slow: bool = False
     """Parsing it again would take far longer than fetching its rows from a worker's disk."""
 
+    @property
+    def parquet(self) -> bool:
+        return all(isinstance(own.origin, RowRange) for own in self.pieces)
+
     @cached_property
     def bundles(self) -> list[Bundle]:
-        return bundled(self.pieces, all(isinstance(own.origin, RowRange) for own in self.pieces))
+        return bundled(self.pieces, self.parquet)
 
 
 def source_of(table: Any, options: ReadOptions, columns: Collection[str] | None) -> Source:

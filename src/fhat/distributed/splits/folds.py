@@ -12,10 +12,11 @@ from fhat.design.sample import Held, Sample, Value
 from fhat.distributed import lockstep
 from fhat.distributed.queries import Query
 from fhat.distributed.samples import Partitioned, Store
-from fhat.distributed.splits.plan import ClusterPlan
+from fhat.distributed.splits.plan import Splits
 from fhat.errors import InputError
 from fhat.numerics.threads import spans
 from fhat.validation.splits.folds import Folds
+from fhat.validation.splits.plan import Plan
 
 
 class _Drawn(Held):
@@ -34,21 +35,23 @@ def _block_sizes(blocks: int, rows: Rows) -> np.ndarray:
 class PartitionedFolds(Folds):
     """If the store draws rows, as it does for a neighbour search, every model is scored on those alone."""
 
-    def __init__(self, store: Store, plan: ClusterPlan) -> None:
-        self.store, self._plan = store, plan
+    def __init__(self, store: Store, splits: Splits, plan: Plan) -> None:
+        """`plan` is for a draw of the rows, and only describes these folds."""
+        self.store, self._notes = store, plan.notes
         self.description, self.grouped = plan.description, plan.grouped
         self.scored = self.whole = store.whole()
         self.whole.has_folds = True
-        blocks, tests = int(plan.rule.blocks.max()) + 1, [test for _, test in plan.splits]
+        assert store.splitter.rule is not None
+        blocks, tests = int(store.splitter.rule.blocks.max()) + 1, [test for _, test in splits]
         count = partial(_block_sizes, blocks)
         found = store.ask([Query(count, (cell,), chunk=2**30) for cell in store.cells])
         counts = [np.zeros(blocks, np.int64) if own is None else own for own in found]
         self.sizes, self.drawn = np.sum(counts, axis=1), dict[int, Rows]()
         if store.splitter.drawn_share:
-            self.drawn = dict(zip(tests, store.draw(store.splitter, store.partitions, tests), strict=True))
+            self.drawn = dict(zip(tests, store.draw(store.splitter, store.kept, tests), strict=True))
             self.scored = _Drawn([joined([*self.drawn.values()])], store.layout)
         scored = {test: count(self.drawn[test]) if self.drawn else counts[test] for test in tests}
-        self.splits = [(train, test) for train, test in plan.splits if scored[test].any()]
+        self.splits = [(train, test) for train, test in splits if scored[test].any()]
         self.count, self.side_by_side = len(self.splits), True
         self.smallest = int(min(self.sizes[list(train)].sum() for train, _ in self.splits))
         self.block_sizes = np.sum([*scored.values()], axis=0)
@@ -68,7 +71,7 @@ class PartitionedFolds(Folds):
         return self._sample(train), held_out
 
     def notes(self) -> tuple[str, ...]:
-        return (*self._plan.notes, *self.store.notes.values())
+        return (*self._notes, *self.store.notes.values())
 
     def each(self, function: Callable[[Any], Any], items: Iterable[Any], parallel: bool) -> Iterator[Any]:
         return iter(lockstep.together(self.store.serve, function, items))

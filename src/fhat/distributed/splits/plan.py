@@ -1,7 +1,7 @@
 """Choosing the rule that splits a long table's rows into folds. A draw of them shows which rule suits it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -29,15 +29,6 @@ Splits = tuple[tuple[tuple[int, ...], int], ...]
 """Each fold's training cells, and its held-out cell."""
 
 
-@dataclass(frozen=True, eq=False)
-class ClusterPlan:
-    rule: Rule
-    splits: Splits
-    description: str
-    notes: tuple[str, ...]
-    grouped: bool
-
-
 def _in_cells(planned: Plan) -> tuple[np.ndarray, Splits]:
     """The cell of each of the plan's arranged rows, and its folds as cells."""
     bounds = (bound for train, test in planned.splits for span in (*train, test) for bound in span)
@@ -63,26 +54,32 @@ def check_folds(folds: int | Literal["loo"] | None, request: Request) -> None:
 
 
 def cluster_plan(
-    drawn: Problem, planned: Plan, copies: bool, share: float, seed: int, groups: np.ndarray | None
-) -> ClusterPlan:
-    """`drawn` is this share of the rows, `planned` splits them, and `groups` holds the keys of their groups."""
+    drawn: Problem, planned: Plan, grouped: bool, share: float, seed: int, groups: np.ndarray | None
+) -> tuple[Rule, Splits, Plan]:
+    """`drawn` is this share of the rows, `planned` splits them, and `groups` holds the keys of their groups.
+
+    The plan that comes back describes the rule's folds. `grouped` says whether the drawn rows have copies.
+    """
     cells, splits = _in_cells(planned)
     if drawn.times is not None:
         firsts = np.flatnonzero(np.diff(cells + planned.blocks, prepend=-1))
         starts = np.minimum.reduceat(drawn.times[planned.order], firsts)
-        rule: Rule = ByTime(cells[firsts], planned.blocks[firsts], starts[1:])
-        return ClusterPlan(rule, splits, planned.description, (), True)
+        return (
+            ByTime(cells[firsts], planned.blocks[firsts], starts[1:]),
+            splits,
+            replace(planned, notes=(), grouped=True),
+        )
 
     blocks = np.arange(MOST_BLOCKS // len(splits) * len(splits))
     cells, salt = blocks * len(splits) // len(blocks), mix(np.array([seed], np.uint64))
-    description = f"{len(splits)}-fold cross-validation"
+    description, notes = f"{len(splits)}-fold cross-validation", (_COPIES,) if grouped else ()
     if groups is not None:
         known = np.unique(mix(groups ^ salt))
-        rule = ByGroup(cells, blocks, salt, known if len(known) <= MOST_BLOCKS else None)
-        return ClusterPlan(rule, splits, f"{description} that keeps each group whole", (_OTHER_GROUPS,), True)
-    if np.minimum(expected_copies(drawn.rows) / share, 1).mean() > 0.5:
-        rule = ByRecord(cells, blocks, salt, drawn.schema, None)
-        return ClusterPlan(rule, splits, description, (_BY_CHANCE,), False)
-    records, counts = np.unique(record_keys(drawn.rows, drawn.schema), return_counts=True)
-    rule = ByRecord(cells, blocks, salt, drawn.schema, records[counts >= COMMON])
-    return ClusterPlan(rule, splits, description, (_COPIES,) if copies else (), copies)
+        rule: Rule = ByGroup(cells, blocks, salt, known if len(known) <= MOST_BLOCKS else None)
+        description, notes, grouped = f"{description} that keeps each group whole", (_OTHER_GROUPS,), True
+    elif np.minimum(expected_copies(drawn.rows) / share, 1).mean() > 0.5:
+        rule, notes, grouped = ByRecord(cells, blocks, salt, drawn.schema, None), (_BY_CHANCE,), False
+    else:
+        records, counts = np.unique(record_keys(drawn.rows, drawn.schema), return_counts=True)
+        rule = ByRecord(cells, blocks, salt, drawn.schema, records[counts >= COMMON])
+    return rule, splits, replace(planned, description=description, notes=notes, grouped=grouped)
