@@ -43,7 +43,13 @@ COMPARED = {
 FEW_PASSES = {"y": ("linear", "ridge"), "label": ("lda", "qda", "naive-bayes")}
 TREES = 300
 FITTED = {
-    "y": {"linear": {}, "ridge": {"penalty": 10}, "polynomial": {"degree": 3}, "step": {"bins": 4}},
+    "y": {
+        "linear": {},
+        "ridge": {"penalty": 10},
+        "lasso": {"penalty": 1e4},
+        "polynomial": {"degree": 3},
+        "step": {"bins": 4},
+    },
     "label": {"logistic": {}, "lda": {}, "qda": {}, "naive-bayes": {}},
 }
 
@@ -189,10 +195,6 @@ def peers(client, folder, rows):
         5,
         best_time,
     )
-    # The columns have variance 1, and both add the penalty to the sum of squares. It sets two slopes to 0.
-    penalty = rows / 100
-    lasso = theirs(linear_model.LinearRegression(penalty="l1", C=1 / penalty, solver="proximal_grad"), "y")
-    race("lasso", partial(slopes, "y", "lasso", penalty=penalty), {"dask-ml proximal_grad": lasso}, 1)
 
 
 def trees(client, folder, rows):
