@@ -120,19 +120,15 @@ def intervals(fitted: Fitted, found: Coefficients, rows: Rows, level: float = 0.
     known, middle = dict(found.statistics), values[:, 0]
     if adds_logs(core):
         spread = 1.0 if found.errors == "classical" else max(known.get("dispersion", 1.0), 1.0)
-        return {
-            "prediction": middle,
-            "std_error": middle * errors,
-            "confidence_low": middle * np.exp(-times * errors),
-            "confidence_high": middle * np.exp(times * errors),
-            **_count_range(middle, spread * middle + (middle * errors) ** 2, level),
-        }
-    wide = np.hypot(times * errors, reach(known["df_residual"], level) * known["sigma"])
+        errors, low, high = middle * errors, middle * np.exp(-times * errors), middle * np.exp(times * errors)
+        single = _count_range(middle, spread * middle + errors**2, level)
+    else:
+        low, high = middle - times * errors, middle + times * errors
+        wide = np.hypot(times * errors, reach(known["df_residual"], level) * known["sigma"])
+        single = {"prediction_low": middle - wide, "prediction_high": middle + wide}
     return {
         "prediction": middle,
         "std_error": errors,
-        "confidence_low": middle - times * errors,
-        "confidence_high": middle + times * errors,
-        "prediction_low": middle - wide,
-        "prediction_high": middle + wide,
-    }
+        "confidence_low": low,
+        "confidence_high": high,
+    } | single

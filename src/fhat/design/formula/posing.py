@@ -56,7 +56,48 @@ class Formula:
 
     def pose(self, table: Table, request: Request) -> tuple[Problem, Design | None]:
         """The design is None for a plain sum of columns, which needs none."""
-        return _pose(table, self, request)
+        response, tree = (
+            _spelled(own, lambda name: table.column(name).name) for own in (self.response, self.tree)
+        )
+        also = [table.column(name).name for name in self.also]
+        answer = _response(response, table)
+        table, request = _with(table, answer), replace(request, target=answer.name, marks_gaps=False)
+        if not _has_dot(tree) and (request.features is not None or request.drop):
+            both = Note(Keyword("features", bare=True), " and ", Keyword("drop", bare=True))
+            raise InputError(
+                "With a formula that names its columns, ", both, " have nothing to do. Leave them out."
+            )
+        dot, excluded = (
+            _dot(table, replace(request, drop=(*request.drop, *also)), tree, response)
+            if _has_dot(tree)
+            else ([], {})
+        )
+        expansion = expand(tree, dot)
+        inputs = _inputs(expansion)
+        if answer.name in inputs:
+            raise InputError(
+                f'"{answer.name}" is the target, so it cannot be after the "~" too. Take it out.'
+            )
+        if not expansion.terms and not expansion.intercept:
+            raise InputError(
+                "The formula has no terms and no intercept, so there is nothing to fit. Add one."
+            )
+        problem = pose(
+            _with_categories(table, expansion, dot),
+            replace(request, features=tuple(dict.fromkeys([*inputs, *also])), drop=()),
+        )
+        excluded = {name: why for name, why in excluded.items() if name not in (*inputs, *also)}
+        problem = replace(problem, excluded=excluded | problem.excluded)
+        if answer.name not in response.names():
+            note = Note(f"The model predicts {answer.name}, so its predictions are on that scale.")
+            if response.word in ("log", "log1p", "sqrt") and response.parts[0].kind == "name":
+                way = f' To predict "{response.parts[0]}" itself, put that before the "~" and give '
+                note += Remedy(way, Keyword("transform", response.word), ".")
+            problem = replace(problem, notes=(*problem.notes, note))
+        plain = expansion.intercept and not also and all(node.kind == "name" for node in expansion.variables)
+        if plain and expansion.terms == tuple((place,) for place in range(len(inputs))):
+            return problem, None
+        return problem, _design(expansion, problem.schema)
 
     def within(self, schema: Schema) -> tuple[Design, str | None]:
         """For a problem that is already posed: the design, and the name of any function around the target."""
@@ -194,49 +235,3 @@ def _with_categories(table: Table, expansion: Expansion, dot: list[str]) -> Tabl
             raise InputError(f'The formula takes "{name}" both as a number and as categories: {remedy}.')
         table = _with(table, _categories(table.column(name)))
     return table
-
-
-def _pose(table: Table, formula: Formula, request: Request) -> tuple[Problem, Design | None]:
-    response, tree = (
-        _spelled(own, lambda name: table.column(name).name) for own in (formula.response, formula.tree)
-    )
-    also = [table.column(name).name for name in formula.also]
-    answer = _response(response, table)
-    table, request = _with(table, answer), replace(request, target=answer.name, marks_gaps=False)
-    if not _has_dot(tree) and (request.features is not None or request.drop):
-        raise InputError(
-            Note(
-                "With a formula that names its columns, ",
-                Keyword("features", bare=True),
-                " and ",
-                Keyword("drop", bare=True),
-            ),
-            " have nothing to do. Leave them out.",
-        )
-    dot, excluded = (
-        _dot(table, replace(request, drop=(*request.drop, *also)), tree, response)
-        if _has_dot(tree)
-        else ([], {})
-    )
-    expansion = expand(tree, dot)
-    inputs = _inputs(expansion)
-    if answer.name in inputs:
-        raise InputError(f'"{answer.name}" is the target, so it cannot be after the "~" too. Take it out.')
-    if not expansion.terms and not expansion.intercept:
-        raise InputError("The formula has no terms and no intercept, so there is nothing to fit. Add one.")
-    problem = pose(
-        _with_categories(table, expansion, dot),
-        replace(request, features=tuple(dict.fromkeys([*inputs, *also])), drop=()),
-    )
-    excluded = {name: why for name, why in excluded.items() if name not in (*inputs, *also)}
-    problem = replace(problem, excluded=excluded | problem.excluded)
-    if answer.name not in response.names():
-        note = Note(f"The model predicts {answer.name}, so its predictions are on that scale.")
-        if response.word in ("log", "log1p", "sqrt") and response.parts[0].kind == "name":
-            way = f' To predict "{response.parts[0]}" itself, put that before the "~" and give '
-            note += Remedy(way, Keyword("transform", response.word), ".")
-        problem = replace(problem, notes=(*problem.notes, note))
-    plain = expansion.intercept and not also and all(node.kind == "name" for node in expansion.variables)
-    if plain and expansion.terms == tuple((place,) for place in range(len(inputs))):
-        return problem, None
-    return problem, _design(expansion, problem.schema)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fhat.design.formula.arithmetic import Steps
-from fhat.design.formula.variables import Variable, by_itself, values_of
+from fhat.design.formula.variables import Number, Variable, values_of
 from fhat.design.rows import Rows
 from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
@@ -31,7 +31,7 @@ class Knotted(Variable):
         return [f"{self.name}{place + 1}" for place in range(count)] if count > 1 else [self.name]
 
     def learned(self, sample: Sample) -> "Knotted":
-        alone, knots = by_itself(self.name, self.steps, sample), self.knots.copy()
+        alone, knots = Number(self.name, self.steps).by_itself(sample), self.knots.copy()
         if np.isnan(knots[0]):
             # A fold's rows may stop short of a knot that was given.
             seen = summary_of(alone)

@@ -6,7 +6,6 @@ Each is frozen with what it learned from the training rows, and replays that on 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -59,6 +58,13 @@ class Number(Variable):
 
     def columns(self, rows: Rows, full: bool) -> np.ndarray:
         return values_of(self.name, self.steps, rows.numbers)[None]
+
+    def _alone(self, rows: Rows) -> Rows:
+        return Rows.of(self.columns(rows, False))
+
+    def by_itself(self, sample: Sample) -> Sample:
+        """Its values, as a table of one column."""
+        return sample.map(self._alone, Layout(1, (), 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,7 +198,7 @@ class Cut(Number):
     """One number is how many bins of equal width to make. With none, each value is a level, as in `factor`."""
 
     def learned(self, sample: Sample) -> Bins:
-        alone = by_itself(self.name, self.steps, sample)
+        alone = self.by_itself(sample)
         if not self.breaks:
             values = np.unique(np.concatenate(alone.scan(_distinct)))
             if len(values) > MOST_CODED:
@@ -218,15 +224,6 @@ class Cut(Number):
 
 def _distinct(rows: Rows) -> list[np.ndarray]:
     return [np.unique(rows.numbers)]
-
-
-def _evaluated(name: str, steps: Steps, rows: Rows) -> Rows:
-    return Rows.of(values_of(name, steps, rows.numbers)[None])
-
-
-def by_itself(name: str, steps: Steps, sample: Sample) -> Sample:
-    """A variable's values, as a table of one column."""
-    return sample.map(partial(_evaluated, name, steps), Layout(1, (), 0))
 
 
 def equal_breaks(low: float, high: float, count: int) -> np.ndarray:
