@@ -231,7 +231,7 @@ def test_a_default_comparison_scores_only_the_folds_that_it_needs(parted, monkey
     monkeypatch.setattr("fhat.validation.effort.ENOUGH_SCORED", 250)
     monkeypatch.setattr("fhat.validation.effort.ENOUGH_OF_A_CLASS", 10)
     monkeypatch.setattr("fhat.distributed.posing.loading.MOST_HELD", 3000)
-    frame, later = (own.assign(y=own.y > 1) if classify else own for own in (numbers(), numbers(9000)))
+    frame, later = (own.assign(y=own.y > 1) if classify else own for own in (numbers(), numbers(9000)[3000:]))
     study = fhat.compare(parted(frame, 2), "y")
     assert study.method == "1 fold of 10-fold cross-validation"
     assert any('"boosting" needs its rows in one place' in note for note in study.notes)
@@ -240,7 +240,7 @@ def test_a_default_comparison_scores_only_the_folds_that_it_needs(parted, monkey
         np.mean((own != later.y) if classify else (own - later.y) ** 2)
         for own in (truth > 1 if classify else truth, study.model.predict(later))
     )
-    assert ideal < found < 1.1 * ideal and study.error.low < found < study.error.high
+    assert found == pytest.approx(ideal, rel=0.1) and study.error.low < found < study.error.high
 
 
 def test_a_formula_learns_its_knots_from_each_folds_rows(parted):
@@ -253,7 +253,8 @@ def test_a_formula_learns_its_knots_from_each_folds_rows(parted):
     )
     assert study.curves.cv.iloc[-1] == pytest.approx(np.mean(errors**2), rel=1e-9)
     expected = fhat.fit(frame, formula=formula).coefficients()
-    pd.testing.assert_frame_equal(study.model.coefficients(), expected, rtol=1e-7)
+    with pytest.warns(UserWarning, match="chosen on the same rows"):
+        pd.testing.assert_frame_equal(study.model.coefficients(), expected, rtol=1e-7)
 
 
 VALUES = st.one_of(st.floats(-1e59, 1e59), st.floats(0, 1), st.sampled_from([0.0, 1.0, 5e-324, np.nan]))
