@@ -146,11 +146,11 @@ def once(work):
 
 def against(name, ours, peers, agree, must):
     """`ours` and each peer are seconds and an answer. A slow peer is run only once, with its libraries loaded."""
-    for peer, (_, answer) in peers.items():
-        assert agree(ours[1], answer), f"{name}: fhat gives {ours[1]}, and {peer} gives {answer}"
+    agreed = all(agree(ours[1], answer) for _, answer in peers.values())
     ratio = min(seconds for seconds, _ in peers.values()) / ours[0]
     listed = ", ".join(f"{peer} {seconds:.3g} s" for peer, (seconds, _) in peers.items())
-    verdict(name, f"fhat {ours[0]:.3g} s | {listed} | {ratio:.2f}x (must {must:g}x)", ratio >= must)
+    measured = f"fhat {ours[0]:.3g} s | {listed} | {ratio:.2f}x (must {must:g}x)"
+    verdict(name, measured if agreed else f"{measured} | the answers differ", agreed and ratio >= must)
 
 
 def peers(client, folder, rows):

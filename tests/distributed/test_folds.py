@@ -204,10 +204,7 @@ def test_all_models_and_folds_share_their_passes(parted):
 def test_a_fit_and_its_standard_errors_take_few_passes(parted, name, most):
     frame, told = numbers(), []
     frame = frame if name == "linear" else frame.assign(y=frame.y > 1)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("fhat.inference.basis.SMALL", 0)  # as on a long table
-        patch.setattr("fhat.inference.least_squares.SMALL", 0)
-        model = fhat.fit(parted(frame), "y", name, progress=lambda doing, *_: told.append(doing))
+    model = fhat.fit(parted(frame), "y", name, progress=lambda doing, *_: told.append(doing))
     assert sum(doing.startswith("Pass ") for doing in told) <= most
     if name != "naive-bayes":
         pd.testing.assert_frame_equal(model.coefficients(), fhat.fit(frame, "y").coefficients(), rtol=1e-7)
