@@ -27,11 +27,13 @@ GROUPED_CELLS, GROUPED_ROWS = 4e6, 4096
 """Limits on the rows that stand-ins are made from."""
 EVERY_ORDER, SOME_ORDERS = 1e6, 2e5
 """The nanoseconds that one row may take."""
-FEWEST_ORDERS, MOST_ORDERS = 32, 128
-PROBING, FEWEST_PROBES, MOST_PROBES = 3e8, 16, 32
-"""The nanoseconds to spend on choosing the orders, and limits on the rows that they are tried on."""
+FEWEST_ORDERS, MOST_ORDERS = 24, 128
+PROBES = 24
+"""The orders are chosen by trials on this many rows."""
 MOST_CLASSES = 4
 """The orders are chosen to suit this many classes."""
+AT_ONCE = 160
+"""Stand-ins times inputs, in one batch of those trials."""
 RIDGE = 0.02
 """Keeps the orders' weights from fitting those rows too closely."""
 MOST_INPUTS = 500
@@ -96,14 +98,17 @@ def _every_order(inputs: int, donors: int) -> _Mixtures:
 
 
 def _some_orders(keys: np.ndarray, donors: np.ndarray, shares: np.ndarray) -> _Mixtures:
-    """Each of these stand-ins has a random order and its reverse, which is exact for inputs that act in pairs."""
+    """Each of these stand-ins has a random order and its reverse, which is exact for inputs that act in pairs.
+
+    Each line of `shares` weighs the stand-ins, and gives one set of values.
+    """
     inputs = len(keys)
     turns = np.argsort(np.argsort(mix(keys + mix(donors.astype(np.uint64))[:, None])))
     turns = np.concatenate([turns, inputs - 1 - turns]).T[:, :, None]
     steps = np.arange(inputs + 1)
-    weights = ((turns + 1 == steps) * 1.0 - (turns == steps)) * np.tile(shares / 2, 2)[:, None]
+    weights = ((turns + 1 == steps) * 1.0 - (turns == steps)) * np.tile(shares / 2, 2)[:, None, :, None]
     taken = np.repeat(np.tile(donors, 2), inputs + 1)
-    return _Mixtures((turns < steps).reshape(inputs, -1), taken, weights.reshape(inputs, -1))
+    return _Mixtures((turns < steps).reshape(inputs, -1), taken, weights.reshape(-1, len(taken)))
 
 
 def _representatives(estimates: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -157,23 +162,24 @@ class Explainer:
                 f"not {inputs:,}. Fit it on fewer columns."
             )
         cost = 3 * inputs + sum(path.cost(self.layout) for _, path in self._rest)
-        probes = donors[
-            : int(np.clip(PROBING / (2 * len(donors) * inputs * cost), FEWEST_PROBES, MOST_PROBES))
-        ]
+        probes = donors[:PROBES]
         commonest = np.argsort(-self.background.base, kind="stable")[:MOST_CLASSES]
 
-        def tried(donor: int) -> tuple[np.ndarray, np.ndarray]:
-            found = self._mixed(probes, _some_orders(keys, np.array([donor]), np.ones(1)))
-            return found[commonest], found.mean(axis=2)
+        def tried(span: slice) -> tuple[np.ndarray, np.ndarray]:
+            some = np.arange(span.start, span.stop)
+            found = self._mixed(probes, _some_orders(keys, some, np.eye(len(some))))
+            found = found.reshape(-1, len(some), inputs, len(probes)).swapaxes(0, 1)
+            return found[:, commonest], found.mean(axis=3)
 
         if inputs <= 3 or 2.0**inputs * len(donors) * cost <= EVERY_ORDER:
             mixtures, bias = _every_order(inputs, len(donors)), 0.0
             each = self._mixed(probes, mixtures)[None]
         else:
-            each, means = map(np.array, zip(*threads.run(tried, range(len(donors))), strict=True))
+            batches = threads.run(tried, threads.spans(len(donors), AT_ONCE // inputs))
+            each, means = map(np.concatenate, zip(*batches, strict=True))
             count = int(np.clip(SOME_ORDERS / (inputs * cost), FEWEST_ORDERS, MOST_ORDERS)) // 2
             chosen, shares = _representatives(each, min(count, len(donors)))
-            mixtures = _some_orders(keys, chosen, shares)
+            mixtures = _some_orders(keys, chosen, shares[None])
             bias = np.tensordot(shares, means[chosen], 1) - means.mean(axis=0)
         sizes = np.abs(each).max(axis=(0, 1, 3))
         used = sizes > 1e-9 * sizes.max()

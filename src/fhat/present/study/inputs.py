@@ -21,8 +21,8 @@ STRONG = 0.01
 
 def _importance(looked: Inspection) -> Figure:
     caption = (
-        "Further right, the model needs an input more: it does that much worse on unseen rows when the input is "
-        "shuffled. The lines are 95% intervals, and grey could be chance."
+        "Further right, the model needs an input more: when the input's values are shuffled among unseen rows, its "
+        f"error, measured as {looked.loss_name}, rises that much. The lines are 95% intervals, and grey could be luck."
     )
     if len(looked.groups) < len(looked.features):
         caption += " A name with +1 or more is shuffled with other inputs that say nearly the same thing."

@@ -22,6 +22,10 @@ def _share(part: float, whole: float) -> str:
     return percent(part / whole) if whole else "–"
 
 
+def _unseen(rows: int) -> str:
+    return f"Each of these {rows:,} rows was predicted by the model as trained without that row."
+
+
 def _thresholds(looked: Inspection, name: str) -> Grid:
     position, rows, costs = looked.positive(name), [], looked.decision.costs
     share = float((looked.replay.out_of_fold.truth == position).mean())
@@ -41,8 +45,8 @@ def _thresholds(looked: Inspection, name: str) -> Grid:
         last = number(wrong @ costs / counts.sum()) if costs else _share(wrong.sum(), counts.sum())
         rows.append([chance(threshold), *(_share(*pair) for pair in shares), last])
     caption = Note(
-        f'A lower threshold catches more "{name}" rows, and raises more false alarms. Choose by what each kind of '
-        "mistake costs.",
+        f'A row is flagged when its chance is above a threshold. A lower one catches more "{name}" rows, and raises '
+        "more false alarms. Choose by what each kind of mistake costs.",
         " The model uses the marked one." * (used is not None),
         Remedy(" For another, give ", Keyword("threshold"), " with ", Keyword("positive", name), "."),
     )
@@ -88,9 +92,7 @@ def _by_size(looked: Inspection) -> Iterator[Block]:
             f"where it predicts {best[0]}."
         )
     header = [f'predicted "{name}"', "half of the misses are under", "nine in ten are under"]
-    yield Grid(
-        header, lines, f"Each of these {len(band):,} rows was predicted by a fit that had not seen it."
-    )
+    yield Grid(header, lines, _unseen(len(band)))
 
 
 def mistakes(looked: Inspection, focus: str | None, ranks: bool) -> Iterator[Block]:
@@ -105,10 +107,7 @@ def mistakes(looked: Inspection, focus: str | None, ranks: bool) -> Iterator[Blo
             f"the model is off in one direction. Where the dots fan out, its predictions are less sure.{some}",
         )
         return
-    said, counts = (
-        f"Each of these {rows:,} rows was predicted by a fit that had not seen it.",
-        looked.confusion(),
-    )
+    said, counts = _unseen(rows), looked.confusion()
     if focus is not None:
         caught, members = counts[at := looked.positive(focus), at], counts[at].sum()
         said += (
