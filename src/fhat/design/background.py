@@ -21,6 +21,16 @@ SHARED = 3
 
 
 @dataclass(frozen=True, eq=False)
+class Orders:
+    """The stand-ins whose random orders give sampled contributions, and their weights."""
+
+    donors: np.ndarray
+    shares: np.ndarray
+    correction: np.ndarray
+    """(1 or classes, inputs), to add to every row's."""
+
+
+@dataclass(frozen=True, eq=False)
 class Background:
     base: np.ndarray
     """(1 or classes,): the average prediction for the training rows."""
@@ -33,6 +43,8 @@ class Background:
     """The stand-ins' columns. There are no stand-ins if every part is exact."""
     keys: np.ndarray
     """(inputs,) uint64, from what each input holds. Random orders follow from these, and not from its place."""
+    orders: Orders | None = None
+    """None if none are needed, or if they are yet to be chosen."""
 
     @property
     def stand_ins(self) -> Rows:

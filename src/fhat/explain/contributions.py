@@ -6,13 +6,13 @@ for the training rows: in every order if that is cheap, and otherwise in a few o
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import comb
 
 import numpy as np
 
-from fhat.design.background import Background, blurred, stand_ins
+from fhat.design.background import Background, Orders, blurred, stand_ins
 from fhat.design.draw import shuffled
 from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Held
@@ -27,9 +27,11 @@ GROUPED_CELLS, GROUPED_ROWS = 4e6, 4096
 """Limits on the rows that stand-ins are made from."""
 EVERY_ORDER, SOME_ORDERS = 1e6, 2e5
 """The nanoseconds that one row may take."""
-FEWEST_ORDERS, MOST_ORDERS = 24, 128
-PROBES = 24
-"""The orders are chosen by trials on this many rows."""
+FEWEST_ORDERS, MOST_ORDERS = 32, 128
+FEWEST_PROBES, MOST_PROBES = 16, 32
+"""The orders are chosen by trials on so many rows."""
+PROBING = 2e8
+"""The nanoseconds for those trials. If even the fewest take longer, they wait until contributions are asked for."""
 MOST_CLASSES = 4
 """The orders are chosen to suit this many classes."""
 AT_ONCE = 160
@@ -76,7 +78,11 @@ def background_of(path: Path, rows: Rows, layout: Layout, seed: int, exact: bool
             count = int(np.clip(GROUPED_CELLS / max(layout.width, 1), 256, GROUPED_ROWS))
             some = shuffled(sample, count, seed)[0]
             made, keys = stand_ins(some if exact else blurred(some), layout, _values(rest, some, layout))
-    return Background(base, averages, sampled_base, made.numbers, made.codes, keys)
+        background = Background(base, averages, sampled_base, made.numbers, made.codes, keys)
+        explainer = Explainer(path, background, layout)
+        if not len(made) or explainer.in_every_order or explainer.affordable_probes < FEWEST_PROBES:
+            return background
+        return replace(background, orders=explainer.chosen_orders())
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +127,7 @@ def _representatives(estimates: np.ndarray, count: int) -> tuple[np.ndarray, np.
     misses = (misses - misses.mean(axis=-1, keepdims=True)).reshape(len(estimates), -1)
     products = misses @ misses.T
     products += np.diag(RIDGE * products.diagonal() + 1e-9 * np.mean(estimates**2) + 1e-200)
-    chosen = np.empty(0, np.intp)
+    chosen = np.empty(0, np.int64)
     for _ in range(count):
         others = np.delete(np.arange(len(estimates)), chosen)
         between = products[np.ix_(chosen, others)]
@@ -149,20 +155,23 @@ class Explainer:
         return [part for part, own in pairs if not own.size and _inputs(self.layout)]
 
     @cached_property
-    def _sampler(self) -> tuple[_Mixtures, np.ndarray]:
-        """The mixtures for every row, and (1 or classes, inputs, 1) to add to what they give.
+    def _cost(self) -> float:
+        """The nanoseconds of one mixture."""
+        return 3 * _inputs(self.layout) + sum(path.cost(self.layout) for _, path in self._rest)
 
-        Every stand-in's orders are tried on a few rows, and those that best match their mean are kept. The inputs
-        that the model uses also share the small gap between the stand-ins' average prediction and the training rows'.
-        """
+    @property
+    def in_every_order(self) -> bool:
+        inputs, donors = _inputs(self.layout), len(self.background.stand_ins)
+        return inputs <= 3 or 2.0**inputs * donors * self._cost <= EVERY_ORDER
+
+    @property
+    def affordable_probes(self) -> int:
+        return int(PROBING / (2 * len(self.background.stand_ins) * _inputs(self.layout) * self._cost))
+
+    def chosen_orders(self) -> Orders:
+        """Every stand-in's orders are tried on a few rows, and those that best match their mean are kept."""
         inputs, keys, donors = _inputs(self.layout), self.background.keys, self.background.stand_ins
-        if not len(donors):
-            raise InputError(
-                f"This model's contributions would have to be sampled, and that takes at most {MOST_INPUTS} inputs, "
-                f"not {inputs:,}. Fit it on fewer columns."
-            )
-        cost = 3 * inputs + sum(path.cost(self.layout) for _, path in self._rest)
-        probes = donors[:PROBES]
+        probes = donors[: np.clip(self.affordable_probes, FEWEST_PROBES, MOST_PROBES)]
         commonest = np.argsort(-self.background.base, kind="stable")[:MOST_CLASSES]
 
         def tried(span: slice) -> tuple[np.ndarray, np.ndarray]:
@@ -171,20 +180,39 @@ class Explainer:
             found = found.reshape(-1, len(some), inputs, len(probes)).swapaxes(0, 1)
             return found[:, commonest], found.mean(axis=3)
 
-        if inputs <= 3 or 2.0**inputs * len(donors) * cost <= EVERY_ORDER:
-            mixtures, bias = _every_order(inputs, len(donors)), 0.0
-            each = self._mixed(probes, mixtures)[None]
-        else:
-            batches = threads.run(tried, threads.spans(len(donors), AT_ONCE // inputs))
-            each, means = map(np.concatenate, zip(*batches, strict=True))
-            count = int(np.clip(SOME_ORDERS / (inputs * cost), FEWEST_ORDERS, MOST_ORDERS)) // 2
-            chosen, shares = _representatives(each, min(count, len(donors)))
-            mixtures = _some_orders(keys, chosen, shares[None])
-            bias = np.tensordot(shares, means[chosen], 1) - means.mean(axis=0)
-        sizes = np.abs(each).max(axis=(0, 1, 3))
-        used = sizes > 1e-9 * sizes.max()
-        gap = _values(self._rest, donors, self.layout).mean(axis=0) - self.background.sampled_base
-        return mixtures, (gap[:, None] * used / max(used.sum(), 1) - bias)[:, :, None]
+        batches = threads.run(tried, threads.spans(len(donors), AT_ONCE // inputs))
+        each, means = map(np.concatenate, zip(*batches, strict=True))
+        count = int(np.clip(SOME_ORDERS / (inputs * self._cost), FEWEST_ORDERS, MOST_ORDERS)) // 2
+        chosen, shares = _representatives(each, min(count, len(donors)))
+        bias = np.tensordot(shares, means[chosen], 1) - means.mean(axis=0)
+        return Orders(chosen, shares, self._gap(each) - bias)
+
+    def _gap(self, values: np.ndarray) -> np.ndarray:
+        """(1 or classes, inputs): how far the stand-ins' average prediction is from the training rows'.
+
+        It is shared equally by the inputs that have any of these (..., inputs, rows) values.
+        """
+        sizes = np.abs(values).max(axis=-1).reshape(-1, _inputs(self.layout)).max(axis=0)
+        used, average = (
+            sizes > 1e-9 * sizes.max(),
+            _values(self._rest, self.background.stand_ins, self.layout),
+        )
+        return (average.mean(axis=0) - self.background.sampled_base)[:, None] * used / max(used.sum(), 1)
+
+    @cached_property
+    def _sampler(self) -> tuple[_Mixtures, np.ndarray]:
+        """The mixtures for every row, and (1 or classes, inputs) to add to what they give."""
+        inputs, donors = _inputs(self.layout), self.background.stand_ins
+        if not len(donors):
+            raise InputError(
+                f"This model's contributions would have to be sampled, and that takes at most {MOST_INPUTS} inputs, "
+                f"not {inputs:,}. Fit it on fewer columns."
+            )
+        if self.in_every_order:
+            mixtures = _every_order(inputs, len(donors))
+            return mixtures, self._gap(self._mixed(donors[:MOST_PROBES], mixtures))
+        orders = self.background.orders or self.chosen_orders()
+        return _some_orders(self.background.keys, orders.donors, orders.shares[None]), orders.correction
 
     @property
     def exact(self) -> bool:
@@ -219,7 +247,7 @@ class Explainer:
                     found[:, span] += weight * contributor(rows[span])
                 if sampler is not None:
                     mixtures, correction = sampler
-                    every = self._mixed(rows[span], mixtures) + correction
+                    every = self._mixed(rows[span], mixtures) + correction[:, :, None]
                     found[:, span] += every[outputs[span], :, np.arange(every.shape[2])].T
 
             threads.run(fill, threads.spans(len(rows), 32 if self._rest else min(self.layout.chunk, 4096)))

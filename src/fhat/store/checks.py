@@ -58,6 +58,10 @@ def _background(background: Background, path: Path, layout: Layout) -> None:
     shaped("stand-ins", background.keys, layout.numbers + len(layout.levels), dtype=np.uint64)
     known = (background.codes >= min(GAP, NEW)) & (background.codes < np.array(layout.levels)[:, None])
     require(count <= STAND_INS and known.all() and len(background.averages) == len(path.parts()), "stand-ins")
+    if (orders := background.orders) is not None:
+        shaped("orders", orders.shares, *shaped("orders", orders.donors, None, dtype=np.int64))
+        shaped("orders", orders.correction, len(background.base), len(background.keys))
+        require(0 < len(orders.donors) <= count and np.isin(orders.donors, range(count)).all(), "orders")
     row = Rows(
         np.full((layout.numbers, 1), np.nan), np.zeros((len(layout.levels), 1), np.int32), np.zeros(1), True
     )
