@@ -107,7 +107,7 @@ def _range_notes(curves: Sequence[Curve], standings: Sequence[Standing]) -> list
     if short := [standing.title for standing in standings if by_model[standing.key].cut_short]:
         notes.append(
             f"To save work, the search stopped early for {listing(short, 4)}. Going on was unlikely to "
-            "change the winner." + Remedy(" With ", Keyword("effort", "normal"), " it goes on.")
+            "change the winner." + Remedy(" With ", Keyword("effort", "thorough"), " it goes on.")
         )
     return notes
 

@@ -25,6 +25,8 @@ MOST_STORED = 2_000_000
 MOST_KEPT_FITS = 32
 LEAD = 0.01
 """A thrifty search widens only in the hope of leading by this share of the loss."""
+HUGE = 2e7
+"""Beyond this many cells one more rung costs seconds, so the quick models are thrifty at the normal effort too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +68,9 @@ class Search:
         folds: Folds, candidate: Candidate, loss: str, training: bool = True, spared: bool = False
     ) -> "Search":
         ladder = candidate.ladder(folds.smallest, folds.whole.layout, folds.whole)
-        span, thrifty = range(len(ladder.rungs))[ladder.start], candidate.effort == "quick" and not spared
+        huge = training and not candidate.family.costly and folds.whole.size * folds.whole.layout.width > HUGE
+        thrifty = not spared and {"quick": True, "normal": huge, "thorough": False}[candidate.effort]
+        span = range(len(ladder.rungs))[ladder.start]
         return Search(folds, candidate, ladder, loss, training, span, thrifty)
 
     def lacking(self, fold: int) -> list[range]:
