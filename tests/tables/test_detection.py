@@ -1,7 +1,5 @@
 """Separators and encodings that a detector is apt to mistake."""
 
-import sys
-
 import pytest
 
 from fhat import InputError
@@ -82,8 +80,3 @@ def test_a_long_utf8_file_is_known_wherever_its_letters_fall(padding):
 def test_very_long_values_do_not_stall_the_detector():
     word = "x" * 50_000 + "," + "a.b-" * 10_000
     assert contents(of_text("n;word\n" + f"1;{word}\n" * 3))["word"] == [word] * 3
-
-
-def test_the_detector_is_not_asked_where_there_is_one_mark(monkeypatch):
-    monkeypatch.setitem(sys.modules, "clevercsv", None)
-    assert contents(of_text("x;y\n1.5;a\n")) == {"x": [1.5], "y": ["a"]}

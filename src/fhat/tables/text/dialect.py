@@ -1,7 +1,6 @@
 """What separates a text file's cells: a mark, or white space that lines the columns up."""
 
 import re
-from importlib import import_module
 from itertools import pairwise
 
 from fhat.errors import InputError, Keyword
@@ -20,7 +19,7 @@ def find_separator(lines: list[str], source: str) -> str:
     """A space stands for any run of spaces and tabs."""
     if declared := re.fullmatch(r'"?sep=([^\w"])"?\s*', lines[0], re.ASCII):
         return declared[1]
-    found = _detected(lines)
+    found = _detected("\n".join(lines))
     if found is None or (found == "," and _may_be_decimal_marks(lines)):
         cause = f"Cannot tell which mark separates the columns of {source}."
         raise InputError(cause, " Name it with ", Keyword("separator"), ".")
@@ -29,14 +28,12 @@ def find_separator(lines: list[str], source: str) -> str:
     return found.strip(" ") or NO_SEPARATOR
 
 
-def _detected(lines: list[str]) -> str | None:
-    sample = "\n".join(lines)
-    marks, first = ("".join(mark for mark in _MARKS if mark in own) for own in (sample, lines[0]))
-    if len(first) < 2 and (first == marks or (first == "," and len({own.count(",") for own in lines}) == 1)):
-        return first  # there is nothing to choose between, and the detector takes 0.14 s to import
+def _detected(sample: str) -> str | None:
+    from clevercsv import Detector
+
     if len(sample) > _SAMPLE:  # a last line that is cut short would send the detector to its slower method
         sample = sample[: max(sample.rfind("\n", 0, _SAMPLE), _SAMPLE * 9 // 10)]
-    return getattr(import_module("clevercsv").Detector().detect(sample, delimiters=_MARKS), "delimiter", None)
+    return getattr(Detector().detect(sample, delimiters=_MARKS), "delimiter", None)
 
 
 def _may_be_decimal_marks(lines: list[str]) -> bool:
