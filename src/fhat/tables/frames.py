@@ -152,7 +152,7 @@ def _from_pandas(frame: Any, needed: Callable[[list[str]], list[str]]) -> Cells:
     kept = set(needed(names))
     plain = [at for at, dtype in enumerate(frame.dtypes) if dtype == np.float64 and names[at] in kept]
     together = len(plain) > min(3 + len(frame) // 1000, 50)  # pandas is slow to give columns one by one
-    block = dict(zip(plain, frame.iloc[:, plain].to_numpy().T, strict=True)) if together else {}
+    block = dict(zip(plain, frame.take(plain, axis=1).to_numpy().T, strict=True)) if together else {}
     used = [at for at, name in enumerate(names) if name in kept]
     columns = {names[at]: _raw(names[at], block[at] if at in block else frame[given[at]]) for at in used}
     cells = _cells(columns, len(frame), "the table", "pandas")
