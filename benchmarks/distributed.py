@@ -1,13 +1,12 @@
 """fhat on two Dask worker processes, with a Parquet table four times their total memory limit.
 
-python -m benchmarks.distributed [--rows N] [--every-model] [scale] [peers] [trees] [fits] [passes]
+python -m benchmarks.distributed [--rows N] [scale] [peers] [trees] [fits] [passes]
 
-scale   compares models on a tenth of the table and on all of it: time, and the workers' memory. By default it takes
-        those that need few passes, and with --every-model all of the parametric ones, which takes three times as long
+scale   compares the parametric models on a tenth of the table and on all of it: time, and the workers' memory
 peers   races dask-ml on a tenth of it, where dask-ml's arrays still fit in the workers' memory
 trees   races LightGBM and XGBoost on a tenth of it
 fits    fits each parametric model on a tenth of it, for the time a row
-passes  countspasses  counts each model's passes and bytes
+passes  counts each model's passes and bytes
 
 The table is written to a temporary folder, and removed afterwards. Peak memory is read from Linux's /proc.
 """
@@ -40,7 +39,6 @@ COMPARED = {
     "y": {"linear": None, "ridge": None, "polynomial": [1, 2], "step": [2]},
     "label": {"linear": None, "logistic": [0], "lda": [0], "qda": [0], "naive-bayes": None},
 }
-FEW_PASSES = {"y": ("linear", "ridge"), "label": ("lda", "qda", "naive-bayes")}
 TREES = 300
 FITTED = {
     "y": {
@@ -95,15 +93,14 @@ def measured(client, work):
     return seconds, max(peaks.values()), peak(), answer
 
 
-def scale(client, folder, rows, every_model):
+def scale(client, folder, rows):
     size, limit = rows * ROW_BYTES, WORKERS * LIMIT
     verdict(
         "table against the workers' memory limit",
         f"{size / 1e9:.2f} GB, {size / limit:.1f}x",
         size >= 4 * limit,
     )
-    for target, every in COMPARED.items():
-        models = every if every_model else {name: every[name] for name in FEW_PASSES[target]}
+    for target, models in COMPARED.items():
 
         def run(files, target=target, models=models):
             return fhat.compare(
@@ -277,7 +274,6 @@ def passes(client, folder, rows):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--rows", type=float, default=FILES * FILE_ROWS, help="rounded to a whole million")
-    parser.add_argument("--every-model", action="store_true")
     parser.add_argument("parts", nargs="*", default=["scale", "peers", "trees"])
     asked = parser.parse_args()
     # Libraries alone fill most of so small a limit, and a paused worker would wait for ever. One over it is killed.
@@ -288,14 +284,11 @@ if __name__ == "__main__":
             number for number in range(files) if "scale" in asked.parts or number % 10 == 0 or number == 1
         ]
         threads.run(partial(write, folder), needed)
-        parts = {"scale": partial(scale, every_model=asked.every_model)}
-        parts |= {own.__name__: own for own in (peers, trees, fits, passes)}
+        parts = {own.__name__: own for own in (scale, peers, trees, fits, passes)}
         for part in asked.parts:
             limit = LIMIT if part in ("scale", "fits") else 4e9
-            if part in (
-                "peers",
-                "trees",
-            ):  # They are faster if glibc keeps freed arrays. fhat does not need this.
+            # The peers are faster if glibc keeps freed arrays.
+            if part in ("peers", "trees"):
                 os.environ |= {"MALLOC_TRIM_THRESHOLD_": "16777216", "MALLOC_MMAP_THRESHOLD_": "8388608"}
             options = {
                 "dashboard_address": None,
