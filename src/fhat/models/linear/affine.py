@@ -85,7 +85,8 @@ class Affine(Path):
         if self.link == "exp":
             scores = means_of(scores)
         if self.link == "clip":
-            scores = np.maximum(scores - np.minimum(scores.max(axis=0) - 1e-6, 0.0), 0.0)  # keeps the largest
+            top = scores.max(axis=0)
+            scores = np.maximum(np.where(top < 1e-6, scores - top + 1e-6, scores), 0.0)  # keeps the largest
             scores /= scores.sum(axis=0)
         return Prediction(scores.T, self.counts)
 
