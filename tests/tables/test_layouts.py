@@ -267,3 +267,16 @@ def test_a_saved_index_is_told_once():
     model = fhat.fit(io.StringIO(FORMS["pandas index"]), "units", "linear", drop=["town"])
     assert list(model.excluded) == ["column 1"]
     assert not any("index" in note for note in model.notes)
+
+
+def test_two_stray_quotes_do_not_swallow_the_rows_between_them():
+    remarks = ["fine", '"unclosed', *["fine"] * 5, 'about 6"', "fine"]
+    with pytest.raises(InputError, match=r"line 3 .* opens a quote"):
+        of_text("x,remark,y\n" + "".join(f"{row},{word},1\n" for row, word in enumerate(remarks)))
+    assert of_text('x,remark,y\n1,"Flat 2, Mill Lane,\nLeeds",1\n2,fine,1\n').rows == 2
+
+
+def test_the_row_numbers_that_r_prints_are_no_part_of_the_first_column():
+    rows = [f"{row:<3} {'Female' if row % 3 else '  Male'} {row % 7}.5 R on L\n" for row in range(95, 125)]
+    table = of_text("       Sex   x   Fold\n" + "".join(rows))
+    assert table.column("Sex").levels == ("Female", "Male")

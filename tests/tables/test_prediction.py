@@ -140,3 +140,10 @@ def test_the_first_level_of_a_categorical_is_the_reference():
         for model in (fhat.fit(frame, "y", "linear"), fhat.fit(frame, formula="y ~ dose")):
             assert list(model.coefficients()["estimate"]) == pytest.approx([1, 4, 19])  # as R's lm gives
             assert model.predict({"dose": ["high", "low"]}) == pytest.approx([20, 1])
+
+
+def test_a_total_is_answered_whether_or_not_its_label_is_kept():
+    model = fhat.fit({"x": [4, 1, 3, 9], "y": [8, 2, 6, 18]}, "y")
+    text = "day,x\n2024-01-01,1\n2024-01-02,2\n2024-01-03,4\nTotal,7\n"
+    assert model.predict(io.StringIO(text)) == pytest.approx([2, 4, 8, 14])
+    assert read(io.StringIO(text), like={"day": "text", "x": "number"}).rows == 4

@@ -68,6 +68,14 @@ def test_declared_missing_codes_are_gaps(tmp_path):
     assert contents(read(tmp_path / "t")) == {"age": [30, None, 41]}
 
 
+def test_a_saved_model_knows_the_missing_codes_when_they_come_bare(tmp_path):
+    frame = pd.DataFrame({"age": [30.0, -99, 41, 52, 25], "y": [3.0, 4, 4.1, 5.2, 2.5]})
+    pyreadstat.write_sav(frame, tmp_path / "t", missing_ranges={"age": [-99]})
+    fhat.fit(tmp_path / "t", "y").save(tmp_path / "m.fhat")
+    with pytest.warns(fhat.PredictionWarning, match="1 row had a gap"):
+        assert fhat.load(tmp_path / "m.fhat").predict({"age": [-99, 50]}) == pytest.approx([3.7, 5])
+
+
 def test_a_scale_with_labels_at_its_ends_stays_numbers(tmp_path):
     pyreadstat.write_sav(CODES, tmp_path / "t", variable_value_labels={"dose": {1: "least", 3: "most"}})
     table = read(tmp_path / "t")

@@ -96,6 +96,8 @@ class Problem:
     """Nobody has yet looked for groups or times, which is left until a test needs them."""
     lowest: float = np.nan
     """The target's smallest value, which a draw of the rows may lack."""
+    spare_dates: tuple[str, ...] = ()
+    """Dates that are no input, and may still show that the rows run in time."""
 
     def values(self, name: str) -> np.ndarray:
         """A feature's numbers or codes."""
@@ -218,7 +220,7 @@ def _groupless_note(name: str, lacking: int, rows: int) -> str:
 
 def _feature(column: Column, facts: Facts, most_levels: int) -> Feature:
     if not column.coded:
-        return Feature(column.name, column.kind)
+        return Feature(column.name, column.kind, missing_codes=column.missing_codes)
     if len(levels := facts.levels(column.name)) > most_levels:
         raise InputError(
             f'"{column.name}" has too many different values: the limit is {most_levels:,}. '
@@ -271,6 +273,7 @@ def outline(facts: Facts, request: Request) -> Problem:
     low, high = facts.ranges()
     refuse_tiny(schema.number_names, high - low)
     gappy = request.missing == "fill" and not holed.keys().isdisjoint(schema.number_names)
+    spare = [name for name in table.columns if excluded.get(name) == roles.OWN_DATE or name in request.drop]
     return Problem(
         schema=schema,
         rows=Rows.of(np.empty((0, len(values))), values, gappy),
@@ -286,6 +289,7 @@ def outline(facts: Facts, request: Request) -> Problem:
         habits=table.habits,
         few_values=request.task is None and not target.levels and may_be_codes(values),
         lowest=float(values.min()),
+        spare_dates=tuple(name for name in spare if table.columns[name].kind == "date"),
     )
 
 

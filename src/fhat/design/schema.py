@@ -1,7 +1,7 @@
 """The names and types that training gave to the columns, and how a later table's rows meet them."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -30,6 +30,8 @@ class Feature:
     """If this is no column of the table, the numeric column whose gaps it marks."""
     value_labels: tuple[tuple[str, str], ...] = field(default=(), compare=False)
     """From a file of SPSS or Stata: each of its own codes, and the level that this stands for."""
+    missing_codes: tuple[tuple[float, float], ...] = field(default=(), compare=False)
+    """From a file of SPSS: the ranges of numbers that mean a gap."""
 
     @property
     def column(self) -> str:
@@ -124,6 +126,17 @@ class Schema:
             ]
         return names
 
+    def with_gaps(self, table: Table) -> Table:
+        """With a gap in place of each number that the training file declared to mean one."""
+        changed = {}
+        for feature in (own for own in self.numbers if own.missing_codes):
+            column = table.column(feature.name)
+            coded = [(low <= column.values) & (column.values <= high) for low, high in feature.missing_codes]
+            changed[feature.name] = replace(
+                column, values=np.where(np.any(coded, axis=0), np.nan, column.values)
+            )
+        return replace(table, columns=table.columns | changed) if changed else table
+
     def codes(self, table: Table) -> np.ndarray:
         """(text columns, rows): GAP for a gap that is not a level, and NEW for a new level."""
         codes = np.empty((len(self.texts), table.rows), np.int32)
@@ -136,6 +149,7 @@ class Schema:
 
     def rows(self, table: Table) -> Rows:
         """Every row of a table that was read `like=self.kinds`, with no target."""
+        table = self.with_gaps(table)
         return self.some_rows(table, self.codes(table), slice(None))
 
     def some_rows(self, table: Table, codes: np.ndarray, span: slice) -> Rows:

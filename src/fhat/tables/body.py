@@ -241,11 +241,11 @@ def _footer(body: Body, rows: np.ndarray, short: np.ndarray, names: list[str], n
         if is_numeral(label) or frame.dtypes[at] != pl.String or (frame[:, at] == frame[row, at]).sum() > 1:
             break
         numeric = 2 * sum(map(is_numeral, columns[at])) > len(columns[at])
-        misplaced = numeric and kinds.get(names[at]) != "text"
+        misplaced = numeric and kinds.get(names[at], "text" if needs.every_row else "number") != "text"
         apart = body.lines[row] - body.lines[rows[position - 1]] > 1
         sure, footnote = _SURE_SUMMARY.match(label), FOOTNOTE.match(label)
         if needs.every_row:
-            if not ((misplaced and sure) or (footnote and (misplaced or apart))):
+            if not ((misplaced and sure) or (footnote and (numeric or apart))):
                 break
             start = position
         elif sum(map(bool, cells)) == 1:

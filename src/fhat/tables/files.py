@@ -173,14 +173,16 @@ def _labelled(data: bytes, form: str, source: str, needs: Needs) -> Cells:
             partly.append(name)
     if partly:
         cells.notes.append(f"Kept {named(partly)} as numbers, since only some of the values have labels.")
-    return _whole_where_possible(cells)
+    declared = reader(io.BytesIO(data), metadataonly=True, user_missing=True)[1] if form == "sav" else about
+    return _with_numbers(cells, declared.missing_ranges)
 
 
-def _whole_where_possible(cells: Cells) -> Cells:
-    """These programs hold 12 as 12.0."""
+def _with_numbers(cells: Cells, missing: dict[str, list[dict[str, float]]]) -> Cells:
+    """These programs hold 12 as 12.0. A column keeps its `missing` codes, since later rows may have them bare."""
     for name, raw in cells.columns.items():
         if isinstance(raw, Column) and raw.kind == "number" and not raw.unit:
-            cells.columns[name] = numbers(name, raw.values)
+            codes = tuple((float(own["lo"]), float(own["hi"])) for own in missing.get(name, ()))
+            cells.columns[name] = replace(numbers(name, raw.values), missing_codes=codes)
     return cells
 
 
@@ -201,4 +203,4 @@ def _arff(data: bytes, source: str, needs: Needs) -> Cells:
         if isinstance(levels, list) and isinstance(raw := cells.columns.get(name), Written):
             cells.columns[name] = coded(name, raw.words, raw.codes, declared=levels)
     cells.source, cells.notes = source, notes
-    return _whole_where_possible(cells)
+    return _with_numbers(cells, {})

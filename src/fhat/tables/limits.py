@@ -13,9 +13,7 @@ MOST_UNPACKED_BYTES = 2_000_000_000
 MOST_SHEET_CELLS = 100_000_000
 BYTES_A_CELL = 20
 """A value is held twice while it is read, and text takes more than a number."""
-_DASK = (
-    ' To work through a CSV or Parquet file in pieces, run pip install ".[dask]" in a clone of fhat, and add '
-)
+_DASK = ' To read a CSV or Parquet file in pieces, run pip install ".[dask]" in a clone of fhat, and add '
 _IN_PIECES = Note("Use fewer of its rows or columns.", Remedy(_DASK, Keyword("scheduler", "local"), "."))
 _first_user, _imported = cache(os.getpid), cache(import_module)
 

@@ -38,6 +38,8 @@ class Column:
     """If the source holds it as categories: the order that it gives them, which may be none."""
     value_labels: dict[str, str] = field(default_factory=dict)
     """The level that each code stands for, in a file of SPSS or Stata."""
+    missing_codes: tuple[tuple[float, float], ...] = ()
+    """The ranges of numbers that a file of SPSS declares to mean a gap."""
 
     @property
     def coded(self) -> bool:

@@ -112,6 +112,7 @@ class Fitted:
         """A chunk at a time, so that the table is never copied whole."""
         schema, classes, seen = self.schema, self.schema.layout.classes, []
         check_percentages(table, self.habits, schema.number_names, self.high)
+        table = schema.with_gaps(table)
         codes, values = schema.codes(table), np.empty((table.rows, max(classes, 1)))
         choice = np.empty(table.rows, np.int32)
 

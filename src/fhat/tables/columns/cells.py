@@ -51,7 +51,7 @@ class Cells:
     pointed: bool = False
     """Some column that is already parsed showed that the decimal mark is a point."""
     na: bool = False
-    """NA stood in some column that is already parsed."""
+    """NA stood in some column that is already parsed, and was not counted."""
 
 
 @dataclass(frozen=True)

@@ -49,8 +49,8 @@ class Interpreter:
     def notes(self) -> list[str]:
         notes = [about(names, text) for text, names in self.decided.items()]
         if self.missed:
-            words = named(sorted(self.missed))
-            notes.append(f"Read {words} as missing: {counted(self.missed.total(), 'value')}.")
+            count = "at least " * self.cells.na + counted(self.missed.total(), "value")
+            notes.append(f"Read {named(sorted(self.missed))} as missing: {count}.")
         return notes
 
     def learned(self) -> Habits:

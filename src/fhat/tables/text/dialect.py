@@ -17,23 +17,19 @@ _WORD = re.compile(r'"[^"]*"|\S+')
 
 def find_separator(lines: list[str], source: str) -> str:
     """A space stands for any run of spaces and tabs."""
+    from clevercsv import Detector
+
     if declared := re.fullmatch(r'"?sep=([^\w"])"?\s*', lines[0], re.ASCII):
         return declared[1]
-    found = _detected("\n".join(lines))
+    if len(sample := "\n".join(lines)) > _SAMPLE:  # a line that is cut short would slow the detector
+        sample = sample[: max(sample.rfind("\n", 0, _SAMPLE), _SAMPLE * 9 // 10)]
+    found = getattr(Detector().detect(sample, delimiters=_MARKS), "delimiter", None)
     if found is None or (found == "," and _may_be_decimal_marks(lines)):
         cause = f"Cannot tell which mark separates the columns of {source}."
         raise InputError(cause, " Name it with ", Keyword("separator"), ".")
     if found in ("", " ", "\t") and _is_aligned(lines, tabs=found == "\t"):
         return " "
     return found.strip(" ") or NO_SEPARATOR
-
-
-def _detected(sample: str) -> str | None:
-    from clevercsv import Detector
-
-    if len(sample) > _SAMPLE:  # a last line that is cut short would send the detector to its slower method
-        sample = sample[: max(sample.rfind("\n", 0, _SAMPLE), _SAMPLE * 9 // 10)]
-    return getattr(Detector().detect(sample, delimiters=_MARKS), "delimiter", None)
 
 
 def _may_be_decimal_marks(lines: list[str]) -> bool:
@@ -96,7 +92,7 @@ def column_starts(lines: list[str]) -> tuple[int, ...]:
         flush = all(line[span.end() - 1 : span.end()].strip() for line in [header, *rows])
         if opens or not (joined and (nameless or orphan or empty)):
             starts.append(span.start())
-            orphan = nameless or empty
+            orphan = empty or (nameless and not all(row[: span.end()].strip().isdigit() for row in rows))
         else:
             orphan = orphan and (nameless or empty)
     return (0, *starts[1:]) if len(starts) > 1 and 2 * len(starts) > min(counts) else ()

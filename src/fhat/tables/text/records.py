@@ -44,10 +44,10 @@ def records_of(
     if found and _is_regular(found.frame, text, separator, data.find(b'"', start) >= 0):
         return found
     body = data[start:]
-    lines, widths, well_formed = _measured(body, separator, len(types))
+    lines, widths, well_formed = _measured(body, separator, len(types), skip)
     if not well_formed:
         body = _mended(LONE_RETURN.sub(b"\n", body), separator, skip)
-        found, (lines, widths, _) = None, _measured(body, separator, len(types))
+        found, (lines, widths, _) = None, _measured(body, separator, len(types), skip)
     check_columns(width := len(types) or widths.max(initial=1), source)
     for kinds in (types, [pl.String] * width):
         if found := found or (_parsed(body, separator, kinds, 0, ragged=True) if kinds else None):
@@ -113,10 +113,11 @@ def _count(text: np.ndarray, found: Callable[[np.ndarray], np.ndarray]) -> int:
     return sum(int(np.count_nonzero(found(text[at : at + _PIECE + 2]))) for at in range(0, len(text), _PIECE))
 
 
-def _measured(data: bytes, separator: str, width: int) -> tuple[np.ndarray, np.ndarray, bool]:
+def _measured(data: bytes, separator: str, width: int, skip: int) -> tuple[np.ndarray, np.ndarray, bool]:
     """The `lines` and `widths` of the records, and whether their quotes and line ends are all well formed."""
     lines = pl.read_lines(data).to_series()
     inside = np.append(0, lines.str.count_matches('"', literal=True).cum_sum().to_numpy()) % 2 == 1
+    spanned = lines.filter(inside[:-1] | inside[1:]).str.count_matches(separator, literal=True)
     # Each quoted stretch shrinks to one quote, and so does each line's part of a longer one.
     lines = ('"' + lines).zip_with(pl.Series(inside[:-1]), lines) if inside.any() else lines
     bounds, other = np.flatnonzero(~inside), f'[^"\\x{ord(separator):02x}]'
@@ -129,7 +130,10 @@ def _measured(data: bytes, separator: str, width: int) -> tuple[np.ndarray, np.n
     if 0 < width < widths.max(initial=0):
         filled = widths_of(lines.str.strip_chars_end(f'{separator} \t"').str.replace_all('"[^"]*"?', '"'))
         widths = np.minimum(widths, filled.clip(width))
-    return bounds, widths, not (inside[-1] or bare.str.contains(f'{other}"|"{other}|\r').any())
+    well_formed = not (inside[-1] or bare.str.contains(f'{other}"|"{other}|\r').any())
+    if well_formed and spanned.sum() >= 8 and (spanned + 1 == width).all():
+        raise UnclosedQuoteError(skip + int(inside.argmax()) - 1)  # two stray quotes enclose whole rows
+    return bounds, widths, well_formed
 
 
 def _mended(data: bytes, separator: str, line: int) -> bytes:
