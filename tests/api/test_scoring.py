@@ -11,6 +11,7 @@ import fhat
 def test_scores_worked_by_hand(kind):
     numbers = fhat.score(kind([3, 5, 2, 8]), kind([2.5, 5.0, 3.0, 7.0]))
     assert (numbers.estimate, numbers.rmse) == (0.5625, 0.75)
+    assert fhat.score([1, 2, 3], [2, 5, 13]).median_miss == 3
     assert "2.25 / 4 = 0.5625" in str(numbers)
     classes = fhat.score(kind(list("ABBAC")), kind(list("ABAAC")))
     assert (classes.estimate, classes.accuracy) == (0.2, 0.8)

@@ -107,3 +107,11 @@ def test_a_blend_that_is_first_without_the_lowest_error_says_why():
     blend, single = study.standing("blend"), study.standing("polynomial")
     ahead = replace(blend, score=0.0, cv=replace(single.cv, estimate=single.cv.estimate * 1.02))
     assert "The blend comes first" in answer.why_first(replace(study, standings=(ahead, single)))
+
+
+def test_a_handful_of_flags_is_counted_and_not_given_as_a_share():
+    study = fhat.compare(rare(1.3), "y", models=["logistic"], use="logistic")
+    flagged = np.array(study.predictions()["prediction"]) == "ill"
+    assert 1 < flagged.sum() < 10
+    assert f"raises only {flagged.sum()} flags in all" in words(study)
+    assert "To catch more, give costs=" in words(study)

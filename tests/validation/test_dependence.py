@@ -122,6 +122,13 @@ def test_a_drift_is_scored_forward_in_time(parts):
     assert study.error.estimate > 2 * fhat.compare(dated, "y", models=MODELS, independent=True).error.estimate
 
 
+def test_a_dropped_date_still_shows_the_drift():
+    table, dates = walks()
+    study = fhat.compare(table.assign(when=dates), "y", models=MODELS, drop=["when"])
+    assert study.meant_for == "later rows"
+    assert f"about the next {round(len(table) / 15)} rows" in words(study)
+
+
 def test_a_date_of_birth_or_a_date_with_no_drift_changes_nothing():
     table, dates = walks()
     assert not guarded(table.assign(date_of_birth=dates)).dependent
@@ -183,6 +190,7 @@ def test_a_lead_from_unrelated_trends_gives_way_to_guessing():
     assert study.best.cv.estimate > 2 * study.standing("knn").cv.estimate
     assert "unrelated trends" in words(study)
     assert "Within 1%" not in words(study)
+    assert "found no pattern" not in words(study)
     cause = np.random.default_rng(0).normal(size=400)
     study = fhat.compare(table.assign(x0=cause, x1=cause[::-1], y=table.y + 3 * cause), "y", effort="quick")
     assert study.meant_for == "later rows"

@@ -19,7 +19,7 @@ from fhat.validation.score import Scored, score_columns
 class Score(Presented, Scored):
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON."""
-        keys = ("metric", "estimate", "low", "high", "rows", "rmse", "accuracy")
+        keys = ("metric", "estimate", "low", "high", "rows", "rmse", "median_miss", "accuracy")
         return {key: getattr(self, key) for key in keys} | {"notes": list(self.notes)}
 
     def document(self) -> Document:

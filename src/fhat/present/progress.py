@@ -31,13 +31,12 @@ class _Display:
 
     def show(self) -> None:
         if not sys.stderr.isatty():
+            logged = None
             while not self.finished.wait(LOG_EVERY):
-                doing, done, steps = self.state
-                print(
-                    f"{doing}: step {done + 1} of {steps}" if done < steps else doing,
-                    file=sys.stderr,
-                    flush=True,
-                )
+                if self.state != logged:
+                    doing, done, steps = logged = self.state
+                    said = f"{doing}: step {done + 1} of {steps}" if done < steps else doing
+                    print(said, file=sys.stderr, flush=True)
         elif not self.finished.wait(PATIENCE):
             self._bar()
 

@@ -6,7 +6,7 @@ from fhat.plain import large, percent
 from fhat.validation.score import Scored
 
 
-def _squared(scored: Scored) -> tuple[Grid, str, str]:
+def _squared(scored: Scored) -> tuple[Grid, str, str, str]:
     rows = [
         [f"{value:.6g}" for value in (truth, guess, float(truth) - float(guess), loss)]
         for truth, guess, loss in scored.working
@@ -15,6 +15,7 @@ def _squared(scored: Scored) -> tuple[Grid, str, str]:
         Grid(["truth", "predicted", "difference", "squared"], rows, words=0),
         f"MSE = sum of squared differences / rows = {scored.total:.6g} / {scored.rows:,} = {scored.estimate:.6g}",
         f"RMSE = its square root = {scored.estimate**0.5:.6g}, in the units of the truth",
+        f"Median miss = the size that half of the differences stay under = {scored.median_miss:.6g}",
     )
 
 

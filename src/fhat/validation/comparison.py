@@ -163,12 +163,8 @@ def contest(
     )
     selection = choose()
     leader = next(own for own in curves if own.candidate.key == selection.standings[0].key)
-    if (
-        in_time
-        and not named
-        and leader is not curves[0]
-        and lead_is_spurious(leader.held_out, curves[0].held_out)
-    ):
+    leads = in_time and not named and leader is not curves[0]
+    if doubted := leads and lead_is_spurious(leader.held_out, curves[0].held_out):
         selection = choose(guess=True)
         notes.append(SPURIOUS)
     guessing = curves[0].cv[reported(classes)][0]
@@ -198,6 +194,7 @@ def contest(
         ranked_by=ranked_by,
         standings=selection.standings,
         used=selection.used,
+        lead_is_doubted=doubted,
         paths=tuple(curves),
         error=error,
         median_miss=median,

@@ -77,6 +77,8 @@ class Findings:
     """For a number, the size that half of the misses on new rows stay under."""
     worse_than_guessing: bool = False
     """It did clearly worse than guessing on the test rows."""
+    lead_is_doubted: bool = False
+    """A model scored better than guessing forward in time, but its lead was taken for a chance trend."""
     meant_for: str = ""
     """What kind of new rows `error` is for, if fhat found that the rows are not independent."""
     other_errors: tuple[OtherError, ...] = ()

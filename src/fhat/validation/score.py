@@ -23,6 +23,8 @@ class Scored(Estimate):
     working: tuple[tuple[str | float, str | float, float], ...]
     """For a short list: each row's truth, prediction and loss."""
     notes: tuple[str, ...]
+    median_miss: float | None = None
+    """For a number, the size that half of the misses stay under."""
 
     @property
     def rmse(self) -> float | None:
@@ -82,6 +84,7 @@ def score_columns(table: Table, truth: Column, predicted: Column, task: str | No
     working = tuple(zip(shown[0], shown[1], losses.tolist(), strict=True)) if len(used) <= WORKED_ROWS else ()
     found = estimate(losses, classes)
     metric = "error_rate" if classes else "mse"
+    total, median = float(losses.sum()), None if classes else float(np.median(np.sqrt(losses)))
     return Scored(
-        found.estimate, found.low, found.high, metric, len(used), float(losses.sum()), working, tuple(notes)
+        found.estimate, found.low, found.high, metric, len(used), total, working, tuple(notes), median
     )

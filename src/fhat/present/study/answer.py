@@ -49,6 +49,8 @@ def _against_guessing(result: Result) -> str:
             "Nothing clearly beats guessing at picking the class. The model's chances can still say which rows "
             "are more likely to be which."
         )
+    if findings.lead_is_doubted:
+        return "Guessing comes first, since the others' lower errors may come from unrelated trends. See the notes."
     if findings.used is findings.guessing:
         return f'Nothing beats guessing: the models tried found no pattern that predicts "{findings.target}".'
     return "Nothing clearly beats guessing: any lead is small enough to be luck."

@@ -22,7 +22,8 @@ STRONG = 0.01
 def _importance(looked: Inspection) -> Figure:
     caption = (
         "Further right, the model needs an input more: when the input's values are shuffled among unseen rows, its "
-        f"error, measured as {looked.loss_name}, rises that much. The lines are 95% intervals, and grey could be luck."
+        f"error, measured as {looked.loss_name}, rises that much. The lines are 95% intervals. Grey could be luck, "
+        "given how many inputs were tried."
     )
     if len(looked.groups) < len(looked.features):
         caption += " A name with +1 or more is shuffled with other inputs that say nearly the same thing."
@@ -44,20 +45,23 @@ def _in_words(looked: Inspection, found: Effect, others: tuple[str, ...], focus:
     if len(found.grid) < 2 or (target.levels and focus is None):
         return ""
     values = found.values[:, target.levels.index(focus) if focus else 0]
-    what, show = (f'the chance of "{focus}"', percent) if focus else (f'"{target.name}"', number)
+    what, show = (
+        (f'the chance of "{focus}"', percent) if focus else (f'the predicted "{target.name}"', number)
+    )
     low, high = int(values.argmin()), int(values.argmax())
     if feature.coded:
         shown = figures.commonest(looked, found)
+        among = f'Among the {len(shown)} commonest values of "{feature.name}", ' * (len(shown) < len(values))
         low, high = shown[values[shown].argmin()], shown[values[shown].argmax()]
         ends = (f'{show(values[at])} where "{feature.name}" is "{found.levels[at]}"' for at in (high, low))
-        return f"On average {what} is {', and '.join(ends)}."
+        return f"{among or 'On average, '}{what} is {', and '.join(ends)}."
     spell = spelled_day if feature.kind == "date" else partial(_amount, found.grid)
     name = f'"{feature.name}"' + (f" (and with it {quoted(others, 3)})" if others else "")
     if abs(values[-1] - values[0]) > 0.8 * np.ptp(values):
         how = f"{'rises' if values[-1] > values[0] else 'falls'} from {show(values[0])} to {show(values[-1])}"
         return f"As {name} goes from {spell(found.grid[0])} to {spell(found.grid[-1])}, {what} {how}."
     return (
-        f"On average {what} is highest, at {show(values[high])}, where {name} is {spell(found.grid[high])}, and "
+        f"On average, {what} is highest, at {show(values[high])}, where {name} is {spell(found.grid[high])}, and "
         f"lowest, at {show(values[low])}, where it is {spell(found.grid[low])}."
     )
 
@@ -101,7 +105,8 @@ def inputs(looked: Inspection, focus: str | None) -> Iterator[Block]:
         groups = [each.features for each in looked.importances.inputs if each.clear][:MOST_EFFECTS]
     found = [effect(replay, *group) for group in groups]
     told = [_in_words(looked, own, group[1:], focus) for own, group in zip(found, groups, strict=True)]
-    yield Bullets([*filter(None, told[:MOST_TOLD])])
+    held = "With the other inputs as they are" if several else ""
+    yield Bullets([*filter(None, told[:MOST_TOLD])], held)
     if several:
         yield _importance(looked)
     levels = max((len(own.grid) for own in found if own.feature.coded), default=0)

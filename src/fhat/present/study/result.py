@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fhat.document import Fact
-from fhat.errors import Keyword, Note, Remedy
+from fhat.errors import Keyword, Note, Remedy, counted
 from fhat.models.protocol.family import READABLE
 from fhat.plain import large, number, percent
 from fhat.present.model.decision import chance, cutoff, rule
@@ -18,6 +18,8 @@ from fhat.validation.unseen.predictions import Unseen
 
 RARE = 0.25
 TOP = 0.1
+FEW_FLAGS = 10
+"""A share of fewer would say more than is known."""
 LUCK = 3.5
 """Standard errors. The luckiest of a hundred settings gets this far by chance under once in forty tables."""
 
@@ -54,6 +56,7 @@ class Screening:
     caught: float
     right: float | None
     """The share of the flags that are right. None if no row is flagged."""
+    flags: int
     auc: float
     in_top: float
     """The share of the class that lies in the tenth of the rows with the highest chances."""
@@ -69,7 +72,14 @@ class Screening:
         area, in_top = roc_curve(member, chances).area, found_in_top(member, chances, TOP)
         clear = findings.used is not findings.guessing and _ranks_clearly(member, chances, unseen.together)
         return Screening(
-            place, float(member.mean()), float(flagged[member].mean()), right, area, in_top, clear
+            place,
+            float(member.mean()),
+            float(flagged[member].mean()),
+            right,
+            int(flagged.sum()),
+            area,
+            in_top,
+            clear,
         )
 
 
@@ -139,8 +149,10 @@ class Result:
             where = f"by flagging {name} where its chance is above {chance(above)}, "
         if found.right is None:
             return f"no row's chance of {name} is high enough for a flag, so it catches none of them. It"
-        flags = f"catches {_whole(found.caught)} of the {name} rows, and {_whole(found.right)} of its flags are right"
-        return f"{where}it {flags}. It"
+        right = f"{_whole(found.right)} of its flags are right"
+        if found.flags < FEW_FLAGS:
+            right = f"raises only {counted(found.flags, 'flag')} in all, with {found.right * found.flags:.0f} right"
+        return f"{where}it catches {_whole(found.caught)} of the {name} rows, and {right}. It"
 
     def _class_lines(self) -> list[Fact]:
         findings, found, lines = self.findings, self.screening, []
@@ -159,7 +171,9 @@ class Result:
                 f"look at just the tenth of the rows with the highest chance of {self._name}, and you find "
                 f"{_whole(found.in_top)} of them. The AUC is {found.auc:.3f}, where guessing has 0.5 and perfect is 1."
             )
-            lines.append(Fact("Ranking", said))
+            more = Remedy(" To catch more, give ", Keyword("costs", {findings.classes[found.place]: 10}), ".")
+            timid = found.caught < 0.5 and not findings.decision.chooses
+            lines.append(Fact("Ranking", said + more if timid else said))
         guess = f"always picking the commonest class is wrong {percent(findings.baseline)} of the time."
         if findings.decision.chooses:
             guess += " The rule may raise more false alarms on purpose, to miss less of what matters."
@@ -189,7 +203,11 @@ class Result:
         if found is None or not self.found_something:
             guess = Fact("With no model", percent(findings.baseline), "always the commonest class")
             return [*paid, Fact("Wrong", percent(findings.error.estimate), "of the time, on new rows"), guess]
-        right = [] if found.right is None else [Fact("Flags that are right", _whole(found.right))]
+        right = (
+            []
+            if found.right is None or found.flags < FEW_FLAGS
+            else [Fact("Flags that are right", _whole(found.right))]
+        )
         top = Fact("In the top tenth", _whole(found.in_top), f"of the {self._name} rows")
         return [*paid, top, Fact("Caught by its flags", _whole(found.caught), top.detail), *right]
 

@@ -11,7 +11,7 @@ from fhat.models.protocol.expanded import OnTerms
 from fhat.validation.curves import Progress, first_best
 from fhat.validation.dataset import Dataset, InMemory
 from fhat.validation.findings import Findings, OtherError
-from fhat.validation.guards.drift import by_time, spare_dates
+from fhat.validation.guards.drift import by_time
 from fhat.validation.guards.groups import apart, by_identifier, by_likeness, identifiers
 from fhat.validation.guards.probe import FEWEST_ROWS, Probe
 from fhat.validation.intervals import Estimate, mean_interval, rate_interval
@@ -40,7 +40,7 @@ def for_one_model(data: Dataset, tuned: bool) -> Dataset:
 
     A fit by itself needs neither, so the search is put off where it can be done later, from the model's own rows.
     """
-    if not (tuned or data.dependent or identifiers(data) or spare_dates(data.problem)):
+    if not (tuned or data.dependent or identifiers(data) or data.problem.spare_dates):
         return replace(data, problem=replace(data.problem, unsearched=True))
     return with_dependence(data) if tuned else _for_tests(data)
 

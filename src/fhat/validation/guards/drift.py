@@ -31,14 +31,10 @@ MOST_DATES = 3
 _LARGEST = {"year": 2100, "month": 12, "quarter": 4, "week": 53, "day": 366, "hour": 24}
 
 
-def spare_dates(problem: Problem) -> list[str]:
-    return [name for name, why in problem.excluded.items() if why == roles.OWN_DATE]
-
-
 def _clocks(problem: Problem) -> Iterator[tuple[str, ...]]:
     """Each way to tell a row's time: a date, a count of even steps, or a date's parts from the largest down."""
     numbers, parts = problem.schema.numbers, dict[str, str]()
-    dates = [*spare_dates(problem), *(feature.name for feature in numbers if feature.kind == "date")]
+    dates = [*problem.spare_dates, *(feature.name for feature in numbers if feature.kind == "date")]
     yield from [(name,) for name in sorted(dates) if not roles.named_as_birth(name)][:MOST_DATES]
     units = (
         (roles.unit_of_time(own.name), place, own) for place, own in enumerate(numbers) if own.kind != "date"

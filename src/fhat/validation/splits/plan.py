@@ -150,7 +150,12 @@ def _forward(times: np.ndarray, shuffled: Shuffled, folds: int | Literal["loo"])
         f"testing on {counted(stretches - 1, 'stretch', 'stretches')} of time, each after its training rows"
     )
     description += "" if shuffled.unit is None else " and from other groups"
-    return Plan(order, tuple(splits), block[order], description, (), True)
+    length = counted(round(np.count_nonzero(stretch) / (stretches - 1)), "row")
+    ahead = (
+        f"The error and any prediction intervals are for the near future: about the next {length}. "
+        "Further ahead, the misses may be much larger."
+    )
+    return Plan(order, tuple(splits), block[order], description, (ahead,), True)
 
 
 def hold_out(problem: Problem, shuffled: Shuffled, share: float) -> tuple[np.ndarray, np.ndarray]:
