@@ -5,14 +5,13 @@ from dataclasses import replace
 from io import BytesIO
 from xml.etree import ElementTree
 
-from tests.practice.test_own import SAMPLE
-
 from fhat.practice.exports.anki import anki
 from fhat.practice.exports.moodle import moodle
 from fhat.practice.exports.paper import papers, sheet
 from fhat.practice.own_questions import course_with
 from fhat.practice.question import Question
 from tests.practice.by_hand import solve
+from tests.practice.test_own_questions import SAMPLE
 
 
 def test_moodle_xml_has_the_form_that_moodle_reads():

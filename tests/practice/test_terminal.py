@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from fhat.practice.history import History
-from tests.practice.test_own import SAMPLE
+from tests.practice.test_own_questions import SAMPLE
 
 
 @contextmanager

@@ -86,7 +86,7 @@ def test_a_number_opens_with_the_median_miss_and_folds_long_tables(opened, datas
     study = fhat.compare(table, "price", models=["linear"], transform="log")
     page = opened(study.report())
     assert f"typically off by {study.median_miss.estimate:.0f} " in page.inner_text(".answer")
-    assert "typical" not in page.inner_text(".answer") + str(study)
+    assert page.inner_text(".answer").count("typical") == str(study).count("typical") == 1  # never the RMSE
     assert 'As "carat" (and with it "x", "y" and "z") goes' in page.inner_text("body")
     assert page.locator("details table").count() == 1 and not page.locator("details table").is_visible()
 
