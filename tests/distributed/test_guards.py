@@ -41,3 +41,9 @@ def test_a_draw_shows_a_drift_and_warns_of_clumps_that_it_cannot_hold(client, pa
     )
     assert drifting.meant_for == "later rows"
     assert "near copies" in clumped.model.cautions[0]
+
+
+def test_a_dropped_date_still_shows_the_drift(client, parted):
+    frame = tables()["date"]
+    dates = frame.select_dtypes("datetime").columns.tolist()
+    assert fhat.compare(parted(frame, 2), "y", models=["linear"], drop=dates).meant_for == "later rows"

@@ -118,13 +118,13 @@ def test_a_drift_is_scored_forward_in_time(parts):
     study = fhat.compare(dated.sample(frac=1, random_state=0), "y", models=MODELS)
     named = fhat.compare(dated.assign(clock=dates), "y", models=MODELS, time="clock")
     assert study.error.estimate == pytest.approx(named.error.estimate)
-    assert "for later rows" in words(study)
+    assert "for later rows" in words(study) and "if the rows run in time" not in words(study)
     assert study.error.estimate > 2 * fhat.compare(dated, "y", models=MODELS, independent=True).error.estimate
 
 
 def test_a_dropped_date_still_shows_the_drift():
     table, dates = walks()
-    study = fhat.compare(table.assign(when=dates), "y", models=MODELS, drop=["when"])
+    study = fhat.compare(table.assign(when=dates), "y", models=MODELS, drop=["When"])
     assert study.meant_for == "later rows"
     assert f"about the next {round(len(table) / 15)} rows" in words(study)
 

@@ -273,7 +273,8 @@ def outline(facts: Facts, request: Request) -> Problem:
     low, high = facts.ranges()
     refuse_tiny(schema.number_names, high - low)
     gappy = request.missing == "fill" and not holed.keys().isdisjoint(schema.number_names)
-    spare = [name for name in table.columns if excluded.get(name) == roles.OWN_DATE or name in request.drop]
+    used = {request.target, request.group, request.time, *facts.features}
+    spare = [own for own in table.columns if own not in used and excluded.get(own) in (None, roles.OWN_DATE)]
     return Problem(
         schema=schema,
         rows=Rows.of(np.empty((0, len(values))), values, gappy),

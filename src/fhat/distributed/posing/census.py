@@ -42,6 +42,8 @@ class Census:
     refusals: tuple[InputError, ...] = ()
     short_years: frozenset[tuple[str, int]] = frozenset()
     """Each column whose years have two digits, with each such year."""
+    dates: frozenset[str] = frozenset()
+    """The columns, counted or not, that hold dates in every partition."""
 
     def __add__(self, other: "Census") -> "Census":
         if odd := sorted(set(self.names) ^ set(other.names)) if self.sizes and other.sizes else ():
@@ -70,6 +72,7 @@ class Census:
             self.writes_na or other.writes_na,
             (*self.refusals, *other.refusals)[:1],
             self.short_years | other.short_years,
+            self.dates & other.dates,
         )
 
     def accepted(self) -> "Census":
@@ -126,4 +129,5 @@ def count(reading: Reading, request: Request, complete: bool, piece: Piece) -> C
         frozenset([table.habits]),
         "NA" in table.missed,
         short_years=frozenset(_short_years(table)),
+        dates=frozenset(name for name, column in table.columns.items() if column.kind == "date"),
     )

@@ -28,6 +28,9 @@ class CensusFacts(Facts):
     ) -> None:
         self.asked, self.reading, self.census, notes = settle(passes, source, options, request, watch)
         columns = {name: self.census.tallies[name].column(name) for name in self.census.names}
+        columns |= {
+            name: Column(name, "date", np.empty(0)) for name in sorted(self.census.dates - set(columns))
+        }
         labels = {name: Column(name, "number", np.empty(0)) for name in self.census.labels}
         habits = replace(self.reading.habits or Habits(), missing_words=tuple(options.missing_words))
         self.table = Table(columns, 0, source.name, source.backend, tuple(notes), labels, habits)

@@ -5,6 +5,7 @@ around it, which it cannot do for the days to come.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -95,6 +96,8 @@ def by_time(data: Dataset, probe: Probe, grouped: Dataset) -> Dataset | None:
             "were taken to run in time, and errors are for later rows."
         )
         column = Remedy(" If another column gives the time, name it in ", Keyword("time"), ".")
+        settled = {name: "it gives the time" for name in names if name in timed.problem.excluded}
+        timed = replace(timed, problem=replace(timed.problem, excluded=timed.problem.excluded | settled))
         return timed.finding(Note(said, column, UNRELATED), "later rows")
     remedy = Remedy(" To choose the model for that, name the date in ", Keyword("time"), ".")
     return grouped.doubting(Doubt("rows from the table's own period", "later rows", timed, remedy))
