@@ -88,15 +88,14 @@ def true_chances_ratios():
 
 
 def costs():
-    """A test set holds about 80 defaults, so the best threshold in hindsight is itself lucky."""
-    ratios, ideal = [saved_models_ratio(seed) for seed in range(10)], true_chances_ratios()
-    print(
-        f"      the true chances: {ideal.mean():.3f} on average, over 1.1 in {np.mean(ideal > 1.1):.0%} of test sets"
-    )
-    name, own = "cost over the best threshold's in hindsight", ratios[reference.FIXED_SPLIT]
-    verdict(f"Default, the reference split: {name}", f"{own:.3f} (must 1.1)", own <= 1.1)
-    measured = f"{np.mean(ratios):.3f} on average (must 1.1), from {min(ratios):.2f} to {max(ratios):.2f}"
-    verdict(f"Default, 10 splits: {name}", measured, np.mean(ratios) <= 1.1)
+    """A test set holds about 80 defaults, so on any one split the best threshold in hindsight is itself lucky."""
+    ratios, ideal = np.array([saved_models_ratio(seed) for seed in range(30)]), true_chances_ratios()
+    for name, own in ("the saved model", ratios), ("the true chances", ideal):
+        print(
+            f"      {name}: {own.mean():.3f} on average, and over 1.1 in {np.mean(own > 1.1):.0%} of test sets"
+        )
+    measured = f"{ratios.mean():.3f} on average (must 1.1), from {ratios.min():.2f} to {ratios.max():.2f}"
+    verdict("Default, 30 splits: cost over the best threshold's in hindsight", measured, ratios.mean() <= 1.1)
 
 
 if __name__ == "__main__":
