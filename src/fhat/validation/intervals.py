@@ -17,6 +17,8 @@ HEAVY_TAIL = (
 )
 WOBBLE = 2.0
 """The folds' models differ from the returned one, so their misses count as this many times fewer for its median."""
+FADING = 0.8
+"""A stretch of time says this much of the future, beside the one after it."""
 
 
 @dataclass(frozen=True)
@@ -115,17 +117,22 @@ def for_next_stretch(
 ) -> Estimate:
     """Widened to hold the error in one more stretch of time, where stretches differ by more than chance.
 
-    `stretches` gives each block's. An MSE is taken on the log scale.
+    `stretches` gives each block's. An MSE is taken as its cube root, which is near normal (Wilson and Hilferty, 1931).
     """
     each = [stretches == place for place in np.unique(stretches)]
     means = np.array([sums[own].sum() / sizes[own].sum() for own in each])
     if len(each) < 3 or not (is_rate or means.min() > 0):
         return error
-    noise = np.array([standard_error(sums[own], sizes[own]) for own in each]) / (1 if is_rate else means)
-    scaled = means if is_rate else np.log(means)
-    spread = math.sqrt(max(scaled.var(ddof=1) - np.mean(noise**2), 0) * (1 + 1 / len(each)))
-    ends = scaled.mean() + np.array([-1, 1]) * student(len(each) - 1) * spread
-    low, high = (np.clip(ends, 0, 1) if is_rate else np.exp(np.minimum(ends, 300))).tolist()
+    power, weights = 1 if is_rate else 1 / 3, FADING ** np.arange(len(each))[::-1]
+    noise = np.array([standard_error(sums[own], sizes[own]) for own in each]) * power * means ** (power - 1)
+    weights /= weights.sum()
+    centre, share = (
+        weights @ means**power,
+        weights @ weights,
+    )  # the share of one stretch in their mean's variance
+    between = weights @ ((means**power - centre) ** 2 / (1 - share) - noise**2)
+    ends = centre + np.array([-1, 1]) * student(len(each) - 1) * math.sqrt(max(between, 0) * (1 + share))
+    low, high = (np.clip(ends, 0, 1 if is_rate else np.inf) ** (1 / power)).tolist()
     return Estimate(error.estimate, min(low, error.low), max(high, error.high))
 
 

@@ -63,10 +63,7 @@ def doubted_group(data: Dataset) -> str | None:
 
 
 def _error(data: Dataset, candidate: Candidate, loss: str, progress: Progress) -> Estimate:
-    folds, classes = (
-        data.folds(FOLDS if candidate.family.costly or candidate.effort == "quick" else 10, [candidate]),
-        data.problem.schema.layout.classes,
-    )
+    folds, classes = data.folds(FOLDS, [candidate]), data.problem.schema.layout.classes
     (curve,), used = cross_validate(folds, [candidate], loss, progress), folds.block_sizes > 0
     sums, sizes = curve.sums[reported(classes)][first_best(curve.cv[loss])][used], folds.block_sizes[used]
     mean = float(sums.sum() / sizes.sum())
@@ -78,9 +75,8 @@ def other_errors(data: Dataset, findings: Findings, progress: Progress) -> Itera
     used, candidate = findings.used, findings.curve(findings.used).candidate
     if candidate.family.costly and used.value is not None:
         candidate = replace(candidate, values=(used.value,))
-    by_place = any(
-        isinstance(curve.candidate, OnTerms) for curve in findings.paths
-    )  # a formula's columns must stay
+    # A formula's columns must stay.
+    by_place = any(isinstance(curve.candidate, OnTerms) for curve in findings.paths)
     for doubt in () if used is findings.guessing else data.doubts:
         with suppress(InputError):  # such as a model that needs more columns or rows than those folds leave
             name = doubt.data.request.group
