@@ -91,19 +91,20 @@ def run(ours, theirs, rows, columns, must):
     inputs, target = data(rows + 10_000, columns, ours)
     train, new, peer = (inputs[:rows], target[:rows]), inputs[rows:], type(theirs).__module__.split(".")[0]
 
-    def no_worse(first, second):
+    def error(model):
+        """The MSE, or the Brier score where both give chances."""
+        by_chance = hasattr(ours, "predict_proba") and hasattr(theirs, "predict_proba")
+        return np.mean(
+            ((model.predict_proba(new)[:, 1] if by_chance else model.predict(new)) - target[rows:]) ** 2
+        )
+
+    def no_worse(*_):
         """Either the same answers, or a test error at most 2% above the peer's."""
-        errors = [np.mean((own - target[rows:]) ** 2) for own in (first, second)]
-        return np.mean(np.isclose(first, second, rtol=0, atol=1e-3)) > 0.98 or errors[0] <= 1.02 * errors[1]
+        same = np.isclose(ours.predict(new), theirs.predict(new), rtol=0, atol=1e-3)
+        return same.mean() > 0.98 or error(ours) <= 1.02 * error(theirs)
 
     if fit:
-        race(
-            fit,
-            lambda: ours.fit(*train),
-            {peer: lambda: theirs.fit(*train)},
-            lambda first, second: no_worse(first.predict(new), second.predict(new)),
-            must,
-        )
+        race(fit, lambda: ours.fit(*train), {peer: lambda: theirs.fit(*train)}, no_worse, must)
     else:
         ours.fit(*train), theirs.fit(*train)
     if many:

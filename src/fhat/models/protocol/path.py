@@ -86,7 +86,7 @@ class Path(ABC):
 
     def cost(self, layout: Layout) -> float:
         """Roughly the nanoseconds that one row's prediction takes. Sample sizes follow this, not a clock."""
-        return 50 + 4 * layout.width * max(layout.classes, 1) + float(np.nan_to_num(self.degrees[0]))
+        return 50 + 4 * layout.width * max(layout.classes, 1) + float(np.fmax(self.degrees[0], 0))
 
     def terms(self, schema: Schema, train: Sample, options: Mapping[str, Any]) -> "Design | None":
         """The terms whose weighted sum this model is, for its coefficient table. None if it is no such sum."""
