@@ -176,9 +176,7 @@ def peers(client, folder, rows):
         "label",
         lambda fitted: dask.compute(fitted.theta_, fitted.sigma_)[0],
     )
-    theirs(linear_model.LogisticRegression(solver="newton"), "label")(
-        "[01]-[01].parquet"
-    )  # loads the libraries
+    theirs(linear_model.LogisticRegression(solver="newton"), "label")("0-0.parquet")  # loads the libraries
     for model, target, peer in (
         ("linear", "y", linear_model.LinearRegression),
         ("logistic", "label", linear_model.LogisticRegression),

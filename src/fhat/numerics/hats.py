@@ -112,7 +112,7 @@ class Hats:
         Each of `terms` holds its first slot, its axis, and for a surface its second axis and that one's slots.
         """
         rows = places.shape[1]
-        room = rows * int(np.where(terms[:, 3], 4, 2).sum()) + 1
+        room = rows * 2 * (len(terms) + np.count_nonzero(terms[:, 3])) + 1
         hats = Hats(np.zeros(rows + 1, np.int64), np.empty(room, np.uint32), np.empty(room), width)
         _fill(places, terms, hats.ends, hats.slots, hats.weights)
         return hats

@@ -20,11 +20,12 @@ from fhat.errors import InputError
 from fhat.models.additive import spline_curves, spline_working
 from fhat.models.additive.curves import MOST_TERMS, SEARCHED_TERMS
 from fhat.models.additive.spline_fitting import DRAWN, Fit, curve_size, fitted
-from fhat.models.additive.spline_terms import Term, hats_of, slot_starts
+from fhat.models.additive.spline_terms import Term, hat_maker, slot_starts
 from fhat.models.protocol.checks import require, shaped
 from fhat.models.protocol.family import Dial, Family, Ladder, Option, Shape
 from fhat.models.protocol.path import Path, Prediction
 from fhat.models.protocol.scores import predicted
+from fhat.numerics.hats import Hats
 from fhat.numerics.solvers.evidence import Ridge
 
 MOST_NUMBERS = 300
@@ -53,15 +54,19 @@ class Splines(Path):
         starts = slot_starts(self.terms_used).tolist()
         return list(map(slice, starts, starts[1:]))
 
+    @cached_property
+    def _hats(self) -> Callable[[Rows], Hats]:
+        return hat_maker(self.terms_used)
+
     def predict(self, rows: Rows) -> Prediction:
-        scores = hats_of(self.terms_used, rows).times(self.heights.reshape(-1, self.heights.shape[2]))
+        scores = self._hats(rows).times(self.heights.reshape(-1, self.heights.shape[2]))
         return predicted(scores.reshape(*self.heights.shape[:2], -1), self.counts, self.low, self.high)
 
     def averages(self, rows: Rows) -> np.ndarray:
         """The share of the rows at each slot. For classes the terms' sum is not the prediction."""
         if len(self.counts) > 1:
             return np.empty(0)
-        return hats_of(self.terms_used, rows).sums(np.full((1, len(rows)), 1 / len(rows)))[0]
+        return self._hats(rows).sums(np.full((1, len(rows)), 1 / len(rows)))[0]
 
     def contributor(self, averages: np.ndarray) -> Callable[[Rows], np.ndarray]:
         """Each input's Shapley value is a sum of the same terms, with other heights."""
@@ -81,7 +86,7 @@ class Splines(Path):
 
         def contributions(rows: Rows) -> np.ndarray:
             found = np.zeros((len(rows.numbers) + len(rows.codes), len(rows)))
-            found[list(by_input)] = hats_of(self.terms_used, rows).times(lines)
+            found[list(by_input)] = self._hats(rows).times(lines)
             return found
 
         return contributions

@@ -4,9 +4,9 @@ A term has a height at each knot or level, and one more for a gap or a new level
 of rising frequency, whose variances fall with the frequency as a smoothing spline's do.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import accumulate, groupby
 from math import cos, pi, prod, sqrt
 
@@ -74,7 +74,7 @@ def places_of(axes: Sequence[Axis], rows: Rows) -> np.ndarray:
     return places
 
 
-def hats_of(terms: Sequence[Term], rows: Rows) -> Hats:
+def hat_maker(terms: Sequence[Term]) -> Callable[[Rows], Hats]:
     lines: dict[Axis, int] = {}
     starts, entries = slot_starts(terms).tolist(), []
     for term, start in zip(terms, starts, strict=False):
@@ -82,7 +82,15 @@ def hats_of(terms: Sequence[Term], rows: Rows) -> Hats:
         entries.append((start, own[0], own[-1], term.shape[1] if len(own) == 2 else 0))
     table = np.array(entries, np.int64)
     table[:, 1:3] %= len(lines) + 1
-    return Hats.of(places_of(list(lines), rows), table, starts[-1])
+    return partial(_hats, list(lines), table, starts[-1])
+
+
+def _hats(axes: Sequence[Axis], table: np.ndarray, width: int, rows: Rows) -> Hats:
+    return Hats.of(places_of(axes, rows), table, width)
+
+
+def hats_of(terms: Sequence[Term], rows: Rows) -> Hats:
+    return hat_maker(terms)(rows)
 
 
 @dataclass(frozen=True, eq=False)
