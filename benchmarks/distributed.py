@@ -196,6 +196,7 @@ def trees(client, folder, rows):
     import lightgbm
     import xgboost.dask
 
+    warnings.simplefilter("ignore", fhat.PredictionWarning)
     (folder := Path(folder, "curved")).mkdir()
     for number in range(rows // 10 // FILE_ROWS):
         curved(number).write_parquet(folder / f"0-{number}.parquet", compression="uncompressed")

@@ -49,7 +49,7 @@ def compared(model, levels, classes):
     seconds, study = best_time(
         lambda: fhat.compare(frame, "y", models=model and [model]), 1, slow=4.0 if classes > 10 else np.inf
     )
-    if not study.error.estimate < 0.9 * study.baseline:
+    if not study.standing(model or "best").cv.high < study.baseline:
         raise AssertionError(f"{model} learned nothing from {levels} levels")
     return seconds
 

@@ -115,3 +115,8 @@ def test_a_handful_of_flags_is_counted_and_not_given_as_a_share():
     assert 1 < flagged.sum() < 10
     assert f"raises only {flagged.sum()} flags in all" in words(study)
     assert "To catch more, give costs=" in words(study)
+
+
+def test_guessing_that_wins_a_near_tie_does_not_deny_a_pattern():
+    study = fhat.compare(curved(), "y", models=["polynomial"])
+    assert "no pattern" not in words(replace(study, used=study.guessing, beats_baseline=False))

@@ -52,6 +52,8 @@ def _against_guessing(result: Result) -> str:
     if findings.lead_is_doubted:
         return "Guessing comes first, since the others' lower errors may come from unrelated trends. See the notes."
     if findings.used is findings.guessing:
+        if any(own.cv.high < findings.guessing.cv.low for own in findings.standings):
+            return "Nothing beats guessing by more than a little, though the table shows a slight pattern."
         return f'Nothing beats guessing: the models tried found no pattern that predicts "{findings.target}".'
     return "Nothing clearly beats guessing: any lead is small enough to be luck."
 
