@@ -51,7 +51,7 @@ def intervals(
 ) -> Chart:
     """A dot and its interval for each name, top to bottom, with a dotted line at `rule`."""
     names = naming.labels(names, 28)
-    x = measure(alt.X, "estimate", title, share, padding=8, nice=False)
+    x = measure(alt.X, "estimate", title, share, padding=22, nice=False)
     y = alt.Y("name:N", title=None, scale={"domain": names}, axis={"grid": True})
     place = {"y": y, "color": alt.Color("colour:N", scale=None)}
     rows = records(name=names, estimate=estimates, low=lows, high=highs, colour=colours)
