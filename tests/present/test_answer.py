@@ -9,7 +9,7 @@ import pytest
 import fhat
 from fhat.plain import large
 from fhat.present.study import answer
-from fhat.present.study.result import _ranks_clearly
+from fhat.present.study.result import ranks_clearly
 
 
 def words(study):
@@ -38,8 +38,8 @@ def test_a_clear_order_counts_where_the_loss_is_not_clearly_lower(slope):
 def test_luck_gives_no_clear_order_even_in_groups():
     random, together = np.random.default_rng(0), np.repeat(np.arange(60), 10)
     tables = [((random.random(60) < 0.2)[together], random.random(60)[together]) for _ in range(200)]
-    assert sum(_ranks_clearly(*own, together) for own in tables) <= 1
-    assert sum(_ranks_clearly(*own, None) for own in tables) > 10
+    assert sum(ranks_clearly(*own, together) for own in tables) <= 1
+    assert sum(ranks_clearly(*own, None) for own in tables) > 10
 
 
 def test_another_model_is_quoted_by_the_score_that_set_the_order():
@@ -120,3 +120,17 @@ def test_a_handful_of_flags_is_counted_and_not_given_as_a_share():
 def test_guessing_that_wins_a_near_tie_does_not_deny_a_pattern():
     study = fhat.compare(curved(), "y", models=["polynomial"])
     assert "no pattern" not in words(replace(study, used=study.guessing, beats_baseline=False))
+
+
+@pytest.mark.parametrize("slope", [0, 1])
+def test_a_heavy_tail_does_not_hide_a_clear_order(slope):
+    random = np.random.default_rng(0)
+    x = random.normal(size=300)
+    table = {"x": x, "y": np.exp(slope * x + 1.5 * random.normal(size=300))}
+    study = replace(
+        fhat.compare(table, "y", models=["linear"], use="linear"),
+        beats_baseline=False,
+        outranks_baseline=False,
+    )
+    assert study.error.heavy_tail
+    assert ("which rows are likely to be higher" in words(study)) == bool(slope)

@@ -10,7 +10,7 @@ from fhat.explain.inspection import Inspection
 from fhat.models.protocol.family import READABLE
 from fhat.plain import number, percent, with_setting
 from fhat.present.study import cautions
-from fhat.present.study.result import Result, Screening, sought
+from fhat.present.study.result import Result, Screening, ranks_clearly, sought
 from fhat.present.study.sources import Sources
 from fhat.validation.findings import Findings
 from fhat.validation.selection import NEAR, Standing
@@ -44,6 +44,11 @@ def _against_guessing(result: Result) -> str:
         return "At these costs, nothing clearly beats guessing."
     if findings.decision.chooses and result.found_something:
         return ""  # a threshold trades errors for catches on purpose
+    if result.orders_numbers:
+        return (
+            "Nothing clearly beats guessing on the RMSE, which a few huge misses decide. The model can still say "
+            "which rows are likely to be higher."
+        )
     if result.found_something:
         return (
             "Nothing clearly beats guessing at picking the class. The model's chances can still say which rows "
@@ -151,7 +156,12 @@ def result_of(sources: Sources) -> Result:
         return Result(findings)
     tested = sources.unseen() if findings.test_rows else None
     misses = kept.truth - kept.values[:, 0] if tested is None else tested.truth - kept.truth.mean()
-    return Result(findings, guessing_miss=float(np.median(np.abs(misses))))
+    hidden = (
+        findings.error.heavy_tail and not findings.beats_baseline and findings.used is not findings.guessing
+    )
+    unseen = sources.unseen() if hidden else None
+    orders = unseen is not None and ranks_clearly(unseen.truth, unseen.values[:, 0], unseen.together)
+    return Result(findings, guessing_miss=float(np.median(np.abs(misses))), orders_numbers=orders)
 
 
 def _without(sources: Sources) -> Iterator[Block]:

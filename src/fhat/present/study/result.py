@@ -38,11 +38,14 @@ def _whole(share: float) -> str:
     return f"{share:.0%}" if share in (0, 1) or 0.01 <= share <= 0.99 else percent(share)
 
 
-def _ranks_clearly(member: np.ndarray, chances: np.ndarray, together: np.ndarray | None) -> bool:
-    """Whether the class's rows stand higher in the order of the chances than luck would put them."""
-    _, places, ties = np.unique(chances, return_inverse=True, return_counts=True)
-    ranks = (np.cumsum(ties) - ties / 2)[places] - len(chances) / 2
-    sums, sizes = in_blocks(ranks * (member - member.mean()), together)
+def _centred_ranks(values: np.ndarray) -> np.ndarray:
+    _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(ties) - ties / 2)[places] - len(values) / 2
+
+
+def ranks_clearly(truth: np.ndarray, predicted: np.ndarray, together: np.ndarray | None) -> bool:
+    """Whether the order of the predictions follows that of the truth more closely than luck would make it."""
+    sums, sizes = in_blocks(_centred_ranks(truth) * _centred_ranks(predicted), together)
     margin = LUCK * student(max(len(sizes) - 1, 1)) / Z * standard_error(sums, sizes)
     return len(sizes) > 1 and bool(sums.sum() / sizes.sum() > margin)
 
@@ -70,7 +73,7 @@ class Screening:
         flagged = findings.decision.choose(unseen.values) == place
         right = float(member[flagged].mean()) if flagged.any() else None
         area, in_top = roc_curve(member, chances).area, found_in_top(member, chances, TOP)
-        clear = findings.used is not findings.guessing and _ranks_clearly(member, chances, unseen.together)
+        clear = findings.used is not findings.guessing and ranks_clearly(member, chances, unseen.together)
         return Screening(
             place,
             float(member.mean()),
@@ -89,6 +92,8 @@ class Result:
     screening: Screening | None = None
     guessing_miss: float | None = None
     """The median miss of always predicting the average."""
+    orders_numbers: bool = False
+    """A heavy tail hides any lead in the MSE, but the model clearly tells the higher targets from the lower."""
 
     @property
     def found_something(self) -> bool:
@@ -97,7 +102,8 @@ class Result:
         A few dozen rows of a rare class can show a clear order long before they show a clearly lower loss.
         """
         findings, found = self.findings, self.screening
-        return findings.beats_baseline or findings.outranks_baseline or bool(found and found.ranks_clearly)
+        orders = self.orders_numbers or bool(found and found.ranks_clearly)
+        return findings.beats_baseline or findings.outranks_baseline or orders
 
     @property
     def simpler(self) -> tuple[Standing, Standing]:
@@ -218,6 +224,10 @@ class Result:
             return "Do not rely on this model. Look for columns that say more, or for more rows."
         if findings.uses_giveaways:
             return "First decide whether you will know every input when you predict."
+        if self.orders_numbers:
+            return (
+                f'Use the model to rank rows by "{findings.target}". Quote each estimate with its interval.'
+            )
         if not findings.classes:
             miss = findings.median_miss
             how = f"Half of the time it is off by less than {number(miss.estimate)}. " if miss else ""
