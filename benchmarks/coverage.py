@@ -3,8 +3,8 @@
     python -m benchmarks.coverage [--tables N] [--effort normal] [--workers 2] [WORD ...]
 
 Words pick the settings with any of them in their name; "alarms" and "cost" pick those rows. A setting gets 40 tables,
-and up to 120 while its share is too near its bar to call, on either side. The true error is measured on 20,000 new
-rows. Where a study sets `heavy_tail`, the interval's lower end and the median miss's interval are what must hold.
+and up to 320 while its share or its width is too near its bar to call, on either side. The true error is measured on
+20,000 new rows. Where a study sets `heavy_tail`, the interval's lower end and the median miss's interval must hold.
 
 Width is against the textbook interval (t, or Wilson) from a 25% holdout. Where rows are
 dependent, the holdout counts subjects, distinct rows or stretches of time. Its own coverage is printed too.
@@ -29,7 +29,7 @@ from fhat.validation.dataset import InMemory
 from fhat.validation.guards.giveaways import giveaways
 
 FRESH = 20_000
-BATCH, MOST_TABLES, ALARM_TABLES = 40, 120, 200
+BATCH, MOST_TABLES, ALARM_TABLES = 40, 320, 200
 
 
 def normal(random, x):
@@ -183,11 +183,15 @@ def trial(job):
 
 def setting(name, pool, tables, effort):
     bar, results = 0.9 if name in HARD else 0.92, np.empty((0, 6))
+    # The settings named for a skewed target have heavy-tailed misses, as has Student's t.
+    must = np.inf if "target" in name else 1 if "heavy" in name else 0.9
     while len(results) < (tables or MOST_TABLES):
         jobs = [(name, len(results) + seed, effort) for seed in range(tables or BATCH)]
         results = np.vstack([results, list(pool.map(trial, jobs, chunksize=2))])
         below, above, heavy, theirs = results[:, :4].mean(axis=0)
-        if abs((held := 1 - below - above) - bar) > 1.25 * (bar * (1 - bar) / len(results)) ** 0.5:
+        held, width = 1 - below - above, np.median(results[:, 4])
+        spread = np.array([(bar * (1 - bar)) ** 0.5, stats.iqr(results[:, 4])]) / len(results) ** 0.5
+        if (np.abs([held - bar, width - must]) > 1.25 * spread).all():
             break
     worst = results[:, 5].max()
     measured = (
@@ -195,8 +199,6 @@ def setting(name, pool, tables, effort):
         f"heavy tail {heavy:.0%} | at worst {worst:.2f} of guessing's error (must 3)"
     )
     verdict(name, measured, worst <= 3 and held >= bar - 1e-9)
-    # The settings named for a skewed target have heavy-tailed misses, as has Student's t.
-    width, must = np.median(results[:, 4]), np.inf if "target" in name else 1 if "heavy" in name else 0.9
     measured = f"{width:.2f} of a holdout's (must {must:g}), which covers {theirs:.0%}"
     verdict(f"{name}, width", measured, width <= must)
 

@@ -13,7 +13,6 @@ from fhat.tables.reading import read
 from fhat.validation.dataset import InMemory
 from fhat.validation.guards.dependence import with_dependence
 from fhat.validation.guards.probe import explained
-from fhat.validation.intervals import Estimate, for_next_stretch
 
 MODELS = ["linear", "knn"]
 
@@ -121,17 +120,6 @@ def test_a_drift_is_scored_forward_in_time(parts):
     assert study.error.estimate == pytest.approx(named.error.estimate)
     assert "for later rows" in words(study) and "if the rows run in time" not in words(study)
     assert study.error.estimate > 2 * fhat.compare(dated, "y", models=MODELS, independent=True).error.estimate
-
-
-def test_the_interval_for_one_more_stretch_holds_it():
-    """Each stretch has a level of its own, and its blocks scatter around that."""
-    random, stretches, held = np.random.default_rng(0), np.repeat(np.arange(10), 4), []
-    for _ in range(400):
-        *levels, next_level = random.gamma(2, size=11)
-        sums = np.repeat(levels, 4) * random.chisquare(25, 40)
-        wide = for_next_stretch(Estimate(*[sums.mean() / 25] * 3), sums, np.full(40, 25.0), stretches, False)
-        held.append(wide.low <= next_level <= wide.high)
-    assert 0.91 < np.mean(held) < 0.98
 
 
 def test_a_dropped_date_still_shows_the_drift():

@@ -13,7 +13,7 @@ from fhat.models.protocol.candidate import Candidate
 from fhat.models.protocol.path import Path
 from fhat.plain import setting
 from fhat.validation.blending import blended
-from fhat.validation.curves import Curve, Progress, parts_of
+from fhat.validation.curves import Curve, Progress
 from fhat.validation.effort import race, too_costly
 from fhat.validation.findings import Findings
 from fhat.validation.guards.drift import SPURIOUS, lead_is_spurious
@@ -21,7 +21,6 @@ from fhat.validation.guards.outliers import LONE, lone_blocks
 from fhat.validation.intervals import (
     WOBBLE,
     Estimate,
-    for_next_stretch,
     has_heavy_tail,
     median_miss,
     wobble_of,
@@ -30,6 +29,7 @@ from fhat.validation.losses import block_loss, reported
 from fhat.validation.search import MOST_KEPT
 from fhat.validation.selection import Selection, Standing, select
 from fhat.validation.splits.folds import Folds
+from fhat.validation.stretches import for_next_stretch
 
 
 def silent(doing: str, done: int, steps: int) -> None:
@@ -76,7 +76,7 @@ def _errors(
     if in_time:
         filled = folds.block_sizes > 0
         sums, sizes = curve.sums[reported(classes)][place][filled], folds.block_sizes[filled]
-        error = for_next_stretch(error, sums, sizes, parts_of(sizes), bool(classes))
+        error = for_next_stretch(error, sums, sizes, bool(classes), curve.held_out)
     if classes:
         return error, None
     misses, together = _misses(folds, curve, curve.values[place])

@@ -32,6 +32,11 @@ class HeldOut:
     truth: np.ndarray
     blocks: np.ndarray
 
+    @property
+    def in_order(self) -> bool:
+        """With folds in time, whether the rows run in time. Where groups are held out too, they do not."""
+        return not (np.diff(self.blocks) < 0).any()
+
 
 @dataclass(frozen=True, eq=False)
 class Curve:

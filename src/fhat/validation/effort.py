@@ -63,7 +63,18 @@ def affordable(plan: Plan, problem: Problem, candidates: Sequence[Candidate], ro
         splits = tuple(
             (train, (start, start + ceil((stop - start) * share))) for train, (start, stop) in splits
         )
+        if problem.times is not None:
+            plan = _spread_evenly(plan, [stop - start for _, (start, stop) in splits])
     return replace(plan, splits=splits, description=description, thinned=splits != plan.splits)
+
+
+def _spread_evenly(plan: Plan, counts: Sequence[int]) -> Plan:
+    """Each held-out span starts with so many rows from its whole length. Its earliest rows would be too easy."""
+    places = np.arange(len(plan.order))
+    for (_, (start, stop)), count in zip(plan.splits, counts, strict=True):
+        span, scored = places[start:stop], np.arange(count) * (stop - start) // count
+        span[:] = np.append(span[scored], np.delete(span, scored))
+    return replace(plan, order=plan.order[places], blocks=plan.blocks[places])
 
 
 def too_costly(candidate: Candidate, folds: Folds) -> str | None:

@@ -17,8 +17,6 @@ HEAVY_TAIL = (
 )
 WOBBLE = 2.0
 """The folds' models differ from the returned one, so their misses count as this many times fewer for its median."""
-FADING = 0.8
-"""A stretch of time says this much of the future, beside the one after it."""
 
 
 @dataclass(frozen=True)
@@ -110,30 +108,6 @@ def median_miss(misses: np.ndarray, together: np.ndarray | None, wobble: float =
     half = wilson(rows / wobble / 2, rows / wobble)
     low, high = np.quantile(sizes, half.low, method="lower"), np.quantile(sizes, half.high, method="higher")
     return Estimate(middle, float(low), float(high))
-
-
-def for_next_stretch(
-    error: Estimate, sums: np.ndarray, sizes: np.ndarray, stretches: np.ndarray, is_rate: bool
-) -> Estimate:
-    """Widened to hold the error in one more stretch of time, where stretches differ by more than chance.
-
-    `stretches` gives each block's. An MSE is taken as its cube root, which is near normal (Wilson and Hilferty, 1931).
-    """
-    each = [stretches == place for place in np.unique(stretches)]
-    means = np.array([sums[own].sum() / sizes[own].sum() for own in each])
-    if len(each) < 3 or not (is_rate or means.min() > 0):
-        return error
-    power, weights = 1 if is_rate else 1 / 3, FADING ** np.arange(len(each))[::-1]
-    noise = np.array([standard_error(sums[own], sizes[own]) for own in each]) * power * means ** (power - 1)
-    weights /= weights.sum()
-    centre, share = (
-        weights @ means**power,
-        weights @ weights,
-    )  # the share of one stretch in their mean's variance
-    between = weights @ ((means**power - centre) ** 2 / (1 - share) - noise**2)
-    ends = centre + np.array([-1, 1]) * student(len(each) - 1) * math.sqrt(max(between, 0) * (1 + share))
-    low, high = (np.clip(ends, 0, 1 if is_rate else np.inf) ** (1 / power)).tolist()
-    return Estimate(error.estimate, min(low, error.low), max(high, error.high))
 
 
 def in_blocks(losses: np.ndarray, together: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:

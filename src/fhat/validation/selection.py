@@ -20,6 +20,8 @@ from fhat.validation.losses import reported as reported_loss
 DRAWS = {"quick": 300, "normal": 1000, "thorough": 1000}
 SURE = 0.975
 MOST_LUCK = 0.15
+FEIGNED = 1 / 3
+"""At most this share of a lead over guessing, on the log scale, is put down to a chance pattern in every fold."""
 NEAR = 1.01
 """A more readable model wins if its loss is within this factor of the lowest."""
 OUT_OF_REACH = 2.0
@@ -131,9 +133,15 @@ def _error(
     errors = np.vecdot(left, reported[chosen]) / rows
     # Measured against the winner on the same rows, the allowance is exactly 0 where there was no choice.
     allowance = float(np.mean(errors - left @ reported[winner] / rows))
-    plain = field.interval(reported[winner], allowance)
-    low, high = np.quantile(errors, [0.025, 0.975]).tolist()
-    return Estimate(plain.estimate, min(low, plain.low), max(high, plain.high))
+    plain, raw = field.interval(reported[winner], allowance), field.interval(reported[winner])
+    # Unsteady fits can feign a lead over guessing, but with no lead there is nothing to feign.
+    guessing = reported[0].sum() / field.sizes.sum()
+    feigned = raw.estimate ** (1 - FEIGNED) * guessing**FEIGNED - raw.estimate
+    steady = replace(field, wobble=1.0).interval(reported[winner], max(allowance, feigned))
+    # The rows left out of a draw are few, so these errors spread more than the estimate does. That serves the
+    # upper end, since a table tends to lack the largest losses, and the lower end can do with less.
+    low, high = np.quantile(errors, [0.05, 0.975]).tolist()
+    return Estimate(plain.estimate, min(low, plain.low, raw.low), max(high, min(plain.high, steady.high)))
 
 
 def _beats_guessing(sums: np.ndarray, left: np.ndarray, chosen: np.ndarray) -> bool:

@@ -110,7 +110,7 @@ def lead_is_spurious(model: HeldOut | None, guess: HeldOut | None) -> bool:
     wander too, and predictions that do not move with the target within short runs of time. Such a model next misses
     by anything from its latest loss to its usual one, while guessing goes on missing as it last did.
     """
-    if model is None or guess is None or (np.diff(model.blocks) < 0).any():  # blocks of groups are not runs
+    if model is None or guess is None or not model.in_order:
         return False
     runs, outputs = numbered(model.blocks), model.fair.shape[1]
     truth = model.truth[None] if outputs == 1 else membership(model.truth, outputs)

@@ -131,7 +131,7 @@ def _forward(times: np.ndarray, shuffled: Shuffled, folds: int | Literal["loo"])
     _refuse_many((stretches - 1) * parts)
     cell = (shuffled.turns() % parts) * stretches + stretch
     block = runs_of_time(times) if shuffled.unit is None else shuffled.turns() % MOST_BLOCKS
-    order = np.lexsort((shuffled.keys, block, cell))
+    order = np.lexsort((shuffled.keys, times, block, cell))
     spans = _spans(cell, parts * stretches)
     splits = []
     for own, (start, stop) in enumerate(spans):
