@@ -4,6 +4,7 @@ A tree takes a short step down the loss: squared error, Poisson deviance, or log
 answers at every number of trees.
 """
 
+from bisect import bisect
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -157,6 +158,7 @@ def settings_for(
     with much to learn does not need thousands of them.
     """
     rows, columns = shape.rows, shape.layout.numbers + len(shape.layout.levels)
+    outputs = _outputs(shape)
     length = float(np.clip(np.log10(rows / 600), 0, 1))  # from 0 at 600 rows to 1 at 6,000
     tries = min(max(4 if rows < 2000 or columns <= 4 else 8, columns // 16), 256)
     return Settings(
@@ -167,9 +169,9 @@ def settings_for(
         closer=0.8 * length,
         noise=6 - 3 * length,
         penalty=2.0 if loss in (SQUARED, POISSON) else 0.6,
-        depth=depth or (4 if rows < 300 else 5 if rows < 1000 else 6),
+        depth=depth or 4 + bisect((300, 1000, 30_000 * outputs, 60_000 * outputs), rows),
         rate=rate or min(0.03 * max(rows / 3000, 1) ** 0.3, 0.12),
-        top_rate=rate or (0.3 if batch_count(rows, _outputs(shape)) == 1 else 0.2),
+        top_rate=rate or (0.3 if batch_count(rows, outputs) == 1 else 0.2),
         ramp=100,
     )
 
