@@ -298,3 +298,19 @@ def test_a_compared_model_has_intervals_contributions_and_costs(table, parted, t
     cheapest = np.argmax(study.model.predict_proba(frame) * [5, 1, 1], axis=1)
     assert_array_equal(study.model.predict(parted(frame)), study.model.classes[cheapest])
     assert "Ranking:" in str(study) and "How to use it" in study.report()
+
+
+@pytest.mark.parametrize("labels", [(3, 7, 20), ("b", "a", "c"), (False, True)])
+@pytest.mark.parametrize("in_order", [False, True])
+def test_naive_bayes_on_numbers_takes_one_pass_if_every_partition_has_every_class(parted, labels, in_order):
+    random, passes = np.random.default_rng(0), []
+    codes = random.integers(len(labels), size=600)
+    frame = pd.DataFrame(random.normal(size=(600, 2)) + codes[:, None], columns=["a", "b"])
+    frame["y"] = np.array(labels)[codes]
+    frame = frame.sort_values("y", ignore_index=True) if in_order else frame
+    asked = {"task": "classification", "independent": True}
+    model = fhat.fit(
+        parted(frame), "y", "naive-bayes", progress=lambda *told: passes.append(told[0]), **asked
+    )
+    assert_same(model, fhat.fit(frame, "y", "naive-bayes", **asked), frame)
+    assert sum(own.startswith("Pass") for own in passes) == 1 + in_order

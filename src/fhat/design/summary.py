@@ -47,7 +47,7 @@ class Summary:
 
 
 @dataclass(frozen=True)
-class _Summarise:
+class Summarise:
     layout: Layout
 
     def __call__(self, rows: Rows) -> Summary:
@@ -69,7 +69,7 @@ class _Summarise:
 
 
 def summary_of(sample: Sample) -> Summary:
-    return sample.total(_Summarise(sample.layout))
+    return sample.total(Summarise(sample.layout))
 
 
 def has_gaps(sample: Sample) -> bool:

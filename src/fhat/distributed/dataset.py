@@ -11,9 +11,11 @@ import numpy as np
 from fhat.design.problem import Problem, Request, numbered, outline
 from fhat.design.rows import Rows, joined
 from fhat.design.sample import Sample
+from fhat.design.summary import Summarise
 from fhat.distributed import clients
 from fhat.distributed.passes import Passes, Several
 from fhat.distributed.posing.loading import Loader
+from fhat.distributed.posing.preview import Preview
 from fhat.distributed.posing.problem import CensusFacts
 from fhat.distributed.queries import Splitter
 from fhat.distributed.reading.partitions import Piece
@@ -45,7 +47,7 @@ def _draw(loader: Loader, share: float, piece: Piece) -> list[tuple[Rows, np.nda
     """Some rows, and their groups or times."""
     part = loader(piece)
     taken, extra = drawn_rows(part, share), part.times if part.groups is None else part.groups
-    return [(part.rows(taken), None if extra is None else extra[taken])]
+    return [(part[taken], None if extra is None else extra[taken])]
 
 
 def _draw_each(loaders: Sequence[Loader], share: float, piece: Piece) -> Several:
@@ -64,6 +66,7 @@ class OnCluster(Dataset):
     source: Source
     options: ReadOptions
     passes: Passes
+    preview: Preview
     draws: dict[Loader, list[Any]] = field(default_factory=dict)
     """Shared with its copies, so that a guard's note costs no further pass."""
 
@@ -74,7 +77,9 @@ class OnCluster(Dataset):
         facts = CensusFacts(passes, source, options, request, watch)
         problem = outline(facts, replace(facts.request, features=request.features))
         bare = replace(problem, rows=problem.rows[:0])
-        return OnCluster(bare, facts.asked, seed, facts.loader(problem), source, options, passes)
+        return OnCluster(
+            bare, facts.asked, seed, facts.loader(problem), source, options, passes, facts.census.preview
+        )
 
     @property
     def size(self) -> int:
@@ -104,7 +109,10 @@ class OnCluster(Dataset):
         return bool(self.loader.time)
 
     def whole(self) -> Partitioned:
-        return Store(self.passes, self.source, Splitter(self.loader)).whole()
+        whole = Store(self.passes, self.source, Splitter(self.loader)).whole()
+        if summary := self.preview.of_schema(self.loader.schema):
+            whole.known[Summarise(whole.layout)] = summary
+        return whole
 
     def folds(self, count: int | Literal["loo"], candidates: Sequence[Candidate]) -> Folds:
         if self.share == 1:

@@ -12,7 +12,7 @@ import numpy as np
 
 from fhat.design.rows import Rows, joined
 from fhat.distributed.passes import Several, merged
-from fhat.distributed.posing.loading import Loader
+from fhat.distributed.posing.loading import Loader, Part
 from fhat.distributed.reading.partitions import Piece
 from fhat.distributed.rules import Rule, drawn_rows, is_drawn
 from fhat.numerics.threads import spans
@@ -72,14 +72,14 @@ class Splitter:
         part, rule, drawn = self.loader(partition), self.rule, np.empty(0, np.int64)
         if rule is None:
             drawn = drawn_rows(part, self.drawn_share) if self.drawn_share else drawn
-            return Cells(part.rows(), (0, len(part.target)), drawn)
+            return Cells(part[:], (0, len(part.target)), drawn)
         labels = rule.labels(part)
         order = np.argsort(labels.astype(np.min_scalar_type(len(rule.cells))), kind="stable")
         labels = labels[order]
         if self.drawn_share:
             drawn = np.flatnonzero(is_drawn(rule.keys(part), self.drawn_share)[order])
         bounds = np.searchsorted(rule.cells[labels], np.arange(rule.cells[-1] + 2)).tolist()
-        return Cells(replace(part.rows(order), blocks=rule.blocks.astype(np.int32)[labels]), bounds, drawn)
+        return Cells(replace(part[order], blocks=rule.blocks.astype(np.int32)[labels]), bounds, drawn)
 
 
 def draw(splitter: Splitter, wanted: Sequence[int], partition: Piece | Cells) -> Several:
@@ -90,16 +90,22 @@ def draw(splitter: Splitter, wanted: Sequence[int], partition: Piece | Cells) ->
 
 
 def answer(splitter: Splitter, queries: Sequence[Query], partition: Piece | Cells) -> Several:
-    cells = splitter(partition).filled()
     results: list[Any] = [None] * len(queries)
+
+    def by_chunks(rows: Rows | Part, asked: Sequence[tuple[int, Query]]) -> None:
+        """Every query meets a chunk in turn, while it is in the processor's cache."""
+        for span in spans(len(rows), min(query.chunk for _, query in asked)) if asked else ():
+            chunk = rows[span]
+            for place, query in asked:
+                results[place] = merged(results[place], query.function(query.stepped(chunk)))
+
+    if isinstance(partition, Piece) and splitter.rule is None and {own.unit for own in queries} == {"chunk"}:
+        by_chunks(splitter.loader(partition), [*enumerate(queries)])  # which saves a copy of the whole
+        return Several(results)
+    cells = splitter(partition).filled()
     for cell, rows in cells.items():
         asked = [(place, query) for place, query in enumerate(queries) if cell in query.cells]
-        chunked = [(place, query) for place, query in asked if query.unit == "chunk"]
-        # Every query meets a chunk in turn, while it is in the processor's cache.
-        for span in spans(len(rows), min(query.chunk for _, query in chunked)) if chunked else ():
-            chunk = rows[span]
-            for place, query in chunked:
-                results[place] = merged(results[place], query.function(query.stepped(chunk)))
+        by_chunks(rows, [(place, query) for place, query in asked if query.unit == "chunk"])
         steps = ordered = None
         for place, query in asked:
             if query.unit == "sorted":

@@ -9,6 +9,7 @@ import numpy as np
 from fhat.design.facts import rows_with
 from fhat.design.problem import Request, columns_for
 from fhat.distributed.passes import merged
+from fhat.distributed.posing.preview import Preview
 from fhat.distributed.posing.tallies import Tally, tally_of
 from fhat.distributed.reading.partitions import Piece, Reading
 from fhat.errors import InputError, Keyword, Note, counted
@@ -44,6 +45,7 @@ class Census:
     """Each column whose years have two digits, with each such year."""
     dates: frozenset[str] = frozenset()
     """The columns, counted or not, that hold dates in every partition."""
+    preview: Preview = field(default_factory=Preview)
 
     def __add__(self, other: "Census") -> "Census":
         if odd := sorted(set(self.names) ^ set(other.names)) if self.sizes and other.sizes else ():
@@ -73,6 +75,7 @@ class Census:
             (*self.refusals, *other.refusals)[:1],
             self.short_years | other.short_years,
             self.dates & other.dates,
+            self.preview + other.preview,
         )
 
     def accepted(self) -> "Census":
@@ -130,4 +133,5 @@ def count(reading: Reading, request: Request, complete: bool, piece: Piece) -> C
         "NA" in table.missed,
         short_years=frozenset(_short_years(table)),
         dates=frozenset(name for name, column in table.columns.items() if column.kind == "date"),
+        preview=Preview.of(record[0], tallies[request.target], record[1:]) if whole is None else Preview(),
     )

@@ -32,10 +32,15 @@ class Part:
     """A key for each row's group."""
     times: np.ndarray | None
 
-    def rows(self, order: np.ndarray | None = None) -> Rows:
-        if order is None:
-            numbers = np.array(self.numbers).reshape(len(self.numbers), len(self.target))
-            return Rows(numbers, self.codes, self.target.copy(), self.gappy)
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def __getitem__(self, order: np.ndarray | slice) -> Rows:
+        if isinstance(order, slice):
+            target, lines = self.target[order].copy(), [line[order] for line in self.numbers]
+            return Rows(
+                np.array(lines).reshape(len(lines), len(target)), self.codes[:, order], target, self.gappy
+            )
         numbers = np.empty((len(self.numbers), len(order)))
         for line, values in zip(numbers, self.numbers, strict=True):
             values.take(order, out=line, mode="clip")

@@ -106,7 +106,8 @@ def tally_of(
     `record` holds the target and then every feature.
     """
     values = column.values if used is None else column.values[used]
-    gaps = column.gaps()
+    least = np.nan if column.coded else column.values.min(initial=np.inf)  # NaN if there is a gap
+    gaps = column.gaps() if np.isnan(least) else np.zeros(table.rows, bool)
     kinds = {} if gaps.all() else {column.kind: table.source}
     if column.coded:
         counts = np.bincount(values + 1, minlength=len(column.levels) + 1)[1:]
@@ -122,7 +123,7 @@ def tally_of(
     gaps = gaps if used is None else gaps[used]
     if not (values := values[~gaps] if gaps.any() else values).size:
         return Tally(kinds, 0, Counter())
-    low, high = float(values.min()), float(values.max())
+    low, high = float(least if values is column.values else values.min()), float(values.max())
     tally = Tally(kinds, len(values), Counter(), low, high, column.whole)
     if role != "other":
         refuse_extremes(table, [column.name], np.array([max(-low, high)]))

@@ -14,6 +14,7 @@ CELLS = 4_000_000
 """In a partition of a Parquet file or a frame, if its row groups allow."""
 TEXT_BYTES = 1 << 25
 LONGEST_RECORD = 1 << 20
+FEW_FILES = 50
 
 
 @dataclass(frozen=True)
@@ -97,8 +98,9 @@ def _byte_ranges(path: str, head: tuple[int, int]) -> list[ByteRange]:
 def split(
     paths: Sequence[str], keyed: bool, header: int | None
 ) -> list[Sequence[RowRange | ByteRange | str]]:
-    """Each file's partitions. The workers do the looking, which also shows at once whether they see the files."""
-    found = each(_glance, [(path, keyed, header or 1, CELLS, TEXT_BYTES) for path in paths])
+    """Each file's partitions. A few files are looked at sooner than the workers could be asked."""
+    jobs = [(path, keyed, header or 1, CELLS, TEXT_BYTES) for path in paths]
+    found = each(_glance, jobs) if len(jobs) > FEW_FILES else map(_glance, jobs)
     return [
         _byte_ranges(path, own) if isinstance(own, tuple) else own or [path]
         for path, own in zip(paths, found, strict=True)
