@@ -15,7 +15,7 @@ from fhat.design.schema import Schema
 from fhat.models.protocol.bayes import posterior
 from fhat.models.protocol.checks import require, shaped
 from fhat.models.protocol.family import Shape
-from fhat.models.protocol.path import Path, Prediction
+from fhat.models.protocol.path import TIE, Path, Prediction
 from fhat.numerics.solvers.poisson import means_of
 
 Link = Literal["identity", "exp", "clip", "softmax"]
@@ -94,8 +94,16 @@ class Affine(Path):
         slopes, offsets = self.slopes[:, places], self.offsets[:, places]
         return replace(self, values=self.values[places], df=None, slopes=slopes, offsets=offsets)
 
+    @cached_property
+    def _margin(self) -> Callable[[Rows], np.ndarray]:
+        """The second of two classes' scores less the first's, which is half of the work."""
+        return _Scorer.of(self.recipe, self.slopes[1] - self.slopes[0], np.diff(self.offsets, axis=0).T)
+
     def pick(self, rows: Rows) -> np.ndarray:
-        return Prediction(self.scores(rows).T, self.counts).choice  # the link keeps the scores' order
+        """The link keeps the scores' order."""
+        if len(self.counts) > 2:
+            return Prediction(self.scores(rows).T, self.counts).choice
+        return ((TIE if self.counts[0] >= self.counts[1] else -TIE) < self._margin(rows).T).astype(np.int32)
 
     @property
     def additive(self) -> bool:

@@ -44,7 +44,17 @@ class Nodes:
         A row stops at the first node whose rank is below the limit. `limits` must descend.
         """
         arrays = self.tests, self.children, self.rules, ranks, self.values
-        _walk(self.trees, arrays, inputs, limits, skipped, np.empty(4 * _BLOCK, np.int64), sums)
+        steps = (inputs.shape[1], 1) if inputs.flags.c_contiguous else (1, len(inputs))
+        _walk(
+            self.trees,
+            arrays,
+            inputs.ravel("K"),
+            steps,
+            limits,
+            skipped,
+            np.empty(4 * _BLOCK, np.int64),
+            sums,
+        )
 
     def goes_right(self, node: int, values: np.ndarray) -> np.ndarray:
         """For these values of the node's input."""
@@ -62,15 +72,20 @@ class Nodes:
 
 
 @kernel
-def _walk(trees: int, nodes: Any, inputs: Any, limits: Any, skipped: Any, room: Any, sums: Any) -> None:
-    """No branch depends on a row, since the processor could not guess which way it would go."""
+def _walk(
+    trees: int, nodes: Any, inputs: Any, steps: Any, limits: Any, skipped: Any, room: Any, sums: Any
+) -> None:
+    """`steps` are those from one of the flat inputs to the next column's and to the next row's.
+
+    No branch depends on a row, since the processor could not guess which way it would go.
+    """
     tests, children, rules, ranks = at(nodes[0], 0), at(nodes[1], 0), at(nodes[2], 0), at(nodes[3], 0)
-    values, outputs, rows = at(nodes[4], 0), nodes[4].shape[1], inputs.shape[1]
+    values, outputs, rows = at(nodes[4], 0), nodes[4].shape[1], sums.shape[1]
     scored, reached = at(room, 0), at(room, _BLOCK)
     moving, going = at(room, 2 * _BLOCK), at(room, 3 * _BLOCK)
     for tree in range(trees):
         for start in range(0, rows, _BLOCK):
-            block, size = at(inputs, start), _BLOCK if start + _BLOCK < rows else rows - start
+            block, size = at(inputs, start * steps[1]), _BLOCK if start + _BLOCK < rows else rows - start
             wanted = 0
             for row in range(size):
                 reached[row], scored[wanted] = tree, row
@@ -85,7 +100,7 @@ def _walk(trees: int, nodes: Any, inputs: Any, limits: Any, skipped: Any, room: 
                         row = moving[walker]
                         node = reached[row]
                         test, rule = tests[node], rules[node]
-                        value = block[(test >> _FLAGS) * rows + row]
+                        value = block[(test >> _FLAGS) * steps[0] + row * steps[1]]
                         by_number = (value > number_of(rule)) | ((value != value) & test)
                         by_set = rule >> (bits_of(value + 2.0**52) & 63)  # a whole number's own lowest bits
                         reached[row] = child = children[node] + ((by_set if test & BY_SET else by_number) & 1)

@@ -6,6 +6,7 @@ says of the target, and a training row sees only what the rows of other folds sa
 """
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -40,11 +41,12 @@ class Coding:
         return len(self.classes) if len(self.classes) > 2 else 1
 
     def inputs(self, numbers: np.ndarray, codes: np.ndarray) -> np.ndarray:
-        """(numeric and then text columns, rows)."""
+        """(numeric and then text columns, rows), with no room between them."""
         texts = [own[np.maximum(line, -1)] for own, line in zip(self.lookups, codes, strict=True)]
         if not texts and not len(numbers):  # even a lone leaf looks at the first input
             return np.zeros((1, numbers.shape[1]))
-        return np.require(np.vstack([numbers, *texts]) if texts else numbers, np.float64, ["C", "W"])
+        order: Literal["C", "F"] = "F" if numbers.flags.f_contiguous and not texts else "C"
+        return np.require(np.vstack([numbers, *texts]) if texts else numbers, np.float64, [order, "W"])
 
     def answers(self, outputs: np.ndarray, classes: int) -> np.ndarray:
         """From (..., outputs) to (..., 1) numbers, or to (..., classes) probabilities."""
