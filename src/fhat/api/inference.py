@@ -53,7 +53,10 @@ class Inference:
 
     @cached_property
     def record(self) -> Record:
-        return self.fitted.record or self._analysis.record()
+        if self.fitted.record:
+            return self.fitted.record
+        with serial_blas():
+            return self._analysis.record()
 
     def _coefficients(self, errors: str | None = None) -> Coefficients:
         if (found := self.record.coefficients) is None:

@@ -174,19 +174,22 @@ def project(design: Design, sample: Sample, target: bool = False) -> tuple[Basis
         factor[0, 0] = np.sqrt(sample.size)
     lengths = np.linalg.norm(factor[:, :width], axis=0)
     floors = np.maximum(np.sqrt(NULL) * lengths, 2e-15 * np.sqrt(sample.size) * np.abs(centre[:width]))
-    turn, upper = np.linalg.qr(factor[:, :width])
+    # A Cholesky factor is triangular already.
+    turn, upper = (
+        np.linalg.qr(factor[:, :width]) if factored else (np.eye(len(factor), width), factor[:width, :width])
+    )
     kept = _independent(factor[:, :width], np.abs(np.diag(upper)), floors)
-    aliased, rank = np.delete(np.arange(width), kept), len(kept)
-
-    if len(aliased):
+    if len(kept) < width:
         turn, upper = np.linalg.qr(factor[:, kept])
-    whiten = np.zeros((width, rank))
+    whiten, points = np.zeros((width, len(kept))), turn.T @ factor
     whiten[kept] = np.linalg.inv(upper / lengths[kept]) / lengths[kept, None]
-    aliases = -whiten @ (turn.T @ factor[:, aliased])
-    aliases[np.abs(aliases) * lengths[:, None] <= floors[aliased]] = 0.0
-    aliases[aliased, np.arange(len(aliased))] = 1.0
-    aliases /= np.where(floors[aliased] > 0, floors[aliased] / np.sqrt(NULL), 1.0)
-    points = turn.T @ factor
+    aliases = np.zeros((width, 0))
+    if len(kept) < width:
+        aliased = np.delete(np.arange(width), kept)
+        aliases = -whiten @ points[:, aliased]
+        aliases[np.abs(aliases) * lengths[:, None] <= floors[aliased]] = 0.0
+        aliases[aliased, np.arange(len(aliased))] = 1.0
+        aliases /= np.where(floors[aliased] > 0, floors[aliased] / np.sqrt(NULL), 1.0)
     left = ((factor[:, width:] - turn @ points[:, width:]) ** 2).sum(axis=0)
     points += points[:, :1] * centre  # the first column is the ones, unless nothing was centred
     return Basis(design, centre[:width], kept, upper, whiten, aliases), points, left

@@ -56,7 +56,8 @@ def _maximum(
     start, losses = estimates @ terms.T, list[float]()
     point, derivatives = start.ravel(), partial(_derivatives, basis, summary_of(sample).counts)
     for _ in range(MOST_STEPS):
-        (loss,), gradient, hessian = np.split(sample.scan(partial(derivatives, point)), [1, 1 + start.size])
+        sums = sample.scan(partial(derivatives, point))
+        loss, gradient, hessian = sums[0], sums[1 : 1 + start.size], sums[1 + start.size :]
         spectrum, turn = np.linalg.eigh(hessian.reshape(start.size, -1))
         root = turn / np.sqrt(np.maximum(spectrum, 1e-15 * spectrum[-1]))
         step = -root @ (root.T @ gradient)

@@ -150,7 +150,7 @@ def _from_objects(name: str, values: list[Any]) -> Raw:
 def _from_pandas(frame: Any, needed: Callable[[list[str]], list[str]]) -> Cells:
     names = _names(given := frame.columns.tolist())
     kept = set(needed(names))
-    plain = [at for at, dtype in enumerate(frame.dtypes) if dtype == np.float64 and names[at] in kept]
+    plain = [at for at, dtype in enumerate(frame.dtypes.values) if names[at] in kept and dtype == np.float64]
     together = len(plain) > min(3 + len(frame) // 1000, 50)  # pandas is slow to give columns one by one
     block = dict(zip(plain, frame.take(plain, axis=1).to_numpy().T, strict=True)) if together else {}
     used = [at for at, name in enumerate(names) if name in kept]

@@ -214,4 +214,4 @@ def plain_design(
     design = Design.of(
         [*(variables | dict(curves)).values()], [[place] for place in range(len(variables))], intercept
     )
-    return replace(design, fill=recipe_of(sample).mean[: schema.layout.numbers])
+    return replace(design, fill=summary_of(sample).spread.overall()[1])

@@ -91,11 +91,25 @@ def _every(stride: int, rows: Rows) -> list[Rows]:
     return [Rows.of(rows.numbers[:, ::stride].copy(), rows.target[::stride].copy())]
 
 
-def _first_guess(ready: Sample, problem: Multinomial) -> tuple[np.ndarray, np.ndarray | None]:
-    """No slopes; or, on a long table, a rough fit to a few of its rows, which saves half of the passes."""
-    level = np.zeros((len(problem.penalties), *problem.shape))
-    level[:, :, 0] = np.log(problem.counts[1:] / problem.counts[0])
-    start = level.reshape(len(level), -1)
+def _discriminant(problem: Multinomial, means: np.ndarray) -> np.ndarray:
+    """Nearly LDA's log-odds, which need only the (classes, axes) means, and are near the answer for most tables."""
+    counts, settings = problem.counts, np.arange(len(problem.penalties))
+    pull = np.zeros((len(settings), *problem.shape))
+    pull[:, :, 1:] = counts[1:, None] * means[1:]
+    step = problem.rough_solve(pull.reshape(len(settings), -1), settings)
+    between = (
+        step @ pull[0].ravel() / (counts.sum() * (len(counts) - 1))
+    )  # the share of the scatter that parts the classes
+    points = (step / np.maximum(1 - between, 0.4)[:, None]).reshape(-1, *problem.shape)
+    points[:, :, 0] = np.log(counts[1:] / counts[0]) - np.vecdot(points[:, :, 1:], means[1:] + means[0]) / 2
+    return points.reshape(step.shape)
+
+
+def _first_guess(ready: Sample, problem: Multinomial, axes: Axes) -> tuple[np.ndarray, np.ndarray | None]:
+    """On a long table, a rough fit to a few of its rows saves half of the passes."""
+    start = _discriminant(problem, axes.class_means[axes.scatter.counts > 0])
+    if problem.hessian_price < 3 and ready.size * start.size < SMALL:  # the calls cost more than the sums
+        return start, np.linalg.inv(problem.hessian(start, np.arange(len(start))))
     stride = ready.size // int(np.clip(1000 * start.shape[1], 10_000, 100_000))
     if stride < 8 or problem.counts.min() < 20 * stride * problem.shape[1] or problem.hessian_price > 100:
         return start, None
@@ -114,7 +128,7 @@ def _solve(train: Sample, axes: Axes, values: np.ndarray, fold_tolerance: float)
     if train.whole is not None and (nearby := train.whole.known.get(key)):
         start, inverses = nearby.moved_to(axes)
         return _Solved(axes, problem, minimise(problem, start, inverses, fold_tolerance))
-    solved = _Solved(axes, problem, minimise(problem, *_first_guess(ready, problem)))
+    solved = _Solved(axes, problem, minimise(problem, *_first_guess(ready, problem, axes)))
     if train.has_folds:
         train.known[key] = solved
         _ = solved.inverses  # before the folds' threads each ask for it

@@ -146,8 +146,10 @@ class Multinomial:
 
     def hessian(self, points: np.ndarray, which: np.ndarray) -> np.ndarray:
         # Neighbouring penalties often have all but the same fit, and then one sum over the rows serves them.
-        cells = np.linalg.norm(points[1:] - points[:-1], axis=1).cumsum() // ALIKE
-        fresh = np.append(True, np.diff(cells, prepend=0) > 0) if len(cells) else np.ones(1, bool)
+        fresh = np.ones(len(points), bool)
+        if len(points) > 1:
+            cells = np.linalg.norm(points[1:] - points[:-1], axis=1).cumsum() // ALIKE
+            fresh[1:] = np.diff(cells, prepend=0) > 0
         information = _information if self.basis is None else partial(_in_basis, self.basis)
         hessian = self._over_rows(information, points[fresh])[fresh.cumsum() - 1]
         column = np.arange(self.shape[1])

@@ -11,6 +11,8 @@ import numpy as np
 MEMORY = 12
 MOST_STEPS = 3000
 MOST_IDLE = 6
+FAST = 0.05
+"""While each step is under this share of the last, a new Hessian would gain little."""
 TOLERANCE = 1e-9
 FOLD_TOLERANCE = 1e-7
 """Enough for a fold's slopes, since the loss is nearly flat around them."""
@@ -80,8 +82,8 @@ def minimise(
             inverses, history, spent = np.linalg.inv(problem.hessian(points, which)), [], 0.0
         step = _direction(problem, gradient, which, inverses, history)
         size = np.abs(step).max(axis=1) / np.maximum(1.0, np.abs(points).max(axis=1))
-        # Steps that shrink by a steady factor leave an error of about the next one.
-        left = size * np.where(size < 0.1 * last, size / np.maximum(last, 1e-300), 1.0)
+        # Steps that shrink leave an error of about the next one, which may shrink less than the last did.
+        left = size * np.minimum(3 * size / np.maximum(last, 1e-300), 1.0)
         # Along a nearly flat direction, rounding in the gradient keeps the steps from shrinking.
         idle = np.where(-np.vecdot(gradient, step) < problem.rounding, idle + 1, 0)
         going = ((left > tolerance) | (size > 1e3 * tolerance)) & (idle < MOST_IDLE)
@@ -89,13 +91,13 @@ def minimise(
         if not going.any():
             break
         if not going.all():
-            which, points, value, gradient, step, size, idle = (
-                array[going] for array in (which, points, value, gradient, step, size, idle)
+            which, points, value, gradient, step, size, last, idle = (
+                array[going] for array in (which, points, value, gradient, step, size, last, idle)
             )
             history = [tuple(array[going] for array in entry) for entry in history]
             inverses = None if inverses is None else inverses[going]
         step, new_value, new_gradient = _descend(problem, points, which, value, gradient, step)
-        spent += 1
+        spent += not (size < FAST * last).all()
         if spent < problem.hessian_price:  # otherwise the next Hessian replaces the history
             change = new_gradient - gradient
             curvature = _dot(step, change)

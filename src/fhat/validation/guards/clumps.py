@@ -10,7 +10,7 @@ from itertools import chain
 import numpy as np
 
 from fhat.numerics import threads
-from fhat.validation.guards.probe import FEWEST_GROUPS, FEWEST_ROWS, Probe
+from fhat.validation.guards.probe import FEWEST_GROUPS, FEWEST_ROWS, QUERIES, Probe
 
 MANY_VALUES, FEWEST_COLUMNS = 20, 3
 LARGEST = 200
@@ -30,10 +30,10 @@ def _steps(lines: np.ndarray) -> np.ndarray:
     rises, half = ordered[:, 1:] - ordered[:, :-1], size // 2
     counts = np.count_nonzero(rises, axis=1)
     usable = (counts + 1 >= MANY_VALUES) & (ordered[:, half:] > ordered[:, : size - half]).all(axis=1)
-    steps = np.zeros(len(lines))
-    for place, count in zip(np.flatnonzero(usable).tolist(), counts[usable].tolist(), strict=True):
-        rises[place].partition(middle := size - 1 - count + count // 2)  # rises of 0 come first
-        steps[place] = rises[place, middle]
+    steps, middles = np.zeros(len(lines)), size - 1 - counts + counts // 2  # rises of 0 come first
+    for middle in set(middles[usable].tolist()):
+        alike = usable & (middles == middle)
+        steps[alike] = np.partition(rises[alike], middle)[:, middle]
     return steps
 
 
@@ -49,19 +49,41 @@ def _many_valued(probe: Probe) -> tuple[np.ndarray, float]:
     return lines if steps.all() else lines[steps > 0], float(np.linalg.norm(steps)) / 2
 
 
+def closest(points: np.ndarray, queries: np.ndarray, count: int) -> np.ndarray:
+    """(queries, count): the distances from each of these rows to its nearest others, in order."""
+    lengths, asked = np.einsum("ij,ij->j", points, points), -2 * points.take(queries, axis=1).T
+
+    def least(span: slice) -> np.ndarray:
+        squares = asked @ points[:, span]
+        squares += lengths[span]
+        squares.partition(min(count, squares.shape[1] - 1))
+        return squares[:, : count + 1].copy()
+
+    found = np.sort(np.hstack(threads.run(least, threads.spans(len(lengths), 2**19 // len(asked)))))
+    return np.sqrt(np.maximum(found[:, 1 : count + 1] + lengths[queries, None], 0))  # the first is itself
+
+
+def _gap_scores(distances: np.ndarray, blur: float, columns: int) -> np.ndarray:
+    """(queries, neighbours - 1): how far the gap after each neighbour passes what chance makes unlikely."""
+    count = distances.shape[1] - 1
+    ranks, nearer, further = np.arange(1, count + 1), distances[:, :-1] + blur, distances[:, 1:]
+    rises = np.sort(ranks * np.log((further + blur) / nearer))
+    usual = (rises[:, (count - 1) // 2, None] + rises[:, count // 2, None]) / 2
+    dimensions = (np.log(2) / np.maximum(usual, 1e-9)).clip(1, columns)
+    gaps = np.log(np.maximum((further - blur) / nearer, 1))
+    return ranks * dimensions * gaps - (2 * np.log(ranks) + UNLIKELY)
+
+
 def _radius(probe: Probe, points: np.ndarray, blur: float) -> float | None:
     """A distance that spans a clump and seldom reaches another. None if the gaps are those of chance."""
-    count = min(LARGEST, points.shape[1] // 6)
-    distances, ranks = probe.closest(points, count + 1), np.arange(1, count + 1)
-    rises = np.sort(ranks * np.diff(np.log(distances + blur)))
-    usual = (rises[:, [(count - 1) // 2]] + rises[:, [count // 2]]) / 2
-    dimensions = np.clip(np.log(2) / np.maximum(usual, 1e-9), 1, len(points))
-    gaps = np.log(np.maximum((distances[:, 1:] - blur) / (distances[:, :-1] + blur), 1))
-    scores = ranks * dimensions * gaps - 2 * np.log(ranks) - UNLIKELY
-    if np.clip(scores.max(axis=1), 0, 8).mean() < CLEAR:
-        return None
-    rows = np.flatnonzero(scores.max(axis=1) > 0)
-    last = np.argmax(scores[rows] > scores[rows].max(axis=1, keepdims=True) / 4, axis=1)
+    count, queries = min(LARGEST, points.shape[1] // 6) + 1, probe.queries
+    looks = [(queries[::2], CLEAR / 2)] * (len(queries) == QUERIES)  # which settles most tables
+    for asked, bar in (*looks, (queries, CLEAR)):
+        scores = _gap_scores(distances := closest(points, asked, count), blur, len(points))
+        if (highest := scores.max(axis=1)).clip(0, 8).mean() < bar:
+            return None
+    rows = np.flatnonzero(highest > 0)
+    last = np.argmax(scores[rows] > highest[rows, None] / 4, axis=1)
     inside, outside = np.quantile(distances[rows, last], 0.9), np.median(distances[rows, last + 1])
     return float(max(inside + 1e-6, min(2 * inside + blur, outside / 2)))
 

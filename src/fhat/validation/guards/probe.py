@@ -1,6 +1,6 @@
 """Cheap looks at a table that the guards share: a straight-line fit, nearest rows, and what labels explain."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -38,6 +38,19 @@ def trimmed(lines: np.ndarray) -> np.ndarray:
     """With the outermost values pulled in, so that a few rows decide nothing."""
     ends = [lines.shape[1] // 50, -1 - lines.shape[1] // 50]
     return np.clip(lines, *np.partition(lines, ends)[:, ends].T[:, :, None])
+
+
+def _all_differ(values: np.ndarray) -> bool:
+    ordered = np.sort(values)
+    return bool((ordered[1:] != ordered[:-1]).all())
+
+
+def _mixed(lines: Sequence[np.ndarray]) -> np.ndarray:
+    """One number for each row, which only equal rows share."""
+    weights, total = np.random.default_rng(0).normal(size=len(lines)), np.zeros(len(lines[0]))
+    for weight, line in zip(weights, lines, strict=True):
+        total += weight * line
+    return total
 
 
 def explained(labels: np.ndarray, values: np.ndarray, rough: bool = False) -> float:
@@ -135,21 +148,6 @@ class Probe:
         count = min(QUERIES if len(reach) <= LONG else QUERIES_IF_LONG, len(reach))
         return np.argsort(reach)[(2 * np.arange(count) + 1) * len(reach) // (2 * count)]
 
-    def closest(self, points: np.ndarray, count: int) -> np.ndarray:
-        """(queries, count): the distances from each query to its nearest other rows, in order."""
-        lengths, asked = np.einsum("ij,ij->j", points, points), -2 * points[:, self.queries].T
-
-        def least(span: slice) -> np.ndarray:
-            squares = asked @ points[:, span]
-            squares += lengths[span]
-            squares.partition(min(count, squares.shape[1] - 1))
-            return squares[:, : count + 1].copy()
-
-        found = np.sort(np.hstack(threads.run(least, threads.spans(len(lengths), 2**19 // len(asked)))))
-        return np.sqrt(
-            np.maximum(found[:, 1 : count + 1] + lengths[self.queries, None], 0)
-        )  # the first is itself
-
     def distances(self, points: np.ndarray) -> Iterator[np.ndarray]:
         """Squared, from a few queries at a time to every row. A row is not its own neighbour."""
         lengths = np.einsum("ij,ij->j", points, points)
@@ -186,12 +184,9 @@ class Probe:
 
     def without_copies(self) -> tuple["Probe", np.ndarray, np.ndarray]:
         """The probe of one row for each record, those rows, and each row's place among them."""
-        weights = np.random.default_rng(0).normal(size=len(self.points) + len(self.rows.codes) + 1)
         target = self.rows.target if self.layout.classes else self.target[0]
-        record = np.zeros(len(self.rows))
-        for weight, line in zip(weights, (*self.points, *self.rows.codes, target), strict=True):
-            record += weight * line
-        if np.diff(np.sort(record)).all():
-            return self, np.arange(len(record)), np.arange(len(record))
+        lines = (*self.points, *self.rows.codes, target)
+        if _all_differ(lines[0]) or _all_differ(record := _mixed(lines)):
+            return self, np.arange(len(target)), np.arange(len(target))
         _, kept, places = np.unique(record, return_index=True, return_inverse=True)
         return Probe(self.rows[kept], self.layout), kept, places
