@@ -3,7 +3,7 @@
     python -m benchmarks.interfaces [comparisons | models] [SHAPE ...]
 
 A comparison's peer is one default CatBoost fit: the fit alone for the function and the estimator, and the whole
-script that reads the file for the command and the page. The page also draws the report.
+script that reads the file for the command and the page. The page is already open, and also draws the report.
 """
 
 import compileall
@@ -102,6 +102,8 @@ def by_page(page, file):
     page.set_input_files("#file", file)
     page.get_by_label("Column to predict").select_option("y")
     page.get_by_role("button", name="Compare the models").click()
+    # Playwright's own waits look again only every half second.
+    page.wait_for_function("document.querySelector('#get-model').checkVisibility()")
     with page.expect_download() as download:
         page.locator("#get-model").click()
     return fhat.load(download.value.path())
@@ -137,6 +139,7 @@ def comparisons(names):
         page.set_default_timeout(300_000)
         for name in names:
             page.goto(f"{address}/table")
+            time.sleep(4)  # the lab gets its worker ready while the user looks for the file
             comparison(name, Path(folder), page)
 
 

@@ -194,5 +194,6 @@ def test_the_other_pages_answer_during_a_long_comparison_and_stop_ends_it(client
         client.get("/api/knn", params={"seed": seed}).raise_for_status()
     assert client.get(comparison).json()["stage"] == "running"
     workers = [child for child in psutil.Process().children() if "fhat.lab.tables.worker" in child.cmdline()]
+    workers = [own for own in workers if "fhat-lab-" in own.cwd()]  # a spare one has not gone to a table
     assert client.delete(comparison).json() == {"stage": "stopped"}
     assert workers and not any(worker.is_running() for worker in workers)

@@ -1,6 +1,7 @@
 """The lab as a web application: every route, behind the guard."""
 
 import gc
+import io
 import mimetypes
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -20,6 +21,7 @@ from fhat.lab.pages import bias_variance, dimensions, neighbours, penalties, tra
 from fhat.lab.pages.practice import PracticePage
 from fhat.lab.pages.table import TablePage
 from fhat.lab.tables.workspace import Workspace
+from fhat.tables.reading import read
 
 EXPLAINERS = [page.PAGE for page in (neighbours, bias_variance, dimensions, train_test, penalties, trees)]
 
@@ -43,6 +45,7 @@ def warm_up() -> None:
         page.view(page.state({}))
         _ = page.specifications
         layout.bundle()  # the first page needs it, so it does not wait for the others
+    read(io.StringIO("x,y\n1,2\n"))
     gc.freeze()  # or else each full collection walks all of Numba and Altair, and a slider stutters
 
 

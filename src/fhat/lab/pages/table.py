@@ -43,6 +43,7 @@ class TablePage:
         examples.lay_out(workspace)
 
     def page(self, request: Request) -> Response:
+        self.workspace.get_ready()
         return render(request, "table.html", most_bytes=MOST_BYTES, fields=fields)
 
     async def upload(self, request: Request) -> Response:
@@ -106,6 +107,8 @@ class TablePage:
         job = self.workspace.job(request.path_params["job"])
         if request.method == "DELETE":
             job.stop()
+        elif job.status["stage"] == "finished":
+            self.workspace.get_ready()
         return JSONResponse(job.status)
 
     def result(self, request: Request) -> Response:

@@ -30,8 +30,19 @@ class Order:
         object.__setattr__(self, "version", self.table.stat().st_mtime_ns)
 
 
+def new_worker() -> subprocess.Popen[str]:
+    """A process that loads what a job needs, and then waits for its order."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "fhat.lab.tables.worker"],  # -P: import nothing from the current folder
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    )
+
+
 class Job:
-    def __init__(self, order: Order, folder: Path) -> None:
+    def __init__(self, order: Order, folder: Path, process: subprocess.Popen[str]) -> None:
         self.order, self.folder = order, folder
         self.status: dict[str, Any] = {
             "stage": "running",
@@ -39,15 +50,7 @@ class Job:
             "done": 0,
             "steps": 0,
         }
-        self._process = subprocess.Popen(
-            # -P: import nothing from the table's folder.
-            [sys.executable, "-P", "-m", "fhat.lab.tables.worker"],
-            cwd=order.table.parent,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-            start_new_session=True,
-        )
+        self._process = process
         self._stopping = False
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
@@ -57,9 +60,8 @@ class Job:
         with self._process as process:
             assert process.stdin is not None and process.stdout is not None
             with suppress(BrokenPipeError), process.stdin:
-                json.dump(
-                    [order.work, literal(order.table.name), str(self.folder), order.settings], process.stdin
-                )
+                table = [str(order.table.parent), literal(order.table.name)]
+                json.dump([order.work, *table, str(self.folder), order.settings], process.stdin)
             for line in process.stdout:
                 if line.endswith("\n"):  # a process that is killed may leave half a line
                     self.status = self.status | json.loads(line)

@@ -1,12 +1,15 @@
 """One job, in a process of its own. It reads its order as JSON, and prints a line of JSON a step."""
 
+import gc
 import json
 import os
 import sys
 from collections.abc import Callable, Iterator
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 import fhat
@@ -14,6 +17,7 @@ from fhat.api.predicting import Predictions
 from fhat.errors import counted
 from fhat.lab.fields import PAGE, for_page
 from fhat.plain import figure
+from fhat.present.figures import rendering
 from fhat.tables.options import ReadOptions
 from fhat.tables.writing.sheets import write_predictions
 
@@ -66,10 +70,23 @@ def _cell(value: object) -> str:
 WORK: dict[str, Callable[..., dict[str, Any]]] = {"compare": compare, "predict": predict}
 
 
+def _get_ready() -> None:
+    """Load all that is slow to load, while the user chooses a file and a target."""
+    gc.set_threshold(1_000_000)  # as the command does
+    rendering.get_ready()
+    for name in "fhat.api.comparing", "clevercsv", "scipy.special", "altair":
+        import_module(name)
+    import_module("fhat.numerics.softmax").softmax(np.zeros((2, 1, 1)))  # the first kernel starts Numba
+
+
 def main() -> None:
     if hasattr(os, "nice"):
         os.nice(10)  # the pages' sliders come first
-    work, table, folder, settings = json.load(sys.stdin)
+    _get_ready()
+    if not (order := sys.stdin.read()):  # the lab has stopped
+        return
+    work, beside, table, folder, settings = json.loads(order)
+    os.chdir(beside)
     try:
         result = WORK[work](table, Path(folder), **settings)
     except fhat.InputError as error:

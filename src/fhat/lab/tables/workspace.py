@@ -7,9 +7,10 @@ import tempfile
 import threading
 from collections import OrderedDict
 from pathlib import Path
+from subprocess import Popen
 
 from fhat.errors import InputError
-from fhat.lab.tables.jobs import Job, Order
+from fhat.lab.tables.jobs import Job, Order, new_worker
 
 MOST_KEPT = 8
 """Uploads, and jobs. The one that was used longest ago goes when one more comes."""
@@ -22,6 +23,7 @@ class Workspace:
         self._kept: dict[str, Path] = {}
         self._uploads: OrderedDict[str, Path] = OrderedDict()
         self._jobs: OrderedDict[str, Job] = OrderedDict()
+        self._spare: Popen[str] | None = None
 
     def _new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self._root.name))
@@ -53,6 +55,13 @@ class Workspace:
             raise InputError("The lab no longer has that file. Choose it again.")
         return file
 
+    def get_ready(self) -> Popen[str]:
+        """Start the next job's process now, so that it has loaded by the time that it is needed."""
+        with self._lock:
+            if self._spare is None or self._spare.poll() is not None:
+                self._spare = new_worker()
+            return self._spare
+
     def start(self, order: Order) -> str:
         """Start a job, unless the same one is running or finished."""
         with self._lock:
@@ -63,7 +72,8 @@ class Workspace:
                 _, oldest = self._jobs.popitem(last=False)
                 oldest.stop()
                 shutil.rmtree(oldest.folder, ignore_errors=True)
-            self._jobs[token := secrets.token_urlsafe(16)] = Job(order, self._new_folder())
+            self._jobs[token := secrets.token_urlsafe(16)] = Job(order, self._new_folder(), self.get_ready())
+            self._spare = None
         return token
 
     def job(self, token: str) -> Job:
@@ -82,4 +92,7 @@ class Workspace:
         with self._lock:
             for job in self._jobs.values():
                 job.stop()
+            if self._spare is not None:
+                with self._spare as spare:
+                    spare.kill()
             self._root.cleanup()
