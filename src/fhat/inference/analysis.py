@@ -10,7 +10,7 @@ from fhat.design.rows import Rows
 from fhat.design.sample import Sample
 from fhat.design.summary import has_gaps, summary_of
 from fhat.errors import InputError, Keyword, Remedy, cannot_be, counted, quoted
-from fhat.inference import least_squares, likelihood, sandwich
+from fhat.inference import least_squares, sandwich
 from fhat.inference.basis import as_powers
 from fhat.inference.bootstrap import RESAMPLES, bootstrap
 from fhat.inference.solution import Solution
@@ -97,6 +97,8 @@ class Analysis:
         with serial_blas():
             if self.family.solved_by == "least squares":
                 return least_squares.solve(self.design, self.sample)
+            from fhat.inference import likelihood  # least squares need not wait for Numba
+
             solve = likelihood.poisson if self.family.solved_by == "counts" else likelihood.logistic
             return solve(self.design, self.sample, own_estimates(self.core, self.design))
 
