@@ -149,7 +149,7 @@ print(before)
     fits = {
         "LightGBM": "lightgbm.train(LIGHTGBM, lightgbm.Dataset(x, y), 30)",
         "BoostingRegressor": "BoostingRegressor(trees=30).fit(x, y)",
-        "fhat.fit, which keeps a copy of the rows": "fhat.fit(table, 'y', 'boosting', trees=30)",
+        "fhat.fit": "fhat.fit(table, 'y', 'boosting', trees=30)",
     }
     peaks = {name: peak_memory(start.format(fit)) for name, fit in fits.items()}
     added = {name: peak - int(before) / 1024 for name, (before, peak) in peaks.items()}

@@ -1,6 +1,7 @@
 """`fit`: one named model on a table."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -10,9 +11,12 @@ from fhat.api import keywords
 from fhat.api.candidates import candidate_for, over_components
 from fhat.api.model import Model
 from fhat.design.decision import Decision
-from fhat.design.problem import Problem
+from fhat.design.draw import Shuffle
+from fhat.design.problem import LONG, Problem
 from fhat.design.sample import Held, Sample
+from fhat.design.summary import summary_of
 from fhat.errors import listing
+from fhat.models import registry
 from fhat.models.protocol.candidate import Candidate
 from fhat.models.protocol.expanded import OnTerms
 from fhat.models.protocol.path import Path
@@ -23,6 +27,8 @@ from fhat.validation.guards.dependence import for_one_model
 from fhat.validation.losses import ranking
 from fhat.validation.search import cross_validate
 from fhat.validation.unseen.predictions import Rehearsal
+
+KEPT_ROWS = 100_000
 
 
 def fit(
@@ -73,6 +79,8 @@ def fit(
     request = keywords.request_of(given | {"target": ""} if formula is not None and target is None else given)
     reading, settings = keywords.split(given, request)
     exposure = keywords.names(settings.get("exposure"))
+    families = map(registry.family, keywords.names(model))  # tests and profiles need every row
+    request = replace(request, borrows=any(own.costly and own.profile is None for own in families))
     request = replace(request, keep_constants=bool(exposure) or not settings.get("intercept", True))
     if formula is None and request.features is not None:
         request = replace(request, features=tuple(dict.fromkeys([*request.features, *exposure])))
@@ -98,7 +106,22 @@ def fit(
             rehearsal = Rehearsal(
                 data.drawn, chosen.candidate if isinstance(chosen, Curve) else chosen, values[0], seed
             )
-        return model_of(data, whole, chosen, values, notes, formula or "").prepared(decision, rehearsal)
+        made = model_of(data, whole, chosen, values, notes, formula or "").prepared(decision, rehearsal)
+        if not (request.borrows and isinstance(data, InMemory) and data.size > LONG):
+            return made
+        # A copy lacks what the path kept of the rows in order to grow further.
+        made = replace(made, fitted=replace(deepcopy(made.fitted), record=made.record))
+        return _with_a_draw(made, whole, seed)
+
+
+def _with_a_draw(model: Model, whole: Sample, seed: int) -> Model:
+    """In place of a long table's rows, which would take far more memory than the fit did."""
+    problem, shuffle = model.training, Shuffle(summary_of(whole), seed)
+    assert problem is not None and model.rehearsal is not None
+    # Even steps through the shuffle give copies of a row their share.
+    order = np.argsort(np.concatenate(whole.scan(lambda rows: [shuffle(rows)])))
+    problem = problem.subset(order[np.arange(KEPT_ROWS) * whole.size // KEPT_ROWS])
+    return replace(model, training=problem, rehearsal=replace(model.rehearsal, problem=problem))
 
 
 def _without_watched(data: Dataset) -> Dataset:

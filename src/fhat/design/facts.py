@@ -66,17 +66,21 @@ def rows_with(table: Table, needed: Sequence[str]) -> tuple[np.ndarray | None, d
 class TableFacts(Facts):
     """The numeric features are copied once, into the matrix that the problem will hold."""
 
-    def __init__(self, table: Table, features: Sequence[str], needed: Sequence[str]) -> None:
-        """`needed` starts with the target."""
+    def __init__(
+        self, table: Table, features: Sequence[str], needed: Sequence[str], borrow: bool = False
+    ) -> None:
+        """`needed` starts with the target, and `borrow` is as for `gather`."""
         check_memory(8 * table.rows * (len(features) + 2), table.source)
-        self.table, self.features, self._needed = table, features, needed
+        self.table, self.features, self._needed, self._borrow = table, features, needed, borrow
         self.used, self.lacking = rows_with(table, needed)
         self._gather()
 
     def _gather(self) -> None:
         self.rows = self.table.rows if self.used is None else len(self.used)
         self._numeric = [name for name in self.features if not self.table.columns[name].coded]
-        self.numbers, self._low, self._high, gappy = gather(self.table, self._numeric, self.used)
+        self.numbers, self._low, self._high, gappy = gather(
+            self.table, self._numeric, self.used, borrow=self._borrow
+        )
         self._gapless = {name for name, found in zip(self._numeric, gappy, strict=True) if not found}
 
     def column(self, name: str) -> Column:
@@ -95,6 +99,7 @@ class TableFacts(Facts):
         places = [place for place, name in enumerate(self._numeric) if name in kept]
         for to, place in enumerate(places):
             if to != place:
+                self.numbers = np.require(self.numbers, requirements="W")
                 self.numbers[to] = self.numbers[place]
         self.features, self._numeric = features, [self._numeric[place] for place in places]
         self.numbers, self._low, self._high = (

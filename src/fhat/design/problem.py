@@ -16,6 +16,7 @@ from fhat.tables.table import Backend, Column, Table, match
 
 MOST_CELLS = 2e9
 """Rows times columns, once text columns are coded as 0/1 columns."""
+LONG = 500_000
 FEWEST_MARKED = 10
 """Fewer gaps than this cannot show how their rows differ."""
 
@@ -38,6 +39,8 @@ class Request:
     """Identifiers that `features` passes over. They are looked at only to see whether rows share them."""
     uncoded: bool = False
     """Some model that will be fitted takes gaps and levels as they are."""
+    borrows: bool = False
+    """Over `LONG` rows may stay in the user's own memory, since only a draw of them will outlive the call."""
 
     def __post_init__(self) -> None:
         if self.missing not in ("fill", "drop", None):
@@ -302,7 +305,7 @@ def numbered(labels: np.ndarray) -> np.ndarray:
 def pose(table: Table, request: Request) -> Problem:
     """The problem with its rows, for a table in memory."""
     request, features = columns_for(table, request)
-    facts = TableFacts(table, features, request.needed)
+    facts = TableFacts(table, features, request.needed, request.borrows and table.rows > LONG)
     problem = outline(facts, request)
     if facts.rows * (width := problem.schema.layout.width) > MOST_CELLS:
         raise InputError(

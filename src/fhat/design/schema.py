@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from fhat.design.rows import Layout, Rows
 from fhat.errors import InputError
@@ -171,20 +172,37 @@ def value_of(schema: Schema, rows: Rows, place: int, row: int) -> str:
     return schema.texts[place - len(rows.numbers)].labels[code]
 
 
+def _in_place(lines: Sequence[np.ndarray]) -> np.ndarray | None:
+    """A matrix over these arrays' own memory, if they lie at even steps in one block, as a pandas frame's often do."""
+    steps = set(np.diff([line.ctypes.data for line in lines]).tolist())
+    if len(steps) != 1 or lines[0].base is None or len({(id(own.base), own.strides) for own in lines}) > 1:
+        return None
+    return as_strided(lines[0], (len(lines), len(lines[0])), (*steps, *lines[0].strides), writeable=False)
+
+
 def gather(
-    table: Table, names: Sequence[str], used: np.ndarray | None = None, within: slice = slice(None)
+    table: Table,
+    names: Sequence[str],
+    used: np.ndarray | None = None,
+    within: slice = slice(None),
+    borrow: bool = False,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Copy numeric columns into (columns, rows). Also each one's least and most, and whether it has gaps."""
+    """Copy numeric columns into (columns, rows). Also each one's least and most, and whether it has gaps.
+
+    With `borrow`, the matrix may be the table's own memory, which is then not to be written or kept.
+    """
     columns = [table.column(name) for name in names]
     if wrong := [column.name for column in columns if column.coded]:
         raise InputError(f'"{wrong[0]}" must hold numbers, but in {table.source} it holds text. Correct it.')
-    numbers = np.empty((len(columns), len(range(table.rows)[within]) if used is None else len(used)))
+    shape = len(columns), len(range(table.rows)[within]) if used is None else len(used)
+    lent = _in_place([own.values[within] for own in columns]) if borrow and used is None else None
+    numbers = np.empty(shape) if lent is None else lent
     if not numbers.size:
         return numbers, np.zeros(len(columns)), np.zeros(len(columns)), np.zeros(len(columns), bool)
 
     def copy(span: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         part, which = numbers[:, span], span if used is None else used[span]
-        for line, column in zip(part, columns, strict=True):
+        for line, column in zip(part, columns, strict=True) if lent is None else ():
             line[:] = column.values[within][which]
         low = part.min(axis=1)
         if (gappy := np.isnan(low)).any():

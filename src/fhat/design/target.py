@@ -18,7 +18,11 @@ def _two_valued(values: np.ndarray, low: float, high: float) -> bool:
 
 def may_be_codes(values: np.ndarray) -> bool:
     """Whether a numeric target holds only a few small whole numbers, each in several rows."""
-    if values.min() < -LARGEST_CODE or values.max() > LARGEST_CODE or (values != np.rint(values)).any():
+    if (
+        values.min() < -LARGEST_CODE
+        or values.max() > LARGEST_CODE
+        or any((own != np.rint(own)).any() for own in (values[:100], values))
+    ):
         return False
     return len(np.unique(values)) <= min(MOST_CODES, len(values) / 3)
 
