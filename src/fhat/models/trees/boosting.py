@@ -169,7 +169,7 @@ def settings_for(
         closer=0.8 * length,
         noise=6 - 3 * length,
         penalty=2.0 if loss in (SQUARED, POISSON) else 0.6,
-        depth=depth or 4 + bisect((300, 1000, 30_000 * outputs, 60_000 * outputs), rows),
+        depth=depth or 4 + bisect((300, 1000, 2**15 * outputs, 2**16 * outputs), rows),
         rate=rate or min(0.03 * max(rows / 3000, 1) ** 0.3, 0.12),
         top_rate=rate or (0.3 if batch_count(rows, outputs) == 1 else 0.2),
         ramp=100,
