@@ -11,6 +11,7 @@ import numpy as np
 from fhat.design.rows import Rows, joined
 from fhat.design.sample import Sample
 from fhat.design.summary import Summary, summary_of
+from fhat.numerics import threads
 from fhat.numerics.hashing import mix
 
 CELLS = 2.0**20
@@ -20,6 +21,11 @@ CELLS = 2.0**20
 def _cells(values: np.ndarray) -> np.ndarray:
     """For values from 0 to 1. The odd offset keeps round numbers away from the edges of the cells."""
     return (np.fmin(values, 2.0) * CELLS + 0.381966).astype(np.int64).view(np.uint64)
+
+
+def _few_columns(lines: np.ndarray) -> list[slice]:
+    """As many at a time as fit the cache."""
+    return threads.spans(len(lines), 2**13 // max(lines.shape[1], 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +42,10 @@ class Shuffle:
         # A column is known by where its mean lies, and a level or a class by how many rows it has.
         salts = mix(_cells(np.abs(np.nan_to_num(summary.spread.overall()[1]) - low) / span)) | np.uint64(1)
         keys = np.zeros(len(rows), np.uint64)
-        for values, least, width, salt in zip(rows.numbers, low, span, salts, strict=True):
-            cells = _cells((values - least) / width)
-            cells *= salt
-            keys += cells ^ (cells >> np.uint64(29))
+        for some in _few_columns(rows.numbers):
+            cells = _cells((rows.numbers[some] - low[some, None]) / span[some, None])
+            cells *= salts[some, None]
+            keys += (cells ^ (cells >> np.uint64(29))).sum(axis=0)
         labels = rows.target if len(summary.counts) > 1 else 0
         if len(summary.counts) == 1:
             least, most = summary.target_range
@@ -55,8 +61,11 @@ class Shuffle:
 def identities(rows: Rows) -> np.ndarray:
     """uint64 that are equal for rows whose inputs are exactly equal."""
     exact = np.zeros(len(rows), np.uint64)
-    for values in (*rows.numbers, *rows.codes):
-        exact = mix(exact + np.where(values == values, values + 0.0, np.inf).view(np.uint64))
+    for lines in (rows.numbers, rows.codes):
+        salts, exact = mix(np.arange(len(lines), dtype=np.uint64))[:, None], mix(exact)
+        for some in _few_columns(lines):
+            bits = np.where(lines[some] == lines[some], lines[some] + 0.0, np.inf).view(np.uint64)
+            exact += mix(bits + salts[some]).sum(axis=0)
     return exact
 
 

@@ -123,6 +123,13 @@ class Hats:
         _cross(self.ends, self.slots, self.weights, weights, out)
         return out
 
+    def dense(self) -> np.ndarray:
+        """(rows, slots)."""
+        counts, stop = np.diff(self.ends), self.ends[-1]
+        out = np.zeros((len(counts), self.width))
+        out[np.repeat(np.arange(len(counts)), counts), self.slots[:stop]] = self.weights[:stop]
+        return out
+
     def times(self, heights: np.ndarray) -> np.ndarray:
         """(lines, slots) to (lines, rows)."""
         return self._product(heights, len(self.ends) - 1, False)

@@ -46,12 +46,22 @@ class Outcome:
         return float(loss), np.dot(self.contrasts.T, member), weights
 
 
+def _by_rows(basis: Basis, hats: Hats, weights: np.ndarray) -> np.ndarray:
+    """The coefficients' cross-products. With far fewer rows than slots, this is quicker than going by the slots'."""
+    columns = basis.sums(hats.dense()) * np.sqrt(weights)[:, None]
+    return columns.T @ columns
+
+
 def _sums(
-    outcome: Outcome, heights: np.ndarray, curvature: bool, hats: Hats, target: np.ndarray
+    outcome: Outcome,
+    heights: np.ndarray,
+    cross: Callable[[Hats, np.ndarray], Any] | None,
+    hats: Hats,
+    target: np.ndarray,
 ) -> np.ndarray:
     loss, misses, weights = outcome.misses(hats.times(heights), target)
     sums = np.empty(3, object)  # an array of arrays, so that + merges each
-    sums[0], sums[1], sums[2] = loss, hats.sums(misses), hats.half_cross(weights) if curvature else 0.0
+    sums[0], sums[1], sums[2] = loss, hats.sums(misses), cross(hats, weights) if cross else 0.0
     return sums
 
 
@@ -85,14 +95,16 @@ class Solver:
         return found
 
     def _measure(self, point: np.ndarray, curvature: bool = False) -> tuple[float, np.ndarray, np.ndarray]:
-        """Half the deviance, its downhill slope, and if asked the hats' half cross-products."""
-        loss, slope, half = self.scan(partial(_sums, self.outcome, self.basis.heights(point), curvature))
-        return loss, self.basis.sums(slope), half
+        """Half the deviance, its downhill slope, and if asked the coefficients' cross-products."""
+        basis, heights = self.basis, self.basis.heights(point)
+        short = 2 * self.rows < heights.shape[-1]
+        crossed = (partial(_by_rows, basis) if short else Hats.half_cross) if curvature else None
+        loss, slope, cross = self.scan(partial(_sums, self.outcome, heights, crossed))
+        return loss, basis.sums(slope), basis.cross(cross) if curvature and not short else cross
 
     def _step(self, start: np.ndarray, sizes: np.ndarray, updates: int, last: bool) -> Solution:
         basis, noise, spent = self.basis, 1.0, 0.0
-        loss, slope, half = self._measure(start, curvature=True)
-        cross = basis.cross(half)
+        loss, slope, cross = self._measure(start, curvature=True)
         right = start @ cross + slope
         # Only the last step factors again after its last update. The others leave that to the next step.
         for left in range(updates, -1 if last or not updates else 0, -1):
