@@ -41,6 +41,12 @@ def _lacks(what: str) -> InputError:
     )
 
 
+def _beside(rows: Any, columns: dict[str, np.ndarray], table: Table) -> Any:
+    """A frame with a line for each row. pandas lines frames up by their index, so it gets that of the rows."""
+    made = frame(columns, table.backend, gaps=True)
+    return made.set_axis(rows.index) if table.backend == "pandas" and isinstance(rows, type(made)) else made
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Predictor(Inference):
     rehearsal: "Rehearsal | None" = field(default=None, kw_only=True)
@@ -101,7 +107,7 @@ class Predictor(Inference):
         with tests also gets a confidence interval, for the average target of such rows.
         """
         table, found = self._read_aloud(rows, reading, self._uneven)
-        return frame(self.interval_ends(found, level), table.backend, gaps=True)
+        return _beside(rows, self.interval_ends(found, level), table)
 
     def contributions(self, rows: Any, *, positive: Any = None, **reading: Any) -> Any:
         """A frame: base, the average prediction in training, and then what each input adds to it for each row.
@@ -114,7 +120,7 @@ class Predictor(Inference):
             place = class_place(schema.target, None)
         reasons = self.reasons(found, place)
         parts = {name: reasons.parts[schema.places([name])[0]] for name in schema.kinds}
-        return frame({unused_name("base", parts): reasons.base} | parts, table.backend, gaps=True)
+        return _beside(rows, {unused_name("base", parts): reasons.base} | parts, table)
 
     def explain(self, rows: Any, row: int = 0, **reading: Any) -> "Working":
         """How the prediction for one row, counted from 0, comes about, step by step."""
