@@ -65,3 +65,26 @@ def test_a_long_table_is_scored_over_the_whole_of_each_stretch(monkeypatch):
     monkeypatch.setattr(effort, "ENOUGH_SCORED", 300)
     monkeypatch.setattr(effort, "FEWEST_SEARCHED", 300)
     assert not thinned and error() == (pytest.approx(whole, rel=0.1), True)
+
+
+def panel(years=24):
+    random = np.random.default_rng(0)
+    paths = 5 * random.normal(size=(30, 1)) + random.normal(size=(30, years)).cumsum(axis=1)
+    state, year = np.indices(paths.shape).reshape(2, -1)
+    names = [f"s{own}" for own in state]
+    return pd.DataFrame(
+        {"state": names, "year": 1990 + year, "x": random.normal(size=paths.size), "y": paths.ravel()}
+    )
+
+
+def test_a_panel_also_gets_the_error_for_later_years():
+    study = fhat.compare(panel(), "y", models=["knn", "tree"])
+    (later,) = (own for own in study.other_errors if own.other == "later rows")
+    assert later.error.estimate > 1.15 * study.error.estimate
+
+
+def test_a_panel_is_vouched_for_by_whole_years_and_its_error_is_never_said_to_be_0():
+    study = fhat.compare(panel(21), "y", models=["linear"], time="year")
+    assert any("about the next 30 rows" in note for note in study.notes)
+    sums = np.repeat([1.0] * 9 + [100], 2)
+    assert for_next_stretch(Estimate(*[sums.mean()] * 3), sums, np.ones(20), False).low > 0

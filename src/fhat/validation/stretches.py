@@ -29,7 +29,10 @@ def _next_mean(sums: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     centre, share = weights @ means, weights @ weights  # the share of one stretch in their mean's variance
     seen = weights @ (means - centre) ** 2 / (1 - share)
     between = max(seen - weights @ noise**2, 0)
-    return centre + np.array([-1, 1]) * student(len(each) - 1) * math.sqrt(between + share * seen)
+    reach = student(len(each) - 1) * math.sqrt(between + share * seen)
+    return np.array(
+        [max(centre - reach, means.min() / 3), centre + reach]
+    )  # losses are skewed, and never reach 0
 
 
 def _with_standing_miss(held: HeldOut) -> np.ndarray:
@@ -46,7 +49,7 @@ def _with_standing_miss(held: HeldOut) -> np.ndarray:
     stretch = parts_of(sizes)[blocks]
     rest = misses - lasting * standing[np.maximum(np.searchsorted(stretch, stretch) - few, 0)]
     kept = np.clip([lasting - doubt, lasting + doubt], 0, 1) * standing[-1]
-    return np.maximum(_next_mean(np.bincount(blocks, rest**2), sizes), 0) + kept**2
+    return _next_mean(np.bincount(blocks, rest**2), sizes) + kept**2
 
 
 def for_next_stretch(

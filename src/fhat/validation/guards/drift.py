@@ -27,7 +27,7 @@ SPURIOUS = (
     "from unrelated trends. On the latest rows it has no safe lead over guessing, which therefore comes first."
 )
 RUN = 5
-FEWEST_TIMES = 20
+FEWEST_TIMES, FEWEST_YEARS = 20, 5
 MOST_DATES = 3
 _LARGEST = {"year": 2100, "month": 12, "quarter": 4, "week": 53, "day": 366, "hour": 24}
 
@@ -75,10 +75,25 @@ def _drift(probe: Probe, times: np.ndarray, clock: list[int]) -> float:
     return max(explained(runs, values) for values in (misses, *slopes))
 
 
+def _panel_year(data: Dataset) -> str | None:
+    """A year in which each group has one row. A model can fill in such a row from the group's years around it."""
+    years = [name for name in data.problem.schema.number_names if roles.unit_of_time(name) == "year"]
+    for own in (data, *(doubt.data for doubt in data.doubts)) if years else ():
+        if own.request.group is not None and (groups := own.drawn.groups) is not None:
+            for name in sorted(set(years) - {own.request.group}):
+                steps = numbered(own.drawn.values(name))
+                count = steps.max() + 1
+                if FEWEST_YEARS <= count <= len(steps) / 4 and len(
+                    np.unique(groups * count + steps)
+                ) > 0.9 * len(steps):
+                    return name
+    return None
+
+
 def by_time(data: Dataset, probe: Probe, grouped: Dataset) -> Dataset | None:
     """Score forward in time if the rows drift. A mild drift, or any in rows that are `grouped`, leaves a doubt.
 
-    None if there is no drift.
+    So does a panel. None if there is neither.
     """
     if len(probe.rows) < FEWEST_ROWS:
         return None
@@ -89,7 +104,9 @@ def by_time(data: Dataset, probe: Probe, grouped: Dataset) -> Dataset | None:
         found.append((_drift(probe, timed.drawn.times, places), names, timed))
     share, names, timed = max(found, key=lambda own: own[0], default=(0.0, (), data))
     if share < NOTICEABLE:
-        return None
+        if (year := _panel_year(grouped)) is None:
+            return None
+        timed = data.timed((year,))
     if share >= STRONG and not grouped.dependent:
         said = (
             f"Rows near in time by {quoted(names)} are alike in a way that the other inputs do not explain, so they "

@@ -163,9 +163,7 @@ def by_likeness(data: Dataset, whole: Probe, may_drop: bool) -> Dataset:
                 "Each set was taken as a group, and errors are for rows that belong to none."
             )
             return tied.finding(Note(said, UNRELATED), UNLIKE)
-        data = data.doubting(
-            Doubt("new rows like the table's, many of which have near copies in it", UNLIKE, tied)
-        )
+        data = data.doubting(Doubt("new rows like the table's (many have near copies in it)", UNLIKE, tied))
     elif tight:
         return data.cautioning(UNTIED)
     shares = {

@@ -150,7 +150,8 @@ def _forward(times: np.ndarray, shuffled: Shuffled, folds: int | Literal["loo"])
         f"testing on {counted(stretches - 1, 'stretch', 'stretches')} of time, each after its training rows"
     )
     description += "" if shuffled.unit is None else " and from other groups"
-    length = counted(round(np.count_nonzero(stretch) / (stretches - 1)), "row")
+    # Equal times stay together, so stretches may differ in length. The error holds only as far as most of them go.
+    length = counted(int(np.quantile(np.bincount(stretch)[1:], 0.25, method="lower")), "row")
     ahead = (
         f"The error and any prediction intervals are for the near future: about the next {length}. "
         "Further ahead, the misses may be much larger."
