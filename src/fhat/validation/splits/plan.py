@@ -151,7 +151,9 @@ def _forward(times: np.ndarray, shuffled: Shuffled, folds: int | Literal["loo"])
     )
     description += "" if shuffled.unit is None else " and from other groups"
     # Equal times stay together, so stretches may differ in length. The error holds only as far as most of them go.
-    length = counted(int(np.quantile(np.bincount(stretch)[1:], 0.25, method="lower")), "row")
+    lengths = np.bincount(stretch)[1:]
+    usual = lengths[lengths <= 1.25 * np.quantile(lengths, 0.25, method="lower")]
+    length = counted(round(usual.mean()), "row")
     ahead = (
         f"The error and any prediction intervals are for the near future: about the next {length}. "
         "Further ahead, the misses may be much larger."
