@@ -166,17 +166,16 @@ def peers(client, folder, rows):
     def slopes(target, model, **options):
         return fit(client, folder, target, model, **options).coefficients()["estimate"].to_numpy()[1:]
 
-    def race(model, ours, others, must, timing=once):
-        times = {peer: timing(partial(run, "0-*")) for peer, run in others.items()}
+    def race(model, ours, others, must):
+        times = {peer: best_time(partial(run, "0-*")) for peer, run in others.items()}
         agree = partial(np.allclose, atol=2e-3)
-        against(f"fit {model}, {rows // 10:,} rows", best_time(ours, patience=2), times, agree, must)
+        against(f"fit {model}, {rows // 10:,} rows", best_time(ours), times, agree, must)
 
     bayes = theirs(
         naive_bayes.GaussianNB(classes=[0, 1]),
         "label",
         lambda fitted: dask.compute(fitted.theta_, fitted.sigma_)[0],
     )
-    theirs(linear_model.LogisticRegression(solver="newton"), "label")("0-0.parquet")  # loads the libraries
     for model, target, peer in (
         ("linear", "y", linear_model.LinearRegression),
         ("logistic", "label", linear_model.LogisticRegression),
@@ -188,7 +187,6 @@ def peers(client, folder, rows):
         lambda: fit(client, folder, "label", "naive-bayes").record.means,
         {"dask-ml": bayes},
         5,
-        best_time,
     )
 
 

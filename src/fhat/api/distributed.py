@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from operator import call
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -15,7 +14,6 @@ from fhat.design.decision import Decision
 from fhat.design.sample import Sample
 from fhat.design.summary import summary_of
 from fhat.distributed import is_dask
-from fhat.distributed.lockstep import together
 from fhat.distributed.predicting import each_partition
 from fhat.distributed.reading.partitions import Reading
 from fhat.distributed.samples import Partitioned
@@ -112,12 +110,8 @@ def distributed_model(
         elif family.distributed is not None:
             whole.store.share, chosen = 1.0, plain
         whole.store.keeps |= family.iterates and not family.costly
-        # The record needs the summary, which can share the fit's first pass.
-        path, _ = together(
-            whole.store.serve, call, [partial(chosen.fit, whole, values), partial(summary_of, whole)]
-        )
-    else:
-        path = chosen.fit(whole, values)
+    # The record needs the summary, which can share the fit's first pass.
+    path, _ = whole.together(partial(chosen.fit, whole, values), partial(summary_of, whole))
     fitted = Model.of(data.problem, plain, path, notes).fitted
     notes = tuple(dict.fromkeys(filter(None, (*fitted.notes, told.get(family.name)))))
     fitted = replace(fitted, rows=data.size, notes=notes)

@@ -79,7 +79,9 @@ def scatter_with_target(matrix: np.ndarray, rows: Rows, classes: int, factored: 
 
 
 @dataclass(frozen=True)
-class _Unfilled:
+class Scatters:
+    """The scatter of rows that have no gaps."""
+
     layout: Layout
     factored: bool
 
@@ -98,7 +100,7 @@ def scatter_of(sample: Sample, factored: bool = False) -> Scatter:
     if has_gaps(sample) or sample.layout.width >= sample.size:
         filled = partial(_filled, recipe_of(sample), factored)
         return sample.remember((Scatter, factored), lambda: sample.scan(filled))
-    return sample.total(_Unfilled(sample.layout, factored))
+    return sample.total(Scatters(sample.layout, factored))
 
 
 def _about_origin(recipe: Recipe) -> Recipe:

@@ -1,9 +1,10 @@
 """Rows as the models see them: numbers, level codes and a target, with no names."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 
@@ -92,6 +93,11 @@ class Rows:
         return Rows(
             numbers, np.empty((0, size), np.int32), np.zeros(size) if target is None else target, gappy
         )
+
+    @cached_property
+    def totals(self) -> dict[Hashable, Any]:
+        """Statistics of these rows, which a fit leaves here for its tests."""
+        return {}
 
     def __len__(self) -> int:
         return len(self.target)

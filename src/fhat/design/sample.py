@@ -50,6 +50,10 @@ class Sample(ABC):
         """`scan`, for a hashable function that holds nothing learned, so that folds can share its results."""
         return self.remember(statistic, lambda: self.scan(statistic))
 
+    def together(self, *works: Callable[[], Any]) -> list[Any]:
+        """The result of each. On a cluster they share their passes."""
+        return [work() for work in works]
+
     def fitting(self, fit: "Callable[[Sample], Value]", name: str = "") -> Value:
         """`fit` of these rows. If the model `name` asks a cluster for too many at once, it gets a draw of them."""
         return fit(self)
@@ -93,11 +97,11 @@ class Held(Sample):
         return reduce(add, threads.each(function, self.chunks))
 
     def total(self, statistic: Callable[[Rows], Value]) -> Value:
-        if not self.parts:
-            return super().total(statistic)
-        return self.remember(
-            statistic, lambda: reduce(add, threads.each(lambda part: part.total(statistic), self.parts))
-        )
+        totals = self.pieces[0].totals if len(self.pieces) == 1 and not self.parts else self.known
+        if (found := totals.get(statistic)) is None:
+            each = threads.each(lambda part: part.total(statistic), self.parts)
+            found = totals[statistic] = reduce(add, each) if self.parts else self.scan(statistic)
+        return found
 
     def map(self, function: Callable[[Rows], Rows], layout: Layout) -> Sample:
         return Held(threads.run(function, self.chunks), layout)

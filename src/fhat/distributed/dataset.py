@@ -11,7 +11,6 @@ import numpy as np
 from fhat.design.problem import Problem, Request, numbered, outline
 from fhat.design.rows import Rows, joined
 from fhat.design.sample import Sample
-from fhat.design.summary import Summarise
 from fhat.distributed import clients
 from fhat.distributed.passes import Passes, Several
 from fhat.distributed.posing.loading import Loader
@@ -110,8 +109,7 @@ class OnCluster(Dataset):
 
     def whole(self) -> Partitioned:
         whole = Store(self.passes, self.source, Splitter(self.loader)).whole()
-        if summary := self.preview.of_schema(self.loader.schema):
-            whole.known[Summarise(whole.layout)] = summary
+        whole.known |= self.preview.of_schema(self.loader.schema)
         return whole
 
     def folds(self, count: int | Literal["loo"], candidates: Sequence[Candidate]) -> Folds:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial, reduce
+from operator import call
 from typing import Any
 
 import dask
@@ -135,6 +136,9 @@ class Partitioned(Sample):
             return merged(*(totals[cell] for cell in self.cells))
 
         return self.remember(statistic, from_cells)
+
+    def together(self, *works: Callable[[], Any]) -> list[Any]:
+        return lockstep.together(self.store.serve, call, works)
 
     def map(self, function: Callable[[Rows], Rows], layout: Layout) -> Sample:
         return Partitioned(self.store, self.cells, layout, self.size, steps=(*self.steps, function))

@@ -36,8 +36,9 @@ def own_estimates(core: Core[Affine], design: Design) -> np.ndarray:
     if (projection := core.projection) is not None:
         slopes = slopes @ projection.loadings.T * projection.recipe.weight
         constant = constant - slopes @ projection.recipe.mean
+    numbers = (projection or core.path).recipe.layout.numbers
     found = np.zeros((len(slopes), design.width))
-    number, level, holder = 0, design.layout(0).numbers, slice(0, int(design.intercept))
+    number, level, holder = 0, numbers, slice(0, int(design.intercept))
     for term, span in zip(design.terms, design.spans, strict=True):
         if not isinstance(variable := design.alone(term), Factor):
             found[:, span] = slopes[:, number : (number := number + span.stop - span.start)]

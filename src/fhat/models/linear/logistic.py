@@ -34,6 +34,12 @@ def _on_axes(axes: Axes, renumbered: np.ndarray, rows: Rows) -> Rows:
     return Rows.of(matrix, renumbered[rows.target])
 
 
+def _onto(axes: Axes, sample: Sample) -> Sample:
+    """With a column of ones and then the axes, and with only the classes that training saw."""
+    seen = (axes.scatter.counts > 0).cumsum(dtype=np.int32)
+    return sample.map(partial(_on_axes, axes, seen - 1), Layout(len(axes.variances) + 1, (), int(seen[-1])))
+
+
 def _on_arrays(function: Callable[[np.ndarray, np.ndarray], np.ndarray], rows: Rows) -> np.ndarray:
     return function(rows.numbers, rows.target)
 
@@ -69,26 +75,37 @@ class _Solved:
         return points, growth * (move @ half).reshape(self.inverses.shape)
 
 
-def _objective(train: Sample, axes: Axes, values: np.ndarray) -> tuple[Sample, Multinomial]:
-    layout, recipe, seen = train.layout, axes.recipe, axes.scatter.counts > 0
+def _usable_in_place(train: Sample, axes: Axes) -> bool:
+    """Plain numbers are, unless offsets or near repeats would make their products cancel."""
+    if train.layout.levels or train.layout.width > len(axes.variances) or has_gaps(train):
+        return False
+    offset = (np.abs(axes.recipe.mean) @ np.abs(axes.whiten)).max(initial=0)
+    return bool(offset <= 1e4 and (axes.variances >= 1e-6).all())
+
+
+def _objective(train: Sample, axes: Axes, values: np.ndarray) -> Multinomial:
+    seen = axes.scatter.counts > 0
     counts, columns = axes.scatter.counts[seen], len(axes.variances) + 1
     penalties = np.zeros((len(values), columns))
     penalties[:, 1:] = values[:, None] / axes.variances + FLOOR
-    # Plain numbers can be used where they lie, unless offsets or near repeats would make their products cancel.
-    offset = (np.abs(recipe.mean) @ np.abs(axes.whiten)).max(initial=0)
-    cancels = offset > 1e4 or (axes.variances < 1e-6).any()
-    plain = not (layout.levels or layout.width >= columns or has_gaps(train)) and seen.all()
-    if cancels or not plain or train.size * columns < SMALL:
-        renumbered = (np.cumsum(seen) - 1).astype(np.int32)
-        ready, basis = train.map(partial(_on_axes, axes, renumbered), Layout(columns, (), len(counts))), None
-    else:
-        ready = train
-        basis = np.vstack([np.eye(1, columns), np.c_[-recipe.mean @ axes.whiten, axes.whiten.T]])
-    return ready, Multinomial(scan_of(ready), counts, penalties, basis)
+    if train.size * columns >= SMALL and seen.all() and _usable_in_place(train, axes):
+        basis = np.vstack([np.eye(1, columns), np.c_[-axes.recipe.mean @ axes.whiten, axes.whiten.T]])
+        return Multinomial(scan_of(train), counts, penalties, basis)
+    return Multinomial(scan_of(_onto(axes, train)), counts, penalties)
 
 
 def _every(stride: int, rows: Rows) -> list[Rows]:
-    return [Rows.of(rows.numbers[:, ::stride].copy(), rows.target[::stride].copy())]
+    return [rows[np.arange(0, len(rows), stride)]]
+
+
+def _few(train: Sample) -> Sample | None:
+    """An even spread of a long table's rows."""
+    layout = train.layout
+    unknowns = (layout.classes - 1) * (layout.width + 1)
+    stride = train.size // min(max(2000 * unknowns, 10_000), 100_000)
+    if stride < 8 or unknowns > MOST_UNKNOWNS:
+        return None
+    return Held([joined(train.scan(partial(_every, stride)))], layout)
 
 
 def _discriminant(problem: Multinomial, means: np.ndarray) -> np.ndarray:
@@ -105,34 +122,43 @@ def _discriminant(problem: Multinomial, means: np.ndarray) -> np.ndarray:
     return points.reshape(step.shape)
 
 
-def _first_guess(ready: Sample, problem: Multinomial, axes: Axes) -> tuple[np.ndarray, np.ndarray | None]:
-    """On a long table, a rough fit to a few of its rows saves half of the passes."""
-    start = _discriminant(problem, axes.class_means[axes.scatter.counts > 0])
-    if problem.hessian_price < 3 and ready.size * start.size < SMALL:  # the calls cost more than the sums
-        return start, np.linalg.inv(problem.hessian(start, np.arange(len(start))))
-    stride = ready.size // int(np.clip(1000 * start.shape[1], 10_000, 100_000))
-    if stride < 8 or problem.counts.min() < 20 * stride * problem.shape[1] or problem.hessian_price > 100:
+def _first_guess(
+    problem: Multinomial, axes: Axes, few: Sample | None
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """On a long table, a rough fit to a `few` of its rows saves half of the passes."""
+    seen, size = axes.scatter.counts > 0, problem.counts.sum()
+    start, every = _discriminant(problem, axes.class_means[seen]), np.arange(len(problem.penalties))
+    if problem.hessian_price < 3 and size * start.size < SMALL:  # the calls cost more than the sums
+        return start, np.linalg.inv(problem.hessian(start, every))
+    share, columns = 0.0 if few is None else few.size / size, problem.shape[1]
+    if few is None or share * problem.counts.min() < 20 * columns or problem.hessian_price > 100:
         return start, None
-    few = Held([joined(ready.scan(partial(_every, stride)))], ready.layout)
-    share = few.size / ready.size
+    few = _onto(axes, few)
     # The sample may be separable, or lack a level, when the table is not. So it always has a penalty.
-    penalties = problem.penalties * share + 1.0
-    rough = replace(problem, scan=scan_of(few), counts=problem.counts * share, penalties=penalties)
+    rough = Multinomial(scan_of(few), problem.counts * share, problem.penalties * share + 1.0)
     start = minimise(rough, start, tolerance=1e-3)
-    return start, share * np.linalg.inv(rough.hessian(start, np.arange(len(start))))
+    # The axes are uncorrelated in the table, and only nearly so in these rows. Allowing for that saves a pass.
+    spectrum, turn = np.linalg.eigh(scan_of(few)(lambda matrix, _: matrix @ matrix.T) / few.size)
+    root = np.kron(np.eye(problem.shape[0]), turn * np.sqrt(spectrum.clip(0.5, 2.0)) @ turn.T)
+    return start, share * root @ np.linalg.inv(rough.hessian(start, every)) @ root
 
 
-def _solve(train: Sample, axes: Axes, values: np.ndarray, fold_tolerance: float) -> _Solved:
-    ready, problem = _objective(train, axes, values)
-    key = (_Solved, values.tobytes(), (axes.scatter.counts > 0).tobytes())
-    if train.whole is not None and (nearby := train.whole.known.get(key)):
+def _solve(train: Sample, values: np.ndarray, fold_tolerance: float) -> tuple[Axes, _Solved | None]:
+    """With one class there is nothing to solve."""
+    key = (_Solved, values.tobytes())
+    nearby = None if train.whole is None else train.whole.known.get(key)
+    axes, few = train.together(partial(axes_of, train), lambda: None if nearby else _few(train))
+    if (classes := np.count_nonzero(axes.scatter.counts)) < 2:
+        return axes, None
+    problem = _objective(train, axes, values)
+    if nearby and classes == len(nearby.problem.counts):
         start, inverses = nearby.moved_to(axes)
-        return _Solved(axes, problem, minimise(problem, start, inverses, fold_tolerance))
-    solved = _Solved(axes, problem, minimise(problem, *_first_guess(ready, problem, axes)))
+        return axes, _Solved(axes, problem, minimise(problem, start, inverses, fold_tolerance))
+    solved = _Solved(axes, problem, minimise(problem, *_first_guess(problem, axes, few)))
     if train.has_folds:
         train.known[key] = solved
         _ = solved.inverses  # before the folds' threads each ask for it
-    return solved
+    return axes, solved
 
 
 def _by_levels(layout: Layout) -> bool:
@@ -142,15 +168,14 @@ def _by_levels(layout: Layout) -> bool:
 def fit(train: Sample, values: np.ndarray, effort: str = "normal") -> Affine:
     if _by_levels(train.layout):
         return logistic_levels.fit(train, values)
-    axes = axes_of(train)
+    axes, solved = _solve(train, values, ROUGH if effort == "quick" else FOLD_TOLERANCE)
     counts = axes.scatter.counts
     first, *others = np.flatnonzero(counts)
     slopes = np.zeros((len(counts), len(values), train.layout.width))
     offsets = np.full(slopes.shape[:2], -np.inf)
     offsets[first] = 0.0
     df = np.ones(len(values))
-    if others:
-        solved = _solve(train, axes, values, ROUGH if effort == "quick" else FOLD_TOLERANCE)
+    if solved:
         found = solved.points.reshape(len(values), len(others), -1).transpose(1, 0, 2)
         offsets[others], slopes[others] = found[:, :, 0], axes.in_columns(found[:, :, 1:])
         df = degrees_of_freedom(solved.problem.counts, solved.problem.penalties)

@@ -40,10 +40,10 @@ def _loss_and_gradient(coefficients: np.ndarray, matrix: np.ndarray, labels: np.
     """(settings, 1 + unknowns): minus the log-likelihood, then its gradient."""
     others, settings, columns = coefficients.shape
     scores = _scores(coefficients, matrix)
-    member = membership(labels, others + 1, first=1)
-    own = (scores[1:] @ member[:, :, None]).sum(axis=(0, 2))
+    member = membership(labels, others + 1, first=1)[:, None]
+    own = np.vecdot(scores[1:], member).sum(axis=0)
     loss = softmax(scores) - own
-    scores[1:] -= member[:, None, :]
+    scores[1:] -= member
     residuals = scores[1:].reshape(others * settings, -1)
     gradient = residuals @ matrix.T
     if columns > len(matrix):
@@ -146,14 +146,15 @@ class Multinomial:
 
     def hessian(self, points: np.ndarray, which: np.ndarray) -> np.ndarray:
         # Neighbouring penalties often have all but the same fit, and then one sum over the rows serves them.
-        fresh = np.ones(len(points), bool)
+        information = _information if self.basis is None else partial(_in_basis, self.basis)
         if len(points) > 1:
             cells = np.linalg.norm(points[1:] - points[:-1], axis=1).cumsum() // ALIKE
-            fresh[1:] = np.diff(cells, prepend=0) > 0
-        information = _information if self.basis is None else partial(_in_basis, self.basis)
-        hessian = self._over_rows(information, points[fresh])[fresh.cumsum() - 1]
-        column = np.arange(self.shape[1])
-        hessian[:, :, column, :, column] += self.penalties[which].T[:, :, None, None] * self.coupling
+            fresh = np.append(True, np.diff(cells, prepend=0) > 0)
+            hessian = self._over_rows(information, points[fresh])[fresh.cumsum() - 1]
+        else:
+            hessian = self._over_rows(information, points)
+        by_column = np.einsum("sajbj->sjab", hessian)
+        by_column += self.penalties[which, :, None, None] * self.coupling
         hessian = hessian.reshape(len(points), points.shape[1], -1)
         diagonal = np.einsum("sii->si", hessian)
         diagonal += 1e-14 * diagonal.max(axis=1, keepdims=True) + 1e-30  # invertible even with no weight left
