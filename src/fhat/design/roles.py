@@ -6,7 +6,7 @@ In a table sorted by its target, such a column gives the answer away. No test he
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 
 import numpy as np
 
@@ -43,8 +43,9 @@ SKETCHED = 4096
 _WORD, _HUMP = re.compile(r"[^\W\d_]+|#"), re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
-def _words(name: str) -> list[str]:
-    return _WORD.findall((name if name.islower() else _HUMP.sub(" ", name)).casefold())
+@lru_cache(maxsize=2**14)
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall((name if name.islower() else _HUMP.sub(" ", name)).casefold()))
 
 
 def named_as_identifier(name: str) -> bool:

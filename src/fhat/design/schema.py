@@ -210,18 +210,18 @@ def gather(
         return low, part.max(axis=1), gappy
 
     lows, highs, gaps = zip(*threads.run(copy, threads.spans(numbers.shape[1], 2**14)), strict=True)
-    return numbers, np.fmin.reduce(lows), np.fmax.reduce(highs), np.any(gaps, axis=0)
+    return numbers, np.fmin.reduce(lows), np.fmax.reduce(highs), np.logical_or.reduce(gaps)
 
 
 def refuse_tiny(names: Sequence[str], ranges: np.ndarray) -> None:
-    for place in np.flatnonzero((ranges > 0) & (ranges < 1e-60))[:1]:
+    for place in ((ranges > 0) & (ranges < 1e-60)).nonzero()[0][:1]:
         raise InputError(
             f'"{names[place]}" varies by under 1e-60, too little to square. Give it in smaller units.'
         )
 
 
 def refuse_extremes(table: Table, names: Sequence[str], sizes: np.ndarray) -> None:
-    for place in np.flatnonzero(sizes > LARGEST)[:1]:
+    for place in (sizes > LARGEST).nonzero()[0][:1]:
         values = table.column(names[place]).values
         row = int(np.argmax(np.abs(values) > LARGEST))
         where = f"in {table.place(row)} of {table.source}"

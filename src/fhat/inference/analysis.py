@@ -60,6 +60,12 @@ class Analysis:
         transform = self.core.transform
         return self.training if transform is None else on_scale(self.training, transform.name)
 
+    @property
+    def counts(self) -> np.ndarray:
+        """Training rows in each class."""
+        path = self.core.path
+        return path.counts if isinstance(path, Affine) else summary_of(self.sample).counts
+
     @cached_property
     def family(self) -> Family:
         return registry.family(self.fitted.name)
@@ -100,12 +106,12 @@ class Analysis:
             from fhat.inference import likelihood  # least squares need not wait for Numba
 
             solve = likelihood.poisson if self.family.solved_by == "counts" else likelihood.logistic
-            return solve(self.design, self.sample, own_estimates(self.core, self.design))
+            return solve(self.design, self.sample, self.counts, own_estimates(self.core, self.design))
 
     def record(self) -> Record:
         with serial_blas():
             core, sample = self.core, self.sample
-            record = Record(None if self.design is None else self.coefficients(), summary_of(sample).counts)
+            record = Record(None if self.design is None else self.coefficients(), self.counts)
             if self.family.profile is None:
                 return record
             met = sample if core.path is core.fitted.path else sample.map(core.inputs, core.schema.layout)

@@ -3,7 +3,7 @@
 As in R, a column is aliased if the columns before it leave less than 1e-7 of it, and gets no coefficient.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
@@ -87,6 +87,10 @@ class Basis:
             return self._without_aliased(raw.high[:, None])[:, 0]
 
 
+Projected = tuple[Basis, np.ndarray, np.ndarray]
+"""The basis, and the position on it of each term and then any target, with the target's sum of squares left over."""
+
+
 def _in_powers(poly: Poly) -> Doubled:
     """(degree, degree + 1): each of the basis's polynomials, as coefficients of 1, x, x^2 and so on."""
     degree = len(poly.recurrence)
@@ -114,31 +118,54 @@ def _scatter(design: Design, factored: bool, rows: Rows) -> Scatter:
     return Scatter.of(matrix[design.intercept :], rows.member(0), factored)
 
 
-def _products(design: Design, sample: Sample, factored: bool, target: bool) -> Scatter:
-    """Of the design's columns, and then any target. For plain columns the fit has already worked them out."""
+def _products(design: Design, sample: Sample, factored: bool, target: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The centre of the design's columns and then any target, and their cross-products about it or a factor of those.
+
+    For plain columns the fit has already worked them out.
+    """
     places = None if factored or (target and sample.layout.classes) else design.plain_places(sample.layout)
     if places is None:
-        scatter, places = (
-            sample.scan(partial(_scatter, design, factored)),
-            [*range(design.width - design.intercept)],
-        )
+        scatter = sample.scan(partial(_scatter, design, factored))
+        places = [*range(design.width - design.intercept)]
     else:
         scatter = scatter_of(sample)
-    places += [-1] * target
-    within = scatter.within[:, places] if factored else scatter.within[np.ix_(places, places)]
-    return replace(scatter, means=scatter.means[:, places], within=within)
+    centre = scatter.counts @ scatter.means * (design.intercept / sample.size)
+    about, used = scatter.about(centre), np.array(places + [-1] * target, int)
+    return centre[used], about[:, used] if factored else about[used[:, None], used]
 
 
-def _cholesky(products: np.ndarray) -> np.ndarray | None:
-    """A factor of the cross-products, if the columns are far from collinear."""
-    if not (lengths := np.sqrt(np.diag(products))).all():
+def _with_ones(inner: np.ndarray, length: float) -> np.ndarray:
+    """The column of ones comes first, and is orthogonal to the centred columns."""
+    whole = np.zeros((len(inner) + 1, inner.shape[1] + 1))
+    whole[0, 0], whole[1:, 1:] = length, inner
+    return whole
+
+
+def _by_products(design: Design, sample: Sample, target: bool) -> Projected | None:
+    """By Cholesky's method, which serves if the columns are far from collinear and from constant."""
+    centre, products = _products(design, sample, False, target)
+    if design.intercept:
+        centre, products = np.concatenate([[0.0], centre]), _with_ones(products, sample.size)
+    lengths, width = np.sqrt(products.diagonal()), design.width
+    if not (lengths > MOST_INFLATION * _rounding(centre, sample.size)).all():
         return None
     try:
-        lower = np.linalg.cholesky(products / lengths / lengths[:, None])
+        upper = np.linalg.cholesky(products / lengths / lengths[:, None], upper=True)
     except np.linalg.LinAlgError:
         return None
-    inflation = (np.linalg.inv(lower) ** 2).sum(axis=0).max(initial=0.0)
-    return None if inflation > MOST_INFLATION else lower.T * lengths
+    inverse = np.linalg.inv(upper)
+    if np.vecdot(inverse, inverse).max(initial=0.0) > MOST_INFLATION:
+        return None
+    factor, whiten = upper * lengths, inverse[:width, :width] / lengths[:width, None]
+    basis = Basis(
+        design, centre[:width], np.arange(width), factor[:width, :width], whiten, np.zeros((width, 0))
+    )
+    return basis, factor[:width] + factor[:width, :1] * centre, factor.diagonal()[width:] ** 2
+
+
+def _rounding(centre: np.ndarray, rows: int) -> np.ndarray:
+    """The length that centring can leave of a constant column."""
+    return 2e-15 * rows**0.5 * np.abs(centre)
 
 
 def _independent(columns: np.ndarray, pivots: np.ndarray, floors: np.ndarray) -> np.ndarray:
@@ -155,29 +182,15 @@ def _independent(columns: np.ndarray, pivots: np.ndarray, floors: np.ndarray) ->
     return np.array(kept, dtype=int)
 
 
-def project(design: Design, sample: Sample, target: bool = False) -> tuple[Basis, np.ndarray, np.ndarray]:
-    """The basis, and the position on it of each term and then any `target`, with the sums of squares left over."""
-    first, width = int(design.intercept), design.width
-    factor = None
-    for factored in (False, True)[sample.size * width <= SMALL or width >= sample.size :]:
-        scatter = _products(design, sample, factored, target)
-        means = scatter.counts / sample.size @ scatter.means
-        about = scatter.about(means * first)
-        factor = about if factored else _cholesky(about)
-        if factor is not None:
-            break
-    assert factor is not None
-    centre = np.append([0.0] * first, means * first)
-    if first:  # the column of ones is orthogonal to the centred columns
-        inner, factor = factor, np.zeros((len(factor) + 1, factor.shape[1] + 1))
-        factor[1:, 1:] = inner
-        factor[0, 0] = np.sqrt(sample.size)
+def _by_rows(design: Design, sample: Sample, target: bool) -> Projected:
+    """By QR, which keeps every digit and finds the aliased columns."""
+    centre, factor = _products(design, sample, True, target)
+    if design.intercept:
+        centre, factor = np.concatenate([[0.0], centre]), _with_ones(factor, np.sqrt(sample.size))
+    width = design.width
     lengths = np.linalg.norm(factor[:, :width], axis=0)
-    floors = np.maximum(np.sqrt(NULL) * lengths, 2e-15 * np.sqrt(sample.size) * np.abs(centre[:width]))
-    # A Cholesky factor is triangular already.
-    turn, upper = (
-        np.linalg.qr(factor[:, :width]) if factored else (np.eye(len(factor), width), factor[:width, :width])
-    )
+    floors = np.maximum(np.sqrt(NULL) * lengths, _rounding(centre[:width], sample.size))
+    turn, upper = np.linalg.qr(factor[:, :width])
     kept = _independent(factor[:, :width], np.abs(np.diag(upper)), floors)
     if len(kept) < width:
         turn, upper = np.linalg.qr(factor[:, kept])
@@ -193,3 +206,8 @@ def project(design: Design, sample: Sample, target: bool = False) -> tuple[Basis
     left = ((factor[:, width:] - turn @ points[:, width:]) ** 2).sum(axis=0)
     points += points[:, :1] * centre  # the first column is the ones, unless nothing was centred
     return Basis(design, centre[:width], kept, upper, whiten, aliases), points, left
+
+
+def project(design: Design, sample: Sample, target: bool = False) -> Projected:
+    long = sample.size * design.width > SMALL and sample.size > design.width
+    return (_by_products(design, sample, target) if long else None) or _by_rows(design, sample, target)

@@ -45,7 +45,8 @@ def solve(design: Design, sample: Sample) -> Solution:
     basis, points, (rss,) = project(design, sample, target=True)
     point, rank = points[:, -1], len(basis.kept)
     weights = Doubled.of(basis.whiten @ point)
-    for _ in range(2 if sample.size * design.width <= SMALL else int(basis.inflation > MOST_INFLATION)):
+    rounds = 2 if sample.size * design.width <= SMALL else int(basis.inflation > MOST_INFLATION)
+    for _ in range(rounds):
         sums = sample.scan(partial(_exact_sums, basis, weights)).high
         step = basis.whiten.T @ sums[:-1]
         weights, rss = weights + basis.whiten @ step, max(sums[-1] - step @ step, 0.0)
@@ -64,6 +65,8 @@ def solve(design: Design, sample: Sample) -> Solution:
     withheld = withheld if rank else "Every term is 0 in every row, so there is nothing to test."
     explained = point[design.intercept :] @ point[design.intercept :]
     statistics = _statistics(sample.size, rank, design.intercept, explained, rss)
-    estimates = basis.exactly_raw(weights)[None]
+    estimates = (
+        basis.exactly_raw(weights)[None] if rounds or design.steadied else basis.raw(weights.high[:, None]).T
+    )
     dispersion = rss / left if left else np.nan
     return Solution(basis, "identity", point[None], estimates, np.eye(rank), dispersion, statistics, withheld)

@@ -46,7 +46,7 @@ def _derivatives(basis: Basis, counts: np.ndarray, point: np.ndarray, rows: Rows
 
 
 def _maximum(
-    design: Design, sample: Sample, estimates: np.ndarray
+    design: Design, sample: Sample, counts: np.ndarray, estimates: np.ndarray
 ) -> tuple[Basis, np.ndarray, np.ndarray, float, str]:
     """The basis, the maximum near `estimates`, a root of the inverse information, the loss there, and "".
 
@@ -54,7 +54,7 @@ def _maximum(
     """
     basis, terms, _ = project(design, sample)
     start, losses = estimates @ terms.T, list[float]()
-    point, derivatives = start.ravel(), partial(_derivatives, basis, summary_of(sample).counts)
+    point, derivatives = start.ravel(), partial(_derivatives, basis, counts)
     for _ in range(MOST_STEPS):
         sums = sample.scan(partial(derivatives, point))
         loss, gradient, hessian = sums[0], sums[1 : 1 + start.size], sums[1 + start.size :]
@@ -86,10 +86,10 @@ def _statistics(
     return found
 
 
-def logistic(design: Design, sample: Sample, estimates: np.ndarray) -> Solution:
+def logistic(design: Design, sample: Sample, counts: np.ndarray, estimates: np.ndarray) -> Solution:
     """`estimates` are the fitted model's, (classes, terms)."""
-    basis, points, root, loss, runaway = _maximum(design, sample, estimates[1:] - estimates[0])
-    counts, withheld = summary_of(sample).counts, runaway and _SEPARATION.format(runaway, _OF_CLASSES)
+    basis, points, root, loss, runaway = _maximum(design, sample, counts, estimates[1:] - estimates[0])
+    withheld = runaway and _SEPARATION.format(runaway, _OF_CLASSES)
     null = -2 * counts @ np.log(counts / sample.size)
     statistics = _statistics(points, sample.size, 2 * loss, null, not withheld)
     if not withheld:
@@ -114,12 +114,12 @@ def _count_sums(basis: Basis, point: np.ndarray, rows: Rows) -> np.ndarray:
     return np.sum(each, axis=1)
 
 
-def poisson(design: Design, sample: Sample, estimates: np.ndarray) -> Solution:
+def poisson(design: Design, sample: Sample, counts: np.ndarray, estimates: np.ndarray) -> Solution:
     from scipy.special import chdtrc
 
     if not (total := summary_of(sample).target_sum):
         raise InputError("Every count is 0, so there is nothing to test.")
-    basis, point, root, _, runaway = _maximum(design, sample, estimates)
+    basis, point, root, _, runaway = _maximum(design, sample, counts, estimates)
     deviance, pearson, likelihood, saturated, exposure, fractions = sample.scan(
         partial(_count_sums, basis, point[0])
     )

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from fhat.design.formula.terms import Design
+from fhat.design.formula.terms import Design, plain_design
 from fhat.design.formula.variables import Factor
+from fhat.design.recipe import recipe_of
 from fhat.design.sample import Sample
 from fhat.models.linear.affine import Affine
 from fhat.models.protocol.core import Core
@@ -11,13 +12,12 @@ from fhat.models.protocol.core import Core
 
 def design_of(core: Core, sample: Sample) -> Design | None:
     """None for a model that is no such sum. Only a straight line in components is also one in the columns."""
-    options = dict(core.fitted.options)
     if core.path is core.fitted.path:
-        return core.path.terms(core.schema, sample, options)
+        return core.path.terms(core.schema, sample, dict(core.fitted.options))
     if not isinstance(core.path, Affine):
         return None
     # Components are centred, which brings in a constant whatever the option says.
-    return core.formula or core.path.terms(core.fitted.schema, sample, options | {"intercept": True})
+    return core.formula or plain_design(core.fitted.schema, recipe_of(sample), {})
 
 
 def adds_log_odds(core: Core) -> bool:

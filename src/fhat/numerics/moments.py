@@ -23,7 +23,7 @@ def membership(labels: np.ndarray, classes: int, first: int = 0) -> np.ndarray:
 
 def _class_sums(matrix: np.ndarray, member: np.ndarray) -> np.ndarray:
     """(classes, columns). For a few classes, BLAS is quicker one class at a time."""
-    return np.array([matrix @ own for own in member]) if len(member) < 4 else member @ matrix.T
+    return (matrix @ member[:, :, None])[:, :, 0] if len(member) < 4 else member @ matrix.T
 
 
 def _shifted(matrix: np.ndarray, target: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
@@ -167,10 +167,10 @@ def principal(matrix: np.ndarray, factored: bool) -> tuple[np.ndarray, np.ndarra
         return np.zeros(0), np.zeros((matrix.shape[1], 0))
     if not factored:
         values, vectors = np.linalg.eigh(matrix)
-        kept = values > NULL * values[-1]
-        if (values[kept] < MURKY * values[-1]).any():
+        kept = (values > NULL * values[-1]).nonzero()[0][::-1]
+        if len(kept) and values[kept[-1]] < MURKY * values[-1]:
             return None
-        return values[kept][::-1], vectors[:, np.flatnonzero(kept)[::-1]]
+        return values[kept], vectors[:, kept]
     _, singular, rows = np.linalg.svd(matrix, full_matrices=False)
     kept = singular**2 > NULL * singular[0] ** 2
     return singular[kept] ** 2, rows[kept].T

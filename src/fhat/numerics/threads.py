@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -51,6 +51,21 @@ class _Blas:
         self.users = 0
         self.before: list[tuple[Any, int]] = []
 
+    def __enter__(self) -> None:
+        with self.lock:
+            if self.users == 0:
+                self.before = [(library, library.get_num_threads()) for library in _libraries()]
+                for library, _ in self.before:
+                    library.set_num_threads(1)
+            self.users += 1
+
+    def __exit__(self, *failure: object) -> None:
+        with self.lock:
+            self.users -= 1
+            if self.users == 0:
+                for library, threads in self.before:
+                    library.set_num_threads(threads)
+
 
 _blas = _Blas()
 
@@ -69,23 +84,9 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_after_fork)
 
 
-@contextmanager
-def serial_blas() -> Iterator[None]:
+def serial_blas() -> AbstractContextManager[None]:
     """Hold BLAS to one thread: its own threads would fight the pool's, and would change the rounding."""
-    with _blas.lock:
-        if _blas.users == 0:
-            _blas.before = [(library, library.get_num_threads()) for library in _libraries()]
-            for library, _ in _blas.before:
-                library.set_num_threads(1)
-        _blas.users += 1
-    try:
-        yield
-    finally:
-        with _blas.lock:
-            _blas.users -= 1
-            if _blas.users == 0:
-                for library, threads in _blas.before:
-                    library.set_num_threads(threads)
+    return _blas
 
 
 @contextmanager

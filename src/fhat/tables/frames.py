@@ -179,15 +179,10 @@ def _from_pandas_array(name: str, array: Any) -> Raw:
 def from_polars(frame: Any, source: str = "the table", backend: Backend = "polars") -> Cells:
     check_columns(frame.width, source)
     plain = [at for at, dtype in enumerate(frame.dtypes) if dtype.is_float()]  # taken at once, as from pandas
-    floats = (frame if len(plain) == frame.width else frame[:, plain]) if plain[50 + len(frame) :] else None
-    block = (
-        {}
-        if floats is None
-        else dict(zip(floats.columns, np.asarray(floats.to_numpy(), float).T, strict=True))
-    )
-    columns = {
-        n: Column(n, "number", block[n]) if n in block else from_series(frame[n]) for n in frame.columns
-    }
+    floats, columns = frame[:, plain] if plain[50 + len(frame) :] else frame[:, :0], dict[str, Raw]()
+    block = dict(zip(floats.columns, np.asarray(floats.to_numpy(), float).T, strict=False))
+    for name in frame.columns:
+        columns[name] = Column(name, "number", block[name]) if name in block else from_series(frame[name])
     return _cells(columns, frame.height, source, backend)
 
 

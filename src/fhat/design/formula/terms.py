@@ -13,11 +13,10 @@ import numpy as np
 
 from fhat.design.formula.arithmetic import column, places
 from fhat.design.formula.variables import Cut, Factor, Levels, Number, Poly, Variable
-from fhat.design.recipe import recipe_of
+from fhat.design.recipe import Recipe, recipe_of
 from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
 from fhat.design.schema import Feature, Schema, Target
-from fhat.design.summary import summary_of
 from fhat.errors import InputError
 
 INTERCEPT = "(Intercept)"
@@ -62,10 +61,9 @@ class Design:
 
     def labels(self, term: Term) -> list[str]:
         """The first variable's labels change fastest."""
-        labels: list[tuple[str, ...]] = [()]
-        for place, full in term:
-            labels = [(*start, own) for own in self.variables[place].labels(full) for start in labels]
-        return [":".join(label) for label in labels]
+        *others, (place, full) = term
+        own = self.variables[place].labels(full)
+        return [f"{start}:{last}" for last in own for start in self.labels(tuple(others))] if others else own
 
     def title(self, term: Term) -> str:
         return ":".join(self.variables[place].name for place, _ in term)
@@ -110,13 +108,13 @@ class Design:
 
     def plain_places(self, layout: Layout) -> list[int] | None:
         """Where its columns stand among a table's numeric and 0/1 columns, if it is just a sum of all of those."""
-        found, ends = list[int](), np.cumsum([layout.numbers, *layout.widths])
+        found = list[int]()
         for term, span in zip(self.terms, self.spans, strict=True):
             own, size = self.alone(term), span.stop - span.start
             if type(own) is Number and len(own.steps) == 1:
                 found += places(own.steps)
             elif isinstance(own, Levels) and size <= layout.widths[own.place]:
-                found += range(ends[own.place + 1] - size, ends[own.place + 1])
+                found += range(layout.spans[own.place].stop - size, layout.spans[own.place].stop)
             else:
                 return None
         return found if len(found) >= layout.width - len(layout.levels) else None
@@ -199,19 +197,19 @@ def plain_variables(schema: Schema) -> dict[str, Variable]:
 
 
 def plain_design(
-    schema: Schema, sample: Sample, curves: Mapping[str, Variable], intercept: bool = True
+    schema: Schema, recipe: Recipe, curves: Mapping[str, Variable], intercept: bool = True
 ) -> Design:
     """One term for each feature: as it stands, unless `curves` has another form of it."""
-    variables = plain_variables(schema)
-    for feature, counts, width in zip(
-        schema.texts, summary_of(sample).levels, schema.layout.widths, strict=True
-    ):
-        levels = variables[feature.name]
+    variables, layout = plain_variables(schema), schema.layout
+    for feature, span, count in zip(schema.texts, layout.spans, layout.levels, strict=True):
+        levels, shares = variables[feature.name], recipe.mean[span]
         assert isinstance(levels, Levels)
-        variables[feature.name] = replace(levels, shares=counts.sum(axis=0) / sample.size)
-        if not width:
+        variables[feature.name] = replace(
+            levels, shares=np.append(1 - shares, shares) if count == 2 else shares
+        )
+        if not len(shares):
             del variables[feature.name]
     design = Design.of(
         [*(variables | dict(curves)).values()], [[place] for place in range(len(variables))], intercept
     )
-    return replace(design, fill=summary_of(sample).spread.overall()[1])
+    return replace(design, fill=recipe.mean[: layout.numbers])

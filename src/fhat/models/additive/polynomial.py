@@ -68,7 +68,7 @@ class Polynomial(Path):
         for place, name in enumerate(schema.number_names):
             recurrence = np.column_stack([nodes[:, place], np.zeros(len(nodes)), scales[:, place]])
             curves[name] = Poly(name, column(place), recurrence, "powers")
-        return plain_design(schema, train, curves)
+        return plain_design(schema, recipe_of(train), curves)
 
 
 def _scatter(recipe: Recipe, powers: Powers, rows: Rows) -> Scatter:

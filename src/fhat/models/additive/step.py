@@ -90,9 +90,9 @@ class Steps(Path):
                 title, edges = name, np.unique(edges)
                 labels = _quantile_labels(edges, low, high, summary.rounding[place])
             found[name] = Bins.at(title, column(place), edges, labels)
-        counts = train.scan(partial(_counts, plain_design(schema, train, {}), [*found.values()]))
+        counts = train.scan(partial(_counts, plain_design(schema, recipe_of(train), {}), [*found.values()]))
         occupied = {name: bins.occupied(own) for (name, bins), own in zip(found.items(), counts, strict=True)}
-        return plain_design(schema, train, occupied)
+        return plain_design(schema, recipe_of(train), occupied)
 
 
 def _counts(filling: Design, every: list[Bins], rows: Rows) -> np.ndarray:

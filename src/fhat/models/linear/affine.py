@@ -120,7 +120,7 @@ class Affine(Path):
         require((self.link in ("identity", "exp")) == (layout.classes == 0), "link and classes")
 
     def terms(self, schema: Schema, train: Sample, options: Mapping[str, Any]) -> Design:
-        return plain_design(schema, train, {}, bool(options.get("intercept", True)))
+        return plain_design(schema, self.recipe, {}, bool(options.get("intercept", True)))
 
 
 def too_many_axes(shape: Shape) -> str | None:

@@ -170,7 +170,7 @@ def fit(train: Sample, values: np.ndarray, effort: str = "normal") -> Affine:
         return logistic_levels.fit(train, values)
     axes, solved = _solve(train, values, ROUGH if effort == "quick" else FOLD_TOLERANCE)
     counts = axes.scatter.counts
-    first, *others = np.flatnonzero(counts)
+    first, *others = counts.nonzero()[0].tolist()
     slopes = np.zeros((len(counts), len(values), train.layout.width))
     offsets = np.full(slopes.shape[:2], -np.inf)
     offsets[first] = 0.0

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from fhat.design.formula.arithmetic import column
 from fhat.design.formula.terms import Design, plain_design
 from fhat.design.formula.variables import Cut, Factor, Number
+from fhat.design.recipe import recipe_of
 from fhat.design.rows import Layout, Rows
 from fhat.design.sample import Sample
 from fhat.design.schema import Schema
@@ -101,7 +102,9 @@ class OnTerms(Candidate):
         if candidate.components:
             raise InputError(NO_COMPONENTS)
         if design is None:
-            others = [own for own in plain_design(schema, sample, {}).variables if own.name != name]
+            others = [
+                own for own in plain_design(schema, recipe_of(sample), {}).variables if own.name != name
+            ]
             design = Design.of(others, [[place] for place in range(len(others))], True)
         offset = Number(f"log({name})", (*column(schema.number_names.index(name)), ("log", 0.0)))
         return OnTerms.around(candidate, replace(design, offset=offset), sample)

@@ -40,10 +40,10 @@ def _loss_and_gradient(coefficients: np.ndarray, matrix: np.ndarray, labels: np.
     """(settings, 1 + unknowns): minus the log-likelihood, then its gradient."""
     others, settings, columns = coefficients.shape
     scores = _scores(coefficients, matrix)
-    member = membership(labels, others + 1, first=1)[:, None]
-    own = np.vecdot(scores[1:], member).sum(axis=0)
+    member = membership(labels, others + 1, first=1)
+    own = (scores[1:] @ member[:, :, None]).sum(axis=(0, 2))
     loss = softmax(scores) - own
-    scores[1:] -= member
+    scores[1:] -= member[:, None, :]
     residuals = scores[1:].reshape(others * settings, -1)
     gradient = residuals @ matrix.T
     if columns > len(matrix):
@@ -82,13 +82,13 @@ def _information(coefficients: np.ndarray, matrix: np.ndarray, labels: np.ndarra
 
 def _coupling(classes: int) -> np.ndarray:
     """How the penalty ties the classes' slopes together."""
-    return np.eye(classes - 1) - (1 / classes if classes > 2 else 0.0)
+    return np.eye(classes - 1) - 1 / classes if classes > 2 else np.array([[1.0]])
 
 
 def _flat_hessian(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The Hessian's diagonal where every slope is 0, and the class directions that make it and the penalty so."""
     if len(counts) == 2:
-        return counts.prod(keepdims=True) / counts.sum(), np.ones((1, 1))
+        return counts[:1] * (counts[1] / (counts[0] + counts[1])), _coupling(2)
     shares, root = counts[1:] / counts.sum(), np.linalg.inv(np.linalg.cholesky(_coupling(len(counts))))
     weights, turn = np.linalg.eigh(
         root @ (np.diag(shares) - np.outer(shares, shares)) @ root.T * counts.sum()

@@ -4,6 +4,7 @@ Each step is limited-memory BFGS on top of the last Hessian. A new Hessian is bo
 last one have cost as much as it does: small problems get Newton's method, and large ones mostly gradients.
 """
 
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -37,8 +38,7 @@ class Problem(Protocol):
         """A cheap stand-in for solving with the Hessian."""
 
 
-def _dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return np.vecdot(left, right)[:, None]
+_dot = partial(np.vecdot, keepdims=True)
 
 
 def _direction(
@@ -70,9 +70,7 @@ def minimise(
     problem: Problem, start: np.ndarray, inverses: np.ndarray | None = None, tolerance: float = TOLERANCE
 ) -> np.ndarray:
     """The minimum of each function, from `start` and, if known, inverse Hessians from nearby."""
-    found = start.copy()
-    which = np.arange(len(start))
-    points = start
+    found, which, points = start.copy(), np.arange(len(start)), start
     value, gradient = problem.slope(points, which)
     history: list[tuple[np.ndarray, ...]] = []
     last, idle = np.zeros((2, len(start)))
@@ -81,49 +79,52 @@ def minimise(
         if spent >= problem.hessian_price:
             inverses, history, spent = np.linalg.inv(problem.hessian(points, which)), [], 0.0
         step = _direction(problem, gradient, which, inverses, history)
-        size = np.abs(step).max(axis=1) / np.maximum(1.0, np.abs(points).max(axis=1))
-        # Steps that shrink leave an error of about the next one, which may shrink less than the last did.
-        left = size * np.minimum(3 * size / np.maximum(last, 1e-300), 1.0)
+        size = np.abs(step).max(axis=1) / np.abs(points).max(axis=1, initial=1.0)
         # Along a nearly flat direction, rounding in the gradient keeps the steps from shrinking.
-        idle = np.where(-np.vecdot(gradient, step) < problem.rounding, idle + 1, 0)
-        going = ((left > tolerance) | (size > 1e3 * tolerance)) & (idle < MOST_IDLE)
-        found[which] = points + step
-        if not going.any():
-            break
-        if not going.all():
-            which, points, value, gradient, step, size, last, idle = (
-                array[going] for array in (which, points, value, gradient, step, size, last, idle)
+        fall = np.vecdot(gradient, step)
+        idle = (idle + 1) * (fall > -problem.rounding)
+        # Steps that shrink leave an error of about the next one, which is taken as 3 size^2 / last.
+        small = np.minimum(np.maximum(np.sqrt(last * (tolerance / 3)), tolerance), 1e3 * tolerance)
+        going = (size > small) & (idle < MOST_IDLE)
+        if (left := np.count_nonzero(going)) < len(going):
+            found[which] = points + step
+            if not left:
+                return found
+            which, points, value, gradient, step, fall, size, last, idle = (
+                array[going] for array in (which, points, value, gradient, step, fall, size, last, idle)
             )
             history = [tuple(array[going] for array in entry) for entry in history]
             inverses = None if inverses is None else inverses[going]
-        step, new_value, new_gradient = _descend(problem, points, which, value, gradient, step)
-        spent += not (size < FAST * last).all()
+        points, value, new_gradient = _descend(problem, points, which, value, fall, step)
+        spent += bool(np.count_nonzero(size >= FAST * last))
         if spent < problem.hessian_price:  # otherwise the next Hessian replaces the history
-            change = new_gradient - gradient
-            curvature = _dot(step, change)
-            history = [
-                *history[1 - MEMORY :],
-                (step, change, (curvature > 0) / np.maximum(curvature, 1e-300)),
-            ]
-        points, value, gradient, last = points + step, new_value, new_gradient, size
-        found[which] = points
+            curvature = _dot(step, change := new_gradient - gradient)
+            scale = (curvature > 0) / np.maximum(curvature, 1e-300)
+            history = [*history[1 - MEMORY :], (step, change, scale)]
+        gradient, last = new_gradient, size
+    found[which] = points
     return found
 
 
 def _descend(
     problem: Problem,
-    points: np.ndarray,
+    start: np.ndarray,
     which: np.ndarray,
     value: np.ndarray,
-    gradient: np.ndarray,
+    fall: np.ndarray,
     step: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Shorten each step until its function falls. Returns the steps, and the values and gradients after."""
-    new_value, new_gradient = problem.slope(points + step, which)
+    """Shorten each step in place until its function falls, by some of what the gradient says that it would `fall`.
+
+    Returns the points reached, and the values and gradients there.
+    """
+    reached, gradient = problem.slope(points := start + step, which)
     for _ in range(40):
-        allowed = value + 1e-4 * np.vecdot(gradient, step) + problem.rounding
-        if not (long := ~(new_value <= allowed)).any():
+        if (fell := reached <= value + (1e-4 * fall + problem.rounding)).all():
             break
+        long = ~fell
         step[long] *= 0.3
-        new_value[long], new_gradient[long] = problem.slope(points[long] + step[long], which[long])
-    return step, new_value, new_gradient
+        fall[long] *= 0.3
+        points = start + step
+        reached[long], gradient[long] = problem.slope(points[long], which[long])
+    return points, reached, gradient

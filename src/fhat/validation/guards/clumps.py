@@ -6,6 +6,7 @@ gaps by themselves, so they have no say.
 """
 
 from itertools import chain
+from math import log
 
 import numpy as np
 
@@ -28,13 +29,10 @@ def _steps(lines: np.ndarray) -> np.ndarray:
     """Each line's median rise from one value to the next. 0 if its values are few, or one fills half of the rows."""
     ordered, size = np.sort(lines), lines.shape[1]
     rises, half = ordered[:, 1:] - ordered[:, :-1], size // 2
-    counts = np.count_nonzero(rises, axis=1)
-    usable = (counts + 1 >= MANY_VALUES) & (ordered[:, half:] > ordered[:, : size - half]).all(axis=1)
-    steps, middles = np.zeros(len(lines)), size - 1 - counts + counts // 2  # rises of 0 come first
-    for middle in set(middles[usable].tolist()):
-        alike = usable & (middles == middle)
-        steps[alike] = np.partition(rises[alike], middle)[:, middle]
-    return steps
+    rises.sort()
+    counts = (rises > 0).sum(axis=1)
+    usable = (counts >= MANY_VALUES - 1) & (ordered[:, half:] > ordered[:, : size - half]).all(axis=1)
+    return usable * rises[np.arange(len(lines)), -counts // 2]  # rises of 0 come first
 
 
 def _many_valued(probe: Probe) -> tuple[np.ndarray, float]:
@@ -46,7 +44,9 @@ def _many_valued(probe: Probe) -> tuple[np.ndarray, float]:
         more = _steps(probe.target)
         more[np.cumsum(more > 0) > lacking] = 0.0
         lines, steps = np.vstack([lines, probe.target]), np.append(steps, more)
-    return lines if steps.all() else lines[steps > 0], float(np.linalg.norm(steps)) / 2
+    return lines if np.count_nonzero(steps) == len(steps) else lines[steps > 0], float(
+        steps @ steps
+    ) ** 0.5 / 2
 
 
 def closest(points: np.ndarray, queries: np.ndarray, count: int) -> np.ndarray:
@@ -59,17 +59,19 @@ def closest(points: np.ndarray, queries: np.ndarray, count: int) -> np.ndarray:
         squares.partition(min(count, squares.shape[1] - 1))
         return squares[:, : count + 1].copy()
 
-    found = np.sort(np.hstack(threads.run(least, threads.spans(len(lengths), 2**19 // len(asked)))))
+    found = np.concatenate(threads.run(least, threads.spans(len(lengths), 2**19 // len(asked))), axis=1)
+    found.sort()
     return np.sqrt(np.maximum(found[:, 1 : count + 1] + lengths[queries, None], 0))  # the first is itself
 
 
 def _gap_scores(distances: np.ndarray, blur: float, columns: int) -> np.ndarray:
     """(queries, neighbours - 1): how far the gap after each neighbour passes what chance makes unlikely."""
     count = distances.shape[1] - 1
-    ranks, nearer, further = np.arange(1, count + 1), distances[:, :-1] + blur, distances[:, 1:]
-    rises = np.sort(ranks * np.log((further + blur) / nearer))
-    usual = (rises[:, (count - 1) // 2, None] + rises[:, count // 2, None]) / 2
-    dimensions = (np.log(2) / np.maximum(usual, 1e-9)).clip(1, columns)
+    ranks, nearer, further = np.arange(1.0, count + 1), distances[:, :-1] + blur, distances[:, 1:]
+    rises = ranks * np.log((further + blur) / nearer)
+    rises.sort()
+    twice_median = rises[:, (count - 1) // 2, None] + rises[:, count // 2, None]
+    dimensions = np.maximum(log(4) / np.maximum(twice_median, log(4) / columns), 1.0)
     gaps = np.log(np.maximum((further - blur) / nearer, 1))
     return ranks * dimensions * gaps - (2 * np.log(ranks) + UNLIKELY)
 
@@ -80,7 +82,7 @@ def _radius(probe: Probe, points: np.ndarray, blur: float) -> float | None:
     looks = [(queries[::2], CLEAR / 2)] * (len(queries) == QUERIES)  # which settles most tables
     for asked, bar in (*looks, (queries, CLEAR)):
         scores = _gap_scores(distances := closest(points, asked, count), blur, len(points))
-        if (highest := scores.max(axis=1)).clip(0, 8).mean() < bar:
+        if np.minimum(highest := scores.max(axis=1, initial=0.0), 8.0).sum() < bar * len(asked):
             return None
     rows = np.flatnonzero(highest > 0)
     last = np.argmax(scores[rows] > highest[rows, None] / 4, axis=1)

@@ -62,7 +62,7 @@ def _columns(data: Dataset) -> Iterator[_Column]:
         if len(feature.levels) >= FEWEST_GROUPS:
             yield _Column(feature.name, numbered(codes), place, False)
     head, spans = rows.numbers[:, :64], data.problem.high - data.problem.low + 1
-    for place in np.flatnonzero((head == np.rint(head)).all(axis=1) & (spans >= FEWEST_GROUPS)).tolist():
+    for place in ((head == np.rint(head)).all(axis=1) & (spans >= FEWEST_GROUPS)).nonzero()[0].tolist():
         if schema.numbers[place].kind == "number":
             labels = numbered(rows.numbers[place])
             yield _Column(

@@ -23,7 +23,7 @@ CHANCE = 1e-4
 
 def standardised(lines: np.ndarray) -> np.ndarray:
     """Each line with mean 0 and variance 1, and its gaps at 0."""
-    if not np.isnan(means := lines.mean(axis=1, keepdims=True)).any():
+    if not np.isnan(means := lines.sum(axis=1, keepdims=True) / lines.shape[1]).any():
         scores = lines - means
     else:
         present = lines == lines
@@ -102,11 +102,9 @@ class Probe:
         """(lines, rows), centred: the number, or a 0/1 line for each class that is not rare."""
         if not self.layout.classes:
             return standardised(self.rows.target[None])
-        common = np.flatnonzero(
-            np.bincount(self.rows.target) >= len(self.rows) / max(20, self.layout.classes)
-        )
-        lines = 1.0 * (self.rows.target == common[:, None])
-        return lines - lines.mean(axis=1, keepdims=True)
+        counts = np.bincount(self.rows.target)
+        common = (counts >= len(self.rows) / max(20, self.layout.classes)).nonzero()[0][:, None]
+        return (self.rows.target == common) - counts[common] / len(self.rows)
 
     def telling(self, most: int, without: Collection[int] = ()) -> np.ndarray:
         """The columns of `points` that go most with the target."""
@@ -146,7 +144,7 @@ class Probe:
         """A few rows, spread from the middle of the table to its edge, whatever the order of its rows."""
         reach = np.einsum("ij,ij->j", self.points, self.points) + np.abs(self.target).sum(axis=0)
         count = min(QUERIES if len(reach) <= LONG else QUERIES_IF_LONG, len(reach))
-        return np.argsort(reach)[(2 * np.arange(count) + 1) * len(reach) // (2 * count)]
+        return reach.argsort()[np.arange(1, 2 * count, 2) * len(reach) // (2 * count)]
 
     def distances(self, points: np.ndarray) -> Iterator[np.ndarray]:
         """Squared, from a few queries at a time to every row. A row is not its own neighbour."""
