@@ -4,15 +4,21 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from fhat.numerics.hats import Hats, interpolate
+from fhat.numerics.hats import Hats
+from fhat.numerics.polylines import Polylines
 from fhat.numerics.solvers import cholesky, evidence
 
 
 def test_interpolating_equals_numpy_and_a_gap_takes_the_last_height():
     knots, heights = np.array([-1.0, 0.0, 0.5, 4.0]), np.array([3.0, 1.0, 2.0, -5.0, 9.0])
     values = np.r_[np.nan, knots, np.random.default_rng(0).normal(0, 3, 50)]
-    interpolate(values, knots, heights, found := np.empty(55))
-    np.testing.assert_allclose(found, np.r_[9.0, np.interp(values[1:], knots, heights[:-1])])
+    lines = Polylines.of([1, 2, 0], [knots, knots[:2], knots[1:]], [heights, heights[:3], heights[1:]])
+    found = lines(np.array([-values, values]), np.full((3, 55), 7.0))
+    np.testing.assert_allclose(found[0], np.r_[9.0, np.interp(values[1:], knots, heights[:-1])])
+    np.testing.assert_allclose(found[2], np.r_[9.0, np.interp(-values[1:], knots[1:], heights[1:-1])])
+    assert (found[1] == 7).all(), "there is no third column"
+    counted = Polylines.of([0, 0], [knots[:2], knots])(values[None], np.empty((2, 55)))
+    np.testing.assert_allclose(counted[1], np.r_[4.0, np.interp(values[1:], knots, np.arange(4))])
 
 
 def test_products_equal_those_of_the_dense_matrix():

@@ -6,7 +6,7 @@ import numpy as np
 
 from fhat.design.rows import Rows
 from fhat.design.summary import Summary
-from fhat.numerics.compiled import kernel
+from fhat.numerics.compiled import inner, kernel
 
 SKETCH = 256
 """A column is known by this many of its values, evenly spaced in rank."""
@@ -30,7 +30,7 @@ def _thin(values: np.ndarray, evened: np.ndarray, most: int) -> int:
     return count
 
 
-@kernel
+@inner
 def _even_out(column: np.ndarray, low: float, high: float, values: np.ndarray, evened: np.ndarray) -> int:
     """Write the sketch's distinct values and their evened places, and return how many there are."""
     known = len(column)
@@ -54,6 +54,24 @@ def _even_out(column: np.ndarray, low: float, high: float, values: np.ndarray, e
     return count
 
 
+@kernel
+def _place(
+    ordered: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    sketch: np.ndarray,
+    found: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    """Write each column's knots and their evened places, which are (2, columns, most + 1), and their count."""
+    values, evened = sketch[0], sketch[1]
+    for column in range(len(ordered)):
+        count = _even_out(ordered[column], low[column], high[column], values, evened)
+        counts[column] = _thin(values[:count], evened[:count], found.shape[2] - 1)
+        for knot in range(counts[column]):
+            found[0, column, knot], found[1, column, knot] = values[knot], evened[knot]
+
+
 @dataclass(frozen=True, eq=False)
 class Knots:
     values: np.ndarray
@@ -65,11 +83,6 @@ class Knots:
     logarithm, and evenly spread values stay as they are.
     """
 
-    @property
-    def plain(self) -> np.ndarray:
-        """Each one's place from 0 to 1 on the column's own scale."""
-        return (self.values - self.values[0]) / (self.values[-1] - self.values[0])
-
     def thinned(self, most: int) -> "Knots":
         """At most this many, spread evenly on the evened scale."""
         count = _thin(values := self.values.copy(), evened := self.evened.copy(), most)
@@ -78,10 +91,12 @@ class Knots:
 
 def knots_of(summary: Summary, rows: Rows, most: int) -> dict[int, Knots]:
     """For each numeric column that varies in training. `rows` are some or all of the training rows."""
-    ordered = np.array(rows.numbers, order="C")
+    varied = np.flatnonzero(summary.high - summary.low > summary.rounding)
+    ordered = np.ascontiguousarray(rows.numbers[varied])
     ordered.sort(axis=1)
-    found, values, evened = {}, np.empty(SKETCH), np.empty(SKETCH)
-    for column in np.flatnonzero(summary.high - summary.low > summary.rounding).tolist():
-        count = _even_out(ordered[column], summary.low[column], summary.high[column], values, evened)
-        found[column] = Knots(values[:count], evened[:count]).thinned(most)
-    return found
+    found, counts = np.empty((2, len(varied), most + 1)), np.empty(len(varied), np.int64)
+    _place(ordered, summary.low[varied], summary.high[varied], np.empty((2, SKETCH)), found, counts)
+    return {
+        column: Knots(values[:count], evened[:count])
+        for column, count, values, evened in zip(varied.tolist(), counts.tolist(), *found, strict=True)
+    }

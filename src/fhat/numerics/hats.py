@@ -11,28 +11,6 @@ import numpy as np
 from fhat.numerics.compiled import kernel
 
 
-@kernel
-def _interpolate(values: np.ndarray, knots: np.ndarray, heights: np.ndarray, out: np.ndarray) -> None:
-    last = len(knots) - 1
-    slopes = np.zeros(last + 1)
-    for knot in range(last):
-        slopes[knot] = (heights[knot + 1] - heights[knot]) / (knots[knot + 1] - knots[knot])
-    cells = np.zeros(len(values), np.uint32)
-    for knot in range(1, last + 1):  # counting has no branch to mispredict, unlike a binary search
-        edge = knots[knot]
-        for row in range(len(values)):
-            cells[row] += np.uint32(values[row] >= edge)
-    for row in range(len(values)):
-        cell, value = cells[row], values[row]
-        beyond = min(max(value, knots[0]), knots[last]) - knots[cell]
-        out[row] = heights[cell] + slopes[cell] * beyond if value == value else heights[last + 1]
-
-
-def interpolate(values: np.ndarray, knots: np.ndarray, heights: np.ndarray, out: np.ndarray) -> None:
-    """As `np.interp`, several times faster. `heights` has one more entry than `knots`, which a NaN takes."""
-    _interpolate(plain(values), plain(knots), plain(heights), out)
-
-
 def plain(array: np.ndarray) -> np.ndarray:
     """Writable float64 in C order, so that each kernel is compiled once. `np.require` takes longer than they do."""
     return (

@@ -7,7 +7,7 @@ import numpy as np
 
 from fhat.design.knots import Knots
 from fhat.design.rows import Rows
-from fhat.models.additive.spline_terms import Block, places_of, side
+from fhat.models.additive.spline_terms import Block, Locator, side
 from fhat.numerics.solvers.evidence import leading
 
 MOST_LEVELS = 12
@@ -35,7 +35,7 @@ class Search:
         bar = sorted(size for _, size in able)[-MOST_INPUTS - 1] if len(able) > MOST_INPUTS else -1.0
         blocks = [block for block, size in able if size > bar]
         self.axes = [block.term.axes[0] for block in blocks]
-        nearest = (places_of(self.axes, rows) + 0.500001).astype(np.intp)
+        nearest = (Locator(self.axes)(rows) + 0.500001).astype(np.intp)
         lines, hopes = [np.empty((0, len(rows)))], []
         for block, axis, places in zip(blocks, self.axes, nearest, strict=False):
             columns, frequencies = side(knots.get(axis.column), block.mass)

@@ -15,7 +15,8 @@ import numpy as np
 from fhat.design.knots import Knots
 from fhat.design.rows import Rows
 from fhat.numerics.compiled import kernel
-from fhat.numerics.hats import Hats, interpolate
+from fhat.numerics.hats import Hats
+from fhat.numerics.polylines import Polylines
 
 LINE, BEND, WIGGLE, LEVELS, GAP, PAIR = 0.3, 0.08, 0.004, 0.1, 0.05, 0.03
 """Each term has one or more groups of coefficients, each with a penalty of its own. These are the variances,
@@ -32,15 +33,6 @@ class Axis:
     """Among the numeric columns and then the text columns."""
     knots: np.ndarray
     """For text, the codes of its levels."""
-
-    def locate(self, rows: Rows, out: np.ndarray) -> None:
-        """Each row's place among the knots. A gap or a new level is one past the last."""
-        count = len(self.knots)
-        if self.column < len(rows.numbers):
-            interpolate(rows.numbers[self.column], self.knots, np.arange(count + 1.0), out)
-        else:
-            codes = rows.codes[self.column - len(rows.numbers)]
-            out[:] = np.where((codes < 0) | (codes > count), count, codes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,13 +57,21 @@ def slot_starts(terms: Sequence[Term]) -> np.ndarray:
     return np.array([0, *accumulate(term.size for term in terms)])
 
 
-def places_of(axes: Sequence[Axis], rows: Rows) -> np.ndarray:
-    """(axes + 1, rows). The last line is zeros, for the intercept."""
-    places = np.empty((len(axes) + 1, len(rows)))
-    places[-1] = 0.0
-    for axis, line in zip(axes, places, strict=False):
-        axis.locate(rows, line)
-    return places
+class Locator:
+    """Each row's place among the knots of these axes. A gap or a new level is one past the last."""
+
+    def __init__(self, axes: Sequence[Axis]) -> None:
+        self.axes, self.lines = axes, Polylines.of([own.column for own in axes], [own.knots for own in axes])
+
+    def __call__(self, rows: Rows) -> np.ndarray:
+        """(axes + 1, rows). The last line is zeros, for the intercept."""
+        places = self.lines(rows.numbers, np.empty((len(self.axes) + 1, len(rows))))
+        places[-1] = 0.0
+        for line, axis in enumerate(self.axes) if len(rows.codes) else ():
+            if axis.column >= len(rows.numbers):
+                codes, count = rows.line(axis.column), len(axis.knots)
+                places[line] = np.where((codes < 0) | (codes > count), count, codes)
+        return places
 
 
 def hat_maker(terms: Sequence[Term]) -> Callable[[Rows], Hats]:
@@ -82,11 +82,11 @@ def hat_maker(terms: Sequence[Term]) -> Callable[[Rows], Hats]:
         entries.append((start, own[0], own[-1], term.shape[1] if len(own) == 2 else 0))
     table = np.array(entries, np.int64)
     table[:, 1:3] %= len(lines) + 1
-    return partial(_hats, list(lines), table, starts[-1])
+    return partial(_hats, Locator([*lines]), table, starts[-1])
 
 
-def _hats(axes: Sequence[Axis], table: np.ndarray, width: int, rows: Rows) -> Hats:
-    return Hats.of(places_of(axes, rows), table, width)
+def _hats(locate: Locator, table: np.ndarray, width: int, rows: Rows) -> Hats:
+    return Hats.of(locate(rows), table, width)
 
 
 def hats_of(terms: Sequence[Term], rows: Rows) -> Hats:

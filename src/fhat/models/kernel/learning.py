@@ -6,8 +6,8 @@ import numpy as np
 
 from fhat.design.rows import Rows
 from fhat.models.kernel.space import KNOTS, Scale, Space
-from fhat.numerics.hats import interpolate
 from fhat.numerics.matern import likeness
+from fhat.numerics.polylines import Polylines
 from fhat.numerics.solvers.cholesky import inverse_root
 from fhat.numerics.solvers.evidence import leading
 
@@ -79,9 +79,9 @@ class _Bender:
     """Stretches a column's first scale along the parts of its range where a fit is steepest."""
 
     def __init__(self, first: Scale, rows: Rows) -> None:
-        count, places = len(first.knots), np.empty(len(rows))
-        interpolate(rows.numbers[first.column], first.knots, np.arange(count + 1.0) + 0.500001, places)
-        self.first, self.nearest = first, places.astype(np.intp)
+        count, line = len(first.knots), rows.numbers[first.column, None]
+        (places,) = Polylines.of([0], [first.knots])(line, np.empty(line.shape))
+        self.first, self.nearest = first, (places + 0.500001).astype(np.intp)
         self.steps = np.diff(first.heights[:-1])
         counts = np.bincount(self.nearest, minlength=count + 1)[:count] + 0.01
         self.shares = counts / counts.sum()

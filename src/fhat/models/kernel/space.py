@@ -1,6 +1,8 @@
 """Where rows lie for the kernel: each number on a scale of its own, each level at a corner, all then weighed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from fhat.design.knots import Knots, knots_of
 from fhat.design.rows import Layout, Rows
 from fhat.design.summary import Summary
 from fhat.models.protocol.checks import require, shaped
-from fhat.numerics.hats import interpolate
+from fhat.numerics.polylines import Polylines
 
 KNOTS = 32
 EVENED = 0.4
@@ -43,11 +45,17 @@ class Space:
     weights: np.ndarray
     """A matrix that turns and stretches the coordinates, or with many of them a vector that only stretches."""
 
+    @cached_property
+    def _lines(self) -> Polylines:
+        scales = self.scales
+        return Polylines.of(
+            [own.column for own in scales], [own.knots for own in scales], [own.heights for own in scales]
+        )
+
     def coordinates(self, rows: Rows) -> np.ndarray:
         """(coordinates, rows), before the weights. Each input has a variance of about 1."""
         matrix, start = np.empty((self.weights.shape[-1], len(rows))), len(self.scales)
-        for scale, line in zip(self.scales, matrix, strict=False):
-            interpolate(rows.numbers[scale.column], scale.knots, scale.heights, line)
+        self._lines(rows.numbers, matrix)
         for own in self.corners:
             matrix[start : start + len(own.table)] = own.table[:, np.maximum(rows.codes[own.column], -1)]
             start += len(own.table)
@@ -78,20 +86,21 @@ class Space:
 
 def _first_scales(knots: dict[int, Knots], rows: Rows) -> list[Scale]:
     """Each with mean 0 and variance 1 over these rows. A gap lies at the mean."""
-    values = np.empty((len(knots), len(rows)))
-    heights: list[np.ndarray] = []
-    for line, (column, own) in zip(values, knots.items(), strict=True):
-        heights.append(np.concatenate([(1 - EVENED) * own.plain + EVENED * own.evened, [np.nan]]))
-        interpolate(rows.numbers[column], own.values, heights[-1], line)
+    lines = Polylines.of([*knots], [own.values for own in knots.values()])
+    (_, starts, sizes), evened = lines.table, np.concatenate([[], *(own.evened for own in knots.values())])
+    low, high = lines.knots[starts].repeat(sizes), lines.knots[starts + sizes - 1].repeat(sizes)
+    heights = np.insert(
+        (1 - EVENED) * ((lines.knots - low) / (high - low)) + EVENED * evened, starts + sizes, np.nan
+    )
+    values = replace(lines, heights=heights)(rows.numbers, np.empty((len(knots), len(rows))))
     known = np.maximum(np.count_nonzero(values == values, axis=1), 1)
     means = np.nansum(values, axis=1) / known
     # The floor is for a column whose only other values are outside these rows.
     spreads = np.maximum(np.sqrt(np.nansum((values - means[:, None]) ** 2, axis=1) / known), 0.01)
-    for line, mean in zip(heights, means, strict=True):
-        line[-1] = mean
+    heights = np.nan_to_num((heights - means.repeat(sizes + 1)) / spreads.repeat(sizes + 1))
+    ends = pairwise(accumulate((sizes + 1).tolist(), initial=0))
     return [
-        Scale(column, knots[column].values, (line - line[-1]) / spread)
-        for column, line, spread in zip(knots, heights, spreads, strict=True)
+        Scale(column, knots[column].values, heights[a:b]) for column, (a, b) in zip(knots, ends, strict=True)
     ]
 
 

@@ -12,8 +12,8 @@ from fhat.numerics.vectors import at
 
 _NONE = np.empty((0, 0), np.uint8)
 _FLAGS = INPUT.bit_length() - 1
-_BLOCK = 256
-"""This many rows walk down a tree together, so that none waits for another's next node."""
+_BLOCK = 4096
+"""This many rows go down a tree together."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,16 +45,8 @@ class Nodes:
         """
         arrays = self.tests, self.children, self.rules, ranks, self.values
         steps = (inputs.shape[1], 1) if inputs.flags.c_contiguous else (1, len(inputs))
-        _walk(
-            self.trees,
-            arrays,
-            inputs.ravel("K"),
-            steps,
-            limits,
-            skipped,
-            np.empty(4 * _BLOCK, np.int64),
-            sums,
-        )
+        room = np.empty(6 * min(sums.shape[1], _BLOCK), np.int64)
+        _walk(self.trees, arrays, inputs.ravel("K"), steps, limits, skipped, room, sums)
 
     def goes_right(self, node: int, values: np.ndarray) -> np.ndarray:
         """For these values of the node's input."""
@@ -77,40 +69,58 @@ def _walk(
 ) -> None:
     """`steps` are those from one of the flat inputs to the next column's and to the next row's.
 
-    No branch depends on a row, since the processor could not guess which way it would go.
+    A node parts its rows with no branch that depends on a row, since the processor could not guess which way it
+    would go. It moves them to the other half of `room`, the left child's to the front and the right's to the back.
     """
     tests, children, rules, ranks = at(nodes[0], 0), at(nodes[1], 0), at(nodes[2], 0), at(nodes[3], 0)
     values, outputs, rows = at(nodes[4], 0), nodes[4].shape[1], sums.shape[1]
-    scored, reached = at(room, 0), at(room, _BLOCK)
-    moving, going = at(room, 2 * _BLOCK), at(room, 3 * _BLOCK)
-    for tree in range(trees):
-        for start in range(0, rows, _BLOCK):
-            block, size = at(inputs, start * steps[1]), _BLOCK if start + _BLOCK < rows else rows - start
-            wanted = 0
-            for row in range(size):
-                reached[row], scored[wanted] = tree, row
-                wanted += not (len(skipped) and skipped[tree, start + row])
-            for stage in range(len(limits)):
-                count, limit = 0, limits[stage]
-                for walker in range(wanted):
-                    moving[count] = row = scored[walker]
-                    count += (children[reached[row]] > 0) & (ranks[reached[row]] >= limit)
-                while count:
-                    for walker in range(count):
-                        row = moving[walker]
-                        node = reached[row]
-                        test, rule = tests[node], rules[node]
-                        value = block[(test >> _FLAGS) * steps[0] + row * steps[1]]
-                        by_number = (value > number_of(rule)) | ((value != value) & test)
-                        by_set = rule >> (bits_of(value + 2.0**52) & 63)  # a whole number's own lowest bits
-                        reached[row] = child = children[node] + ((by_set if test & BY_SET else by_number) & 1)
-                        going[walker] = (children[child] > 0) & (ranks[child] >= limit)
-                    walkers, count = count, 0
-                    for walker in range(walkers):
-                        moving[count] = moving[walker]
-                        count += going[walker]
-                for walker in range(wanted):
-                    row = scored[walker]
-                    found = at(sums, (stage * rows + start + row) * outputs)
+    half = len(room) // 6
+    for start in range(0, rows, _BLOCK):
+        for tree in range(trees):
+            node, stage, first, count = tree, 0, 0, 0
+            for row in range(start, start + half if start + half < rows else rows):
+                room[count] = row
+                count += not (len(skipped) and skipped[tree, row])
+            waiting, depth = at(room, 2 * half), 0
+            while count:
+                own, child = at(room, first), children[node]
+                while stage < len(limits) and (not child or ranks[node] < limits[stage]):
                     for output in range(outputs):
-                        found[output] += values[reached[row] * outputs + output]
+                        found, value = (
+                            at(sums, stage * rows * outputs + output),
+                            values[node * outputs + output],
+                        )
+                        for place in range(count):
+                            found[own[place] * outputs] += value
+                    stage += 1
+                if stage < len(limits):
+                    first += half if first < half else -half
+                    test, rule, parted, left, right = tests[node], rules[node], at(room, first), 0, count - 1
+                    column = at(inputs, (test >> _FLAGS) * steps[0])
+                    limit, gaps_right, step = number_of(rule), test & GAPS_RIGHT > 0, steps[1]
+                    for place in range(count):
+                        parted[left] = parted[right] = row = own[place]
+                        value = column[row * step]
+                        if test & BY_SET:
+                            goes_left = (
+                                ~rule >> (bits_of(value + 2.0**52) & 63) & 1
+                            )  # a whole number's own lowest bits
+                        else:
+                            goes_left = np.int64(value <= limit if gaps_right else not value > limit)
+                        left += goes_left
+                        right += goes_left - 1
+                    if 0 < left < count:
+                        waiting[depth], waiting[depth + 1] = child + 1, stage
+                        waiting[depth + 2], waiting[depth + 3] = first + left, count - left
+                        depth += 4
+                    node, count = child + (left == 0), left if left else count
+                elif depth:
+                    depth -= 4
+                    node, stage, first, count = (
+                        waiting[depth],
+                        waiting[depth + 1],
+                        waiting[depth + 2],
+                        waiting[depth + 3],
+                    )
+                else:
+                    count = 0
