@@ -20,8 +20,7 @@ from fhat.models import registry
 from fhat.models.protocol.candidate import Candidate
 from fhat.models.protocol.expanded import OnTerms
 from fhat.models.protocol.path import Path
-from fhat.validation.comparison import silent
-from fhat.validation.curves import Curve, Progress, first_best
+from fhat.validation.curves import Curve, Progress, first_best, silent
 from fhat.validation.dataset import Dataset, InMemory
 from fhat.validation.guards.dependence import for_one_model
 from fhat.validation.losses import ranking

@@ -13,8 +13,7 @@ from fhat.models import registry
 from fhat.numerics.threads import serial_blas
 from fhat.tables.options import KEYWORDS, ReadOptions
 from fhat.tables.reading import read
-from fhat.validation.comparison import silent
-from fhat.validation.curves import Progress
+from fhat.validation.curves import Progress, silent
 from fhat.validation.dataset import Dataset, InMemory
 from fhat.validation.guards.codes import with_task
 

@@ -19,8 +19,7 @@ import numpy as np
 from fhat.distributed import clients
 from fhat.errors import InputError
 from fhat.numerics import threads
-from fhat.validation.comparison import silent
-from fhat.validation.curves import Progress
+from fhat.validation.curves import Progress, silent
 
 FAN = 4
 """How many results one task merges."""

@@ -37,7 +37,7 @@ class Basis:
 
     @cached_property
     def aliased(self) -> np.ndarray:
-        return (~self.whiten.any(axis=1)).nonzero()[0]
+        return np.logical_not(self.whiten.any(axis=1)).nonzero()[0]
 
     @property
     def inflation(self) -> float:

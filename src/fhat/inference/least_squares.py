@@ -63,7 +63,7 @@ def solve(design: Design, sample: Sample) -> Solution:
             "nothing is left to measure the scatter with. Add rows, or use fewer terms."
         )
     withheld = withheld if rank else "Every term is 0 in every row, so there is nothing to test."
-    explained = point[design.intercept :] @ point[design.intercept :]
+    explained = float(point[design.intercept :] @ point[design.intercept :])
     statistics = _statistics(sample.size, rank, design.intercept, explained, rss)
     estimates = (
         basis.exactly_raw(weights)[None] if rounds or design.steadied else basis.raw(weights.high[:, None]).T

@@ -32,10 +32,6 @@ from fhat.validation.splits.folds import Folds
 from fhat.validation.stretches import for_next_stretch
 
 
-def silent(doing: str, done: int, steps: int) -> None:
-    """Progress that nobody is watching."""
-
-
 def _steady_guess(folds: Folds, baseline: Curve) -> np.ndarray | None:
     """The errors in each block of always picking the table's commonest class, if the folds' guesses do worse.
 

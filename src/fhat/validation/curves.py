@@ -18,6 +18,10 @@ PARTS = 10
 """A choice that must not have seen a row is made on the other parts of the held-out rows."""
 
 
+def silent(doing: str, done: int, steps: int) -> None:
+    """Progress that nobody is watching."""
+
+
 @dataclass(frozen=True, eq=False)
 class HeldOut:
     """Each scored row's prediction from the fit that left it out, fold after fold, at one value of the dial."""

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from math import ceil, floor
 
 import numpy as np
 
@@ -101,13 +102,12 @@ def has_heavy_tail(misses: np.ndarray) -> bool:
 
 def median_miss(misses: np.ndarray, together: np.ndarray | None, wobble: float = 1.0) -> Estimate:
     """The size that half of the misses stay under. Its interval is that of the half, read off the sorted sizes."""
-    middle = float(np.median(sizes := np.abs(misses)))
-    rows = float(len(sizes))
+    ordered, last = np.sort(sizes := np.abs(misses)), len(misses) - 1
+    middle, rows = float(ordered[last // 2] + ordered[(last + 1) // 2]) / 2, float(len(sizes))
     if together is not None:
         rows = _worth(*in_blocks((sizes <= middle) * 1.0, together))
     half = wilson(rows / wobble / 2, rows / wobble)
-    low, high = np.quantile(sizes, half.low, method="lower"), np.quantile(sizes, half.high, method="higher")
-    return Estimate(middle, float(low), float(high))
+    return Estimate(middle, float(ordered[floor(last * half.low)]), float(ordered[ceil(last * half.high)]))
 
 
 def in_blocks(losses: np.ndarray, together: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:

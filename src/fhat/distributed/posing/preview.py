@@ -38,7 +38,9 @@ class Preview:
         answers = np.searchsorted(values, target.values) if values else target.values
         layout, no_codes = Layout(len(features), (), len(classes)), np.empty((0, len(answers)), np.int32)
         part = Part([own.values for own in features], no_codes, answers, False, 0, None, None)
-        wanted = [Summarise(layout), *[Scatters(layout, False)] * (not classes and layout.width <= NARROW)]
+        wanted: list[Any] = [Summarise(layout)]
+        if not classes and layout.width <= NARROW:
+            wanted.append(Scatters(layout, False))
         chunks = (part[span] for span in spans(len(part), layout.chunk))
         found = merged(*(Several([statistic(rows) for statistic in wanted]) for rows in chunks))
         totals = dict(zip(wanted, found.results, strict=True)) if found else {}

@@ -15,6 +15,8 @@ class Shuffled:
 
     keys: np.ndarray
     """For each row. Sorting by them shuffles the rows."""
+    by_key: np.ndarray
+    """The rows in that order."""
     unit: np.ndarray | None
     """Each row's unit, or None if each row is its own."""
     unit_keys: np.ndarray
@@ -37,8 +39,9 @@ def shuffle_rows(problem: Problem, seed: int) -> Shuffled:
     else:  # a copy has the same time, and equal times stay together
         unit, copies = problem.groups, 0
     unit_keys = keys.shuffle if unit is None else summed_by(unit, keys.shuffle)
-    order = np.argsort(unit_keys)
+    order = by_key = np.argsort(keys.shuffle)
     if unit is not None:
+        order = np.argsort(unit_keys)
         order = order[np.argsort(-np.bincount(unit)[order], kind="stable")]
     if classes:
         rarity = np.lexsort((summed_by(rows.target, keys.shuffle), np.bincount(rows.target)))
@@ -47,4 +50,4 @@ def shuffle_rows(problem: Problem, seed: int) -> Shuffled:
             rank, by_row = np.full(len(unit_keys), classes, np.int16), rank
             np.minimum.at(rank, unit, by_row)
         order = order[np.argsort(rank[order], kind="stable")]
-    return Shuffled(keys.shuffle, unit, unit_keys, order, copies)
+    return Shuffled(keys.shuffle, by_key, unit, unit_keys, order, copies)

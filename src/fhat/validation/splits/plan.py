@@ -83,7 +83,7 @@ def plan(problem: Problem, shuffled: Shuffled, folds: int | Literal["loo"]) -> P
     _refuse_many(parts)
     fold = shuffled.turns() % parts
     # Shuffled again within each fold, so that a block is a random set of units and not one class's.
-    order = np.argsort(shuffled.keys)
+    order = shuffled.by_key
     if shuffled.unit is not None:
         order = order[np.argsort(mix(shuffled.unit_keys)[shuffled.unit][order], kind="stable")]
     order = order[np.argsort(fold.astype(np.int16)[order], kind="stable")]
