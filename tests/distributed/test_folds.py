@@ -200,9 +200,12 @@ def test_all_models_and_folds_share_their_passes(parted):
     assert passes(models=["linear"], folds=2) == passes(models=["linear"], folds=20)
 
 
-@pytest.mark.parametrize(("name", "most"), [("linear", 2), ("naive-bayes", 2), ("logistic", 11)])
-def test_a_fit_and_its_standard_errors_take_few_passes(parted, name, most):
-    frame, told = numbers(), []
+@pytest.mark.parametrize(
+    ("name", "rows", "most"),
+    [("linear", 3000, 1), ("naive-bayes", 3000, 2), ("logistic", 3000, 11), ("logistic", 90_000, 8)],
+)
+def test_a_fit_and_its_standard_errors_take_few_passes(parted, name, rows, most):
+    frame, told = numbers(rows), []
     frame = frame if name == "linear" else frame.assign(y=frame.y > 1)
     model = fhat.fit(parted(frame), "y", name, progress=lambda doing, *_: told.append(doing))
     assert sum(doing.startswith("Pass ") for doing in told) <= most

@@ -169,6 +169,20 @@ def test_logistic_on_a_long_table_solves_the_score_equations(offset):
     np.testing.assert_allclose([residuals.mean(), *(x @ residuals / len(y))], 0, atol=1e-9)
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_logistic_is_exact_though_its_start_misses_a_rare_level_of_a_sorted_table(classes):
+    random, rows = np.random.default_rng(0), 200_000
+    x, kind = random.normal(size=(2, rows)), random.choice(["p", "q"], rows).astype(object)
+    y = np.digitize(x[0] - x[1] + random.logistic(size=rows), [0.0, 1.5][: classes - 1])
+    x, y = x[:, np.argsort(y)], np.sort(y)
+    kind[np.linspace(7, rows - 7, 9).astype(int)] = "rare"
+    table = {"a": x[0], "b": x[1], "kind": kind, "y": y}
+    model = fhat.fit(table, "y", "logistic", task="classification", independent=True)
+    residuals = (y[:, None] == np.arange(classes)) - model.predict_proba(table)
+    np.testing.assert_allclose(x @ residuals / rows, 0, atol=1e-9)
+    np.testing.assert_allclose(residuals[kind == "rare"].mean(axis=0), 0, atol=1e-6)
+
+
 def test_an_empty_column_that_was_asked_for_changes_nothing():
     table = blobs().assign(y=lambda rows: rows.a**2 + rows.b, empty=np.nan)
     models = {"polynomial": [2, 3], "step": 3, "ridge": 1, "knn": 5}

@@ -52,8 +52,9 @@ def test_each_size_is_scikit_learns_largest_subtree_within_it(classes, rows, lea
         np.testing.assert_allclose(ours[:, leaves - 1], expected, atol=1e-12)
 
 
-def test_new_rows_and_gaps_go_where_scikit_learn_sends_them():
-    (x, y), (new, _) = grid_table(0, 800, 2, gaps=True), grid_table(0, 500, 3, gaps=True)
+@pytest.mark.parametrize("count", [1, 500, 9000])
+def test_new_rows_and_gaps_go_where_scikit_learn_sends_them(count):
+    (x, y), (new, _) = grid_table(0, 800, 2, gaps=True), grid_table(0, count, 3, gaps=True)
     theirs = DecisionTreeRegressor(min_samples_leaf=20, ccp_alpha=0.002).fit(x, y)
     frame, rows = pd.DataFrame(x).add_prefix("x").assign(y=y), pd.DataFrame(new).add_prefix("x")
     model = fhat.fit(frame, "y", "tree", leaves=theirs.get_n_leaves(), leaf_size=20, missing="fill")

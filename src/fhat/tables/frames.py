@@ -149,16 +149,15 @@ def _from_objects(name: str, values: list[Any]) -> Raw:
 
 def _from_pandas(frame: Any, needed: Callable[[list[str]], list[str]]) -> Cells:
     names = _names(given := frame.columns.tolist())
-    kept = set(needed(names))
-    plain = [at for at, dtype in enumerate(frame.dtypes.values) if names[at] in kept and dtype == np.float64]
+    kept, dtypes = set(needed(names)), frame.dtypes.values
+    used = [at for at, name in enumerate(names) if name in kept]
+    plain = [at for at in used if dtypes[at] == np.float64]
     together = len(plain) > min(3 + len(frame) // 1000, 50)  # pandas is slow to give columns one by one
     block = dict(zip(plain, frame.take(plain, axis=1).to_numpy().T, strict=True)) if together else {}
-    used = [at for at, name in enumerate(names) if name in kept]
     columns = {names[at]: _raw(names[at], block[at] if at in block else frame[given[at]]) for at in used}
     cells = _cells(columns, len(frame), "the table", "pandas")
     if frame.index.nlevels == 1 and frame.index.dtype.kind not in "iu":
-        name = str(frame.index.name or "(index)")
-        cells.labels.setdefault(name, _raw(name, frame.index))
+        cells.labels.setdefault(name := str(frame.index.name or "(index)"), _raw(name, frame.index))
     return cells
 
 
@@ -178,8 +177,9 @@ def _from_pandas_array(name: str, array: Any) -> Raw:
 
 def from_polars(frame: Any, source: str = "the table", backend: Backend = "polars") -> Cells:
     check_columns(frame.width, source)
-    plain = [at for at, dtype in enumerate(frame.dtypes) if dtype.is_float()]  # taken at once, as from pandas
-    floats, columns = frame[:, plain] if plain[50 + len(frame) :] else frame[:, :0], dict[str, Raw]()
+    wide, columns = frame.width > 50 + len(frame), dict[str, Raw]()  # its floats are taken at once
+    plain = [at for at, own in enumerate(frame.dtypes) if wide and own.is_float()]
+    floats = frame if len(plain) == frame.width else frame[:, plain]
     block = dict(zip(floats.columns, np.asarray(floats.to_numpy(), float).T, strict=False))
     for name in frame.columns:
         columns[name] = Column(name, "number", block[name]) if name in block else from_series(frame[name])
