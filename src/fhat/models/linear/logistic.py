@@ -122,6 +122,19 @@ def _discriminant(problem: Multinomial, means: np.ndarray) -> np.ndarray:
     return points.reshape(step.shape)
 
 
+def _inverses_for_table(rough: Multinomial, points: np.ndarray) -> np.ndarray:
+    """Its inverse Hessians, allowing for how its few rows differ from the table, whose axes are uncorrelated."""
+    counts, size = rough.counts[1:], rough.counts.sum()
+    spectrum, turn = np.linalg.eigh(rough.scan(lambda matrix, _: matrix @ matrix.T) / size)
+    # Where they lack a rare level they have no curvature, and a step along it would go far too far.
+    lacking, flat = spectrum < 0.5, np.diag(counts) - np.outer(counts, counts) / size
+    hessians = rough.hessian(points, np.arange(len(points))) + np.kron(flat, turn * lacking @ turn.T)
+    root = np.kron(
+        np.eye(len(counts)), turn * np.sqrt(np.where(lacking, 1.0, spectrum.clip(max=2.0))) @ turn.T
+    )
+    return root @ np.linalg.inv(hessians) @ root
+
+
 def _first_guess(
     problem: Multinomial, axes: Axes, few: Sample | None
 ) -> tuple[np.ndarray, np.ndarray | None]:
@@ -137,10 +150,7 @@ def _first_guess(
     # The sample may be separable, or lack a level, when the table is not. So it always has a penalty.
     rough = Multinomial(scan_of(few), problem.counts * share, problem.penalties * share + 1.0)
     start = minimise(rough, start, tolerance=1e-3)
-    # The axes are uncorrelated in the table, and only nearly so in these rows. Allowing for that saves a pass.
-    spectrum, turn = np.linalg.eigh(scan_of(few)(lambda matrix, _: matrix @ matrix.T) / few.size)
-    root = np.kron(np.eye(problem.shape[0]), turn * np.sqrt(spectrum.clip(0.5, 2.0)) @ turn.T)
-    return start, share * root @ np.linalg.inv(rough.hessian(start, every)) @ root
+    return start, share * _inverses_for_table(rough, start)
 
 
 def _solve(train: Sample, values: np.ndarray, fold_tolerance: float) -> tuple[Axes, _Solved | None]:
