@@ -145,13 +145,16 @@ def summarise(fitted: Fitted, record: Record) -> Summary:
         return Summary(Document([*blocks, notes(fitted)]), dict(record.statistics), [], [], "", [])
     table, known, sentences = coefficient_rows(found), tables.statistics(found), readings(core.fitted, found)
     told = sentences if len(sentences) <= MOST_SENTENCES and not found.separated else []
+    about = "of these rows (a link need not be a cause)"
+    if core.projection is not None:
+        about = "of the model's predictions (components mix the columns, so the rows' own links may differ)"
     terms = Grid(table[0], table[1:], words=2 if len(found.classes) > 1 else 1)
     blocks += [
         (_scale(core, found), terms.shortened(MOST_TERMS, "more terms")),
         found.withheld and "Tests are withheld. " + found.withheld,
         Bullets(found.cautions, "Take care"),
         tuple(fit_sentences(known, found)),
-        Bullets(told, "What the coefficients say of these rows (a link need not be a cause)"),
+        Bullets(told, f"What the coefficients say {about}"),
         notes(fitted),
     ]
     return Summary(Document(blocks), known, table, sentences, found.withheld, list(found.cautions))

@@ -65,9 +65,13 @@ def _against_guessing(result: Result) -> str:
 
 def too_close(findings: Findings) -> str:
     if close := [standing.title for standing in findings.standings[1:] if standing.close]:
-        return f"Too close to call: {listing(close, 4)} might do as well as the winner on other rows."
-    worse = "gave clearly worse probabilities" if findings.ranked_by == "brier" else "did clearly worse"
-    return f"Every other model {worse}." if len(findings.standings) > 2 and findings.beats_baseline else ""
+        return f"Too close to call: {listing(close, 4)} might match or beat the winner on other rows."
+    worse = "gave worse probabilities" if findings.ranked_by == "brier" else "did worse"
+    return (
+        f"Every other model {worse}, by more than luck."
+        if len(findings.standings) > 2 and findings.beats_baseline
+        else ""
+    )
 
 
 def _role(findings: Findings) -> str:

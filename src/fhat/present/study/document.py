@@ -22,7 +22,7 @@ SCORES: dict[str, tuple[str, Callable[[float], str]]] = {
     "brier": ("Brier", "{:.4f}".format),
     "error": ("CV error", percent),
 }
-WINS = "Wins is how often a model came first when the rows were resampled."
+WINS = "Wins is how often a model was chosen when the rows were resampled."
 
 
 def _method(findings: Findings) -> str:
