@@ -79,8 +79,10 @@ def fit(
     reading, settings = keywords.split(given, request)
     exposure = keywords.names(settings.get("exposure"))
     families = map(registry.family, keywords.names(model))  # tests and profiles need every row
-    request = replace(request, borrows=any(own.costly and own.profile is None for own in families))
-    request = replace(request, keep_constants=bool(exposure) or not settings.get("intercept", True))
+    borrows = any(own.costly and own.profile is None for own in families)
+    request = replace(
+        request, borrows=borrows, keep_constants=bool(exposure) or not settings.get("intercept", True)
+    )
     if formula is None and request.features is not None:
         request = replace(request, features=tuple(dict.fromkeys([*request.features, *exposure])))
     if formula is not None:

@@ -55,7 +55,7 @@ def split(given: Mapping[str, Any], request: Request) -> tuple[ReadOptions, dict
     options = given["options"] | {"transform": given["transform"]}
     reading = ReadOptions(**{key: value for key, value in options.items() if key in KEYWORDS})
     rest = {key: value for key, value in options.items() if key not in KEYWORDS and value is not None}
-    return replace(reading, skip=(*reading.skip, *request.drop)), rest
+    return replace(reading, skip=(*reading.skip, *request.drop)) if request.drop else reading, rest
 
 
 def _in_memory(given: Mapping[str, Any], reading: ReadOptions, request: Request, watch: bool) -> Dataset:

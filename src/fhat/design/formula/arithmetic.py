@@ -39,7 +39,7 @@ def column(place: int) -> Steps:
 
 def places(steps: Steps) -> list[int]:
     """The numeric columns that the steps read."""
-    return list(dict.fromkeys(int(value) for action, value in steps if action == "column"))
+    return [*{int(value): None for action, value in steps if action == "column"}]
 
 
 def evaluate(steps: Steps, numbers: np.ndarray) -> np.ndarray:

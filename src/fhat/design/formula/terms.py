@@ -75,7 +75,7 @@ class Design:
     @cached_property
     def spans(self) -> list[slice]:
         """Where each term's columns stand."""
-        sizes = (prod(len(self.variables[place].labels(full)) for place, full in term) for term in self.terms)
+        sizes = (prod([len(self.variables[at].labels(full)) for at, full in term]) for term in self.terms)
         return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=int(self.intercept)))]
 
     @property

@@ -38,7 +38,8 @@ class Core(Generic[Kind]):
 
     @staticmethod
     def of(fitted: Fitted) -> "Core[Any]":
-        fitted = replace(fitted, path=unbounded(fitted.path))
+        if (inner := unbounded(fitted.path)) is not fitted.path:
+            fitted = replace(fitted, path=inner)
         path, formula, projection = fitted.path, None, None
         transform = None
         if isinstance(path, Transformed):
