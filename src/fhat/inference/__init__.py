@@ -1,1 +1,1 @@
-"""Coefficient tables, diagnostics and worked steps."""
+"""Standard errors, tests, intervals and diagnostics for least squares, logistic and Poisson models."""

@@ -1,4 +1,4 @@
-"""A fitted model beside its training rows: which tests it allows, and the record that outlives the rows."""
+"""A fitted model with its training rows: which tests it allows, and the record of them that is saved with it."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -25,7 +25,7 @@ from fhat.models.protocol.steps.transformed import on_scale
 from fhat.numerics.threads import serial_blas
 
 MOST_UNKNOWNS = 2500
-"""Tests need a square matrix of this side."""
+"""The most coefficients that are tested, since their covariance matrix grows as the square of their number."""
 
 CHOSEN = (
     "This model was chosen on the same rows, and the tests and intervals do not allow for that choice. "
@@ -42,7 +42,7 @@ class Analysis:
     training: Sample
     groups: np.ndarray | None = None
     times: np.ndarray | None = None
-    """For the sample's rows in order, if they are in memory."""
+    """Each training row's group and time, if the rows have them and are in memory."""
     dependent: bool = False
     """The rows are grouped or ordered in time, whether or not their labels are at hand."""
     places: np.ndarray | None = None
@@ -78,7 +78,7 @@ class Analysis:
 
     @cached_property
     def objection(self) -> str:
-        """Why the model's own estimates are all there is to report. Empty if it is solved for tests."""
+        """Why this model has no tests, in words for the user. Empty if it has them."""
         classes, design = self.sample.layout.classes, self.design
         if design is None:
             return "This model is not a sum of terms, so it has no coefficients."

@@ -47,7 +47,7 @@ class Basis:
         )
 
     def positions(self, rows: Rows) -> np.ndarray:
-        """(rank, rows): over the training rows, Q'."""
+        """(rank, rows): each row's coordinates on the basis. For the training rows, that is Q' of the QR."""
         columns = self.design.columns(rows)
         columns -= self.centre[:, None]
         return self.whiten.T @ columns
@@ -76,7 +76,7 @@ class Basis:
             return self._without_aliased(self._uncentred(weights))
 
     def exactly_raw(self, weights: Doubled) -> np.ndarray:
-        """(terms,): the same, where the intercept and low powers may be small differences of large sums."""
+        """(terms,): as `raw`, in doubled precision. The intercept and low powers can be differences of large sums."""
         raw = weights + 0.0
         if self.design.intercept:
             raw[0] = raw[0] - (weights * self.centre).sum()

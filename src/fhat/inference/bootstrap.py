@@ -13,7 +13,7 @@ from fhat.numerics import threads
 
 RESAMPLES = 1000
 MOST_WORK = 2e8
-"""Rows x (terms^2 + 100), which is about a minute."""
+"""The limit on rows x (terms^2 + 100). That much work takes about a minute."""
 MOST_STEPS, MOST_LOST = 15, 0.02
 
 
@@ -35,7 +35,7 @@ def bootstrap(solution: Solution, sample: Sample, groups: np.ndarray | None) -> 
     units = np.arange(len(rows)) if groups is None else np.unique(groups, return_inverse=True)[1]
     if (count := int(units.max()) + 1) < FEWEST_GROUPS:
         raise Unsupported(f"The bootstrap needs at least {FEWEST_GROUPS} rows, or groups, to draw from.")
-    # They are numbered by what the fit says of them, so that no order or unit changes the draws.
+    # Number the rows or groups by leverage and residual, so that row order and units do not change the draws.
     keys = [np.bincount(units, own) for own in (leverage, residuals[0] ** 2)]
     units = np.argsort(np.lexsort([np.round(own / own.max(), 9) for own in keys]))[units]
 

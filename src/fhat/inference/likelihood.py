@@ -48,9 +48,10 @@ def _derivatives(basis: Basis, counts: np.ndarray, point: np.ndarray, rows: Rows
 def _maximum(
     design: Design, sample: Sample, counts: np.ndarray, estimates: np.ndarray
 ) -> tuple[Basis, np.ndarray, np.ndarray, float, str]:
-    """The basis, the maximum near `estimates`, a root of the inverse information, the loss there, and "".
+    """The basis, the maximum near `estimates`, a root of the inverse information, the loss there, and some names.
 
-    If there is no maximum it stays at `estimates`, and last names the terms along which the likelihood keeps rising.
+    The names are empty if there is a maximum. Otherwise they are the terms along which the likelihood keeps rising,
+    and the point stays at `estimates`.
     """
     basis, terms, _ = project(design, sample)
     start, losses = estimates @ terms.T, list[float]()
@@ -99,6 +100,7 @@ def logistic(design: Design, sample: Sample, counts: np.ndarray, estimates: np.n
 
 
 def _count_sums(basis: Basis, point: np.ndarray, rows: Rows) -> np.ndarray:
+    """Deviance, Pearson's chi-squared, log-likelihood, two sums for the null deviance, and fractional targets."""
     from scipy.special import gammaln, xlogy
 
     y, offsets = rows.target, basis.design.offsets(rows)

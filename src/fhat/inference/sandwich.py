@@ -1,6 +1,7 @@
 """Standard errors that assume less: bread x (sums of the rows' scores)^2 x bread.
 
-Each function gives a root of the points' covariance, and the degrees of freedom for its tests.
+Each method gives a root of the covariance of `Solution.points`. Those for groups and times also give the degrees of
+freedom for their tests.
 """
 
 from functools import partial
@@ -47,7 +48,7 @@ def hc3(solution: Solution, sample: Sample) -> np.ndarray:
 
 
 def _summed_scores(solution: Solution, rows: Rows, labels: np.ndarray, chunk: int) -> np.ndarray:
-    """(labels, unknowns)."""
+    """(labels, unknowns): the rows' scores, summed within each label."""
     order = np.argsort(labels, kind="stable")
 
     def of(span: slice) -> tuple[np.ndarray, np.ndarray]:

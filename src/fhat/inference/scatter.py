@@ -9,12 +9,12 @@ from fhat.models.protocol.record import Coefficients
 
 LEVEL, TOO_FEW = 0.9, 0.85
 CLEAR = 2.8
-"""Standard errors. By chance, one of five parts falls this far short about once in a hundred tables."""
+"""How many standard errors a fifth's coverage must fall short by. Chance does that in about one table in 100."""
 _PLACES = ("lowest", "second lowest", "middle", "second highest", "highest")
 
 
 def uneven_scatter(fitted: Fitted, found: Coefficients, rows: Rows) -> str:
-    """A caution if they clearly fail in a fifth of the predictions. Otherwise empty."""
+    """A caution if the intervals clearly hold too few rows in some fifth of the predictions. Otherwise empty."""
     ends = intervals(fitted, found, rows, LEVEL)
     outside = (rows.target < ends["prediction_low"]) | (rows.target > ends["prediction_high"])
     fifth = np.searchsorted(np.quantile(ends["prediction"], [0.2, 0.4, 0.6, 0.8]), ends["prediction"])

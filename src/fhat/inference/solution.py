@@ -31,6 +31,7 @@ class Solution:
     dispersion: float
     statistics: dict[str, float]
     withheld: str = ""
+    """Why this fit has no tests, in words for the user. Empty if it has them."""
     overdispersed: bool = False
     """The counts clearly vary more than the Poisson distribution allows."""
 
@@ -43,7 +44,7 @@ class Solution:
         return self.points @ positions + self.basis.design.offsets(rows)
 
     def means(self, scores: np.ndarray) -> np.ndarray:
-        """The first axis is the equations'."""
+        """The inverse of the link, for scores whose first axis runs over the equations."""
         if self.link == "logit":
             return np.exp(scores - np.logaddexp(0.0, np.logaddexp.reduce(scores, axis=0)))
         return means_of(scores) if self.link == "log" else scores

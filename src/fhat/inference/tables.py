@@ -67,7 +67,7 @@ def statistics(found: Coefficients) -> dict[str, float]:
 
 
 def _std_errors(found: Coefficients, band: Band, rows: Rows, chunk: int) -> np.ndarray:
-    """NaN for a row that breaks a tie between columns that held in training: the rows cannot speak for it."""
+    """Of each row's prediction. NaN where it is not estimable: the row breaks an aliasing that held in training."""
     errors = np.empty(len(rows))
 
     def of(span: slice) -> None:
@@ -93,7 +93,7 @@ def intervals(fitted: Fitted, found: Coefficients, rows: Rows, level: float = 0.
     """For the average target at each row (confidence), and for one new row's target (prediction)."""
     layout, core = fitted.schema.layout, Core.of(fitted)
     if (transform := core.transform) is not None:
-        # One row's ends carry over as they are. The average's ends take the factor, as the prediction does.
+        # Undoing the transform is enough for a prediction interval. A mean also needs the bias-correcting factor.
         ends = intervals(core.fitted, found, rows, level)
         error, middle = ends["std_error"], ends["prediction"]
         factor = transform.factors[0]

@@ -1,1 +1,1 @@
-"""Arrays in, arrays out: threads, neighbour search, moments, least squares, Newton."""
+"""Arrays in, arrays out: threads, compiled loops, moments, solvers, neighbour search and trees."""

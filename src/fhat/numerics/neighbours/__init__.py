@@ -2,8 +2,9 @@
 
 `index` merges identical points (`merging`), lays them out (`layout`) and picks a search: `tree`, or `screen`
 on a `grid` of integers, with `pruning`. Either gives `candidates`, which `ranking` turns into the answer of
-`nearest`, and `weighing` into the predictions of `average`. `vectors` and `sorting` are the kernels' tools.
-`checks` refuses bad input to both. For a few very wide points, `products` stands in for the index.
+`nearest`, and `weighing` into the predictions of `average`. `checks` refuses bad input to both, and the kernels
+sort with `sorting`. For a few very wide points, `products` stands in for the index. For points that are spread over
+partitions, `partitioned` merges each partition's nearest.
 """
 
 from fhat.numerics.neighbours.average import WEIGHTS, LocalAverage

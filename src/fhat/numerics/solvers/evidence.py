@@ -47,7 +47,7 @@ class Ridge:
         return Ridge._factored(cross, self.kept, self.penalties * np.where(self.kept > 0, times, 1.0))
 
     def solve(self, right: np.ndarray) -> np.ndarray:
-        """(outputs, coefficients) to the same."""
+        """The coefficients for these right-hand sides, both (outputs, coefficients). Those not kept are 0."""
         solution = np.zeros(right.shape)
         solution[:, self.kept] = cholesky.solve(self.lower, right.take(self.kept, 1))
         return solution

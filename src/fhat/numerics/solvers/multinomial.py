@@ -25,7 +25,7 @@ and this gives it exactly one, whatever the start. Elsewhere it moves a slope by
 
 
 def _scores(coefficients: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """A coefficient more than the matrix has columns is an intercept, and comes first."""
+    """(classes, settings, rows). If there is one more coefficient than columns, the first is the intercept."""
     others, settings, columns = coefficients.shape
     scores = np.empty((others + 1, settings, matrix.shape[1]))
     scores[0] = 0.0

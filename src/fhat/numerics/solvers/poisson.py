@@ -12,7 +12,7 @@ Scan = Callable[[Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]], An
 
 
 def means_of(scores: np.ndarray) -> np.ndarray:
-    """exp(300) is beyond any count, and its square is still a float."""
+    """exp(scores), capped at exp(300), which is beyond any count and can still be squared."""
     return np.exp(np.minimum(scores, 300.0))
 
 
@@ -39,7 +39,7 @@ class Poisson:
 
     scan: Scan
     total: float
-    """Of the counts."""
+    """The sum of the counts."""
     penalties: np.ndarray  # (settings, columns)
 
     def __post_init__(self) -> None:

@@ -17,7 +17,7 @@ TIE = 1e-13
 
 @inner
 def _eliminate(matrix: np.ndarray, pivot: int, low: int, high: int) -> None:
-    """From the rows and columns from `low` up to `high`."""
+    """Eliminate the pivot from the rows and columns `low` up to `high`, unless it is spent."""
     if matrix[pivot, pivot] > SPENT:
         source = matrix[pivot, low:high]
         for i in range(low, high):

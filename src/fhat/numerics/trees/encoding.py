@@ -70,7 +70,7 @@ def smooth_edges(numbers: np.ndarray) -> np.ndarray:
 
 
 def number_columns(numbers: np.ndarray) -> tuple[NumberColumns, np.ndarray]:
-    """And the (columns, rows) bins of these training rows."""
+    """How to turn these numbers into byte columns, and the (columns, rows) bins of these training rows."""
     edges = smooth_edges(numbers)
     bins, counts = binned(numbers, edges), bin_counts(edges)
     gappy = np.flatnonzero(bins.min(axis=1) == 0)
@@ -92,7 +92,7 @@ def number_columns(numbers: np.ndarray) -> tuple[NumberColumns, np.ndarray]:
 def level_columns(
     codes: np.ndarray, sizes: tuple[int, ...], keys: list[np.ndarray], targets: list[np.ndarray]
 ) -> tuple[LevelColumns, list[np.ndarray]]:
-    """And each column's bins of these training rows, which must be in random order.
+    """How to turn these codes into byte columns, and each one's bins of these rows, which must be in random order.
 
     `sizes` is how many codes each text input can have, and `keys` breaks ties among its levels.
     `targets` holds the target, or 0 and 1 for each class, less its mean.

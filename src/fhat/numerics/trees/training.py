@@ -23,7 +23,7 @@ _GRID = 2**22
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
-    """What stands between a table and the trees, on the way in and on the way out."""
+    """How a table's inputs become the trees' byte columns, and how the trees' scores become predictions."""
 
     numbers: NumberColumns
     levels: LevelColumns

@@ -18,7 +18,7 @@ from fhat.numerics.trees.ordering import keys_of
 MOST_IN_SET = 63
 """A set of levels is one bit for each in a 64-bit word. Bit 0 is for a level that training never saw."""
 GAPS_RIGHT, BY_SET, HAD_GAPS, INPUT = 1, 2, 4, 8
-"""A node's test is its input's place times INPUT, plus these flags. HAD_GAPS is of its own training rows."""
+"""A node's test is its input's place times INPUT, plus these flags. HAD_GAPS says that its training rows had gaps."""
 
 _FOLDS = 10
 _PRIOR = 3.0
@@ -29,7 +29,7 @@ _GRADES = 4
 
 @dataclass(frozen=True, eq=False)
 class Coding:
-    """What stands between a table and its trees, on the way in and on the way out."""
+    """How a table's columns become the trees' inputs, and how the trees' outputs become predictions."""
 
     lookups: tuple[np.ndarray, ...]
     """For each text column, the number that stands for each code. The last is for a new level."""
@@ -41,7 +41,7 @@ class Coding:
         return len(self.classes) if len(self.classes) > 2 else 1
 
     def inputs(self, numbers: np.ndarray, codes: np.ndarray) -> np.ndarray:
-        """(numeric and then text columns, rows), with no room between them."""
+        """(numeric and then text columns, rows), as one contiguous array."""
         texts = [own[np.maximum(line, -1)] for own, line in zip(self.lookups, codes, strict=True)]
         if not texts and not len(numbers):  # even a lone leaf looks at the first input
             return np.zeros((1, numbers.shape[1]))
