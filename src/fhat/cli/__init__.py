@@ -67,7 +67,7 @@ def _stop(message: str) -> NoReturn:
 def main() -> None:
     # Imports make many objects and no garbage, and collecting them is a sixth of a short run.
     gc.set_threshold(1_000_000)
-    # fhat runs BLAS on one thread at a time, and starting its other threads slows the start.
+    # fhat runs each BLAS call on one thread, and starting OpenBLAS's other threads would slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _set_up_streams()
     try:

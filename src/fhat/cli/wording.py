@@ -12,7 +12,7 @@ from fhat.present.repeat import option
 
 @dataclass(frozen=True)
 class _Options:
-    """Those of the command that was asked for. They are listed only when a message names one."""
+    """The running command's options. They are looked up only when a message names one."""
 
     context: Any
 

@@ -171,7 +171,11 @@ class Single(Estimator):
         return Schema(tuple(Feature(name, "number") for name in inputs.names_of(self)), answer)
 
     def _posed(self, given: Any, target: np.ndarray, answer: Target, models: Sequence[str] = ()) -> Problem:
-        """Every column is a feature. y has passed scikit-learn's rules, so a stand-in is posed."""
+        """The problem, with every column as a feature.
+
+        y has passed scikit-learn's checks and must not meet fhat's too, so a dummy target is posed and then
+        replaced. An array of plain numbers is posed from its first two rows, which spares reading them all.
+        """
         plain = not inputs.is_frame(given) and inputs.plain_numbers(self, given) is not None
         table = inputs.table_of(self, given[:2] if plain else given)
         table, name = inputs.with_target(table, Column("y", "number", np.arange(float(table.rows))))

@@ -75,7 +75,7 @@ def plain_numbers(estimator: Any, inputs: Any) -> np.ndarray | None:
     if inputs.dtype != np.float64:
         return None
     flat = inputs.ravel("K")
-    # One sum of squares tells. Waking BLAS's threads for it can take milliseconds.
+    # One sum of squares finds any gap or huge value. Waking BLAS's threads for it can take milliseconds.
     with serial_blas() if flat.size > 10_000 else nullcontext():
         return inputs.T if np.vdot(flat, flat) < LARGEST**2 else None
 

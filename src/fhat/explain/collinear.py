@@ -21,7 +21,7 @@ def _correlations(numbers: np.ndarray) -> np.ndarray:
 
 
 def _links(numbers: np.ndarray) -> np.ndarray:
-    """(columns, columns). With few rows it takes more, since some of many pairs are close by chance."""
+    """(columns, columns): which pairs count as one. Few rows need a higher correlation, as some arise by chance."""
     count, rows = numbers.shape
     ordered = np.sort(numbers, axis=1)  # gaps come last
     middles = ordered[np.arange(count), np.isfinite(ordered).sum(axis=1) // 2 % rows]

@@ -29,7 +29,7 @@ EVERY_ORDER, SOME_ORDERS = 1e6, 2e5
 """The nanoseconds that one row may take."""
 FEWEST_ORDERS, MOST_ORDERS = 32, 128
 FEWEST_PROBES, MOST_PROBES = 16, 32
-"""The orders are chosen by trials on so many rows."""
+"""How many rows the orders are tried on, before some are chosen."""
 PROBING = 2e8
 """The nanoseconds for those trials. If even the fewest take longer, they wait until contributions are asked for."""
 MOST_CLASSES = 4
@@ -39,7 +39,7 @@ AT_ONCE = 160
 RIDGE = 0.02
 """Keeps the orders' weights from fitting those rows too closely."""
 MOST_INPUTS = 500
-"""For sampling, whose work grows with the square of this."""
+"""The limit for sampled contributions, whose work grows with the square of the number of inputs."""
 
 Parts = Sequence[tuple[float, Path]]
 

@@ -16,6 +16,7 @@ from fhat.tables.columns.levels import spelled_day
 
 STEPS, MOST_LINES = 40, 5
 BUDGET = 3e7
+"""The work that the predictions may take, in the units of `Replay.cost`."""
 FEWEST_ROWS, MOST_ROWS = 50, 500
 
 

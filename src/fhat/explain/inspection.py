@@ -33,7 +33,7 @@ class Inspection:
 
     @property
     def loss_name(self) -> str:
-        """Of the loss that importance and the learning curve are measured in."""
+        """The title of the loss that importance and the learning curve are measured in."""
         return TITLES[self.replay.loss]
 
     def feature(self, name: str) -> str:

@@ -17,9 +17,10 @@ from fhat.models.protocol.fitted import predict
 from fhat.models.protocol.steps.bounded import unbounded
 
 BUDGET = 2e8
+"""The work that the predictions may take, in the units of `Replay.cost`."""
 FEWEST_ROWS, MOST_ROWS = 300, 5000
 LEAST_CHANCE = 0.01
-"""For a model that gives some chances of exactly 0, which have no log-odds."""
+"""The floor for every chance, if a model gives some of exactly 0, which have no log-odds."""
 
 
 @dataclass(frozen=True)

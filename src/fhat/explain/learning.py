@@ -57,7 +57,7 @@ def _settings(replay: Replay, rows: int) -> np.ndarray:
     if family.dial is None:
         return tried
     steps = np.array([0, 1, 2, 4, 6, 9] if family.keeps_rows else [-8, -4, -2, -1, 0])
-    if replay.iterates:  # and very slowly with no penalty, once the rows are few enough to be separable
+    if replay.iterates:  # such a fit is very slow with no penalty, once few rows make the classes separable
         steps = np.array([-6, -3, -1 if replay.value == 0 else 0])
         if not tried.any() and rows < 10 * replay.curve.df[0]:
             return tried[:0]

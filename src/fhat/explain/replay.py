@@ -81,7 +81,7 @@ class Replay:
         return self.curve.candidate.family.iterates
 
     def prime(self, values: np.ndarray | list[float], fits: int) -> None:
-        """Before several fits at these values, fit all rows: that leaves behind a start for each of them."""
+        """Before several iterative fits at these values, fit all rows once, to give each of them a warm start."""
         if fits > 3 and self.iterates and not self.curve.fits:
             key = (Replay, np.array(values, float).tobytes())
             self.folds.whole.remember(key, lambda: self.curve.candidate.fit(self.folds.whole, values))

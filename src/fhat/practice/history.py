@@ -43,7 +43,8 @@ class Answer:
 
 
 def _storable(text: str) -> str:
-    return text.encode(errors="replace").decode()  # half a character, from a terminal or a browser
+    """SQLite refuses a lone surrogate, which a terminal or a browser can send."""
+    return text.encode(errors="replace").decode()
 
 
 def _stamp(moment: datetime) -> str:

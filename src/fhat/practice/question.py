@@ -108,6 +108,10 @@ class Skill:
     calculation: bool
     ask: Callable[[int], Question]  # the same seed always gives the same question
 
+    def seed_for(self, case: int, random: Random) -> int:
+        """A random seed that asks this case. Counting past the last case starts again at the first."""
+        return random.randrange(10**6) * self.cases + case % self.cases
+
 
 @dataclass(frozen=True)
 class Card:

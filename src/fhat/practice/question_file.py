@@ -51,13 +51,13 @@ class Entry:
 
     @property
     def key(self) -> str:
-        """Its name, if it has one, so that rewording it keeps its history and its Anki card."""
+        """A hash of its name, or else of its text. So a named entry keeps its history and Anki card if reworded."""
         identity = self.one("name", "") or "\n".join([self.one(self.kind), *self.fields.get("right", [])])
         return "own:" + sha256(" ".join(identity.split()).encode()).hexdigest()[:16]
 
 
 def _text(path: Path) -> str:
-    # This brings NumPy, which the first question should not wait for.
+    # Imported here because it loads NumPy, which the first question should not wait for.
     from fhat.tables.text.decoding import as_utf8
 
     try:

@@ -73,7 +73,7 @@ class Tutor:
         before = self.memory.latest.get(skill.key)
         for _ in range(10):
             # Counting on from the last case shows every wording before any comes back.
-            seed = random.randrange(10**6) * skill.cases + (self.memory.times[skill.key] % skill.cases)
+            seed = skill.seed_for(self.memory.times[skill.key], random)
             question = skill.ask(seed)
             if before is None or question.wording != before.question:
                 break
@@ -132,7 +132,7 @@ class Tutor:
         return replace(marked, note=f"{remark} {marked.note}".strip())
 
     def _record(self, item: Skill | Card, wording: str, typed: str, right: bool, after: int) -> str:
-        """Gives what to tell the student if the answer does not count."""
+        """Save the answer. Returns what to tell the student if it does not count, or else an empty string."""
         number = len(self.so_far()) + 1
         answer = Answer(self.clock(), self.round, number, item.key, item.topic, wording, typed, right)
         return "" if self.memory.history.add(answer, after) else ANSWERED

@@ -23,7 +23,7 @@ FORMAT, VERSION = "fhat model", 2
 """Format 2 only adds to format 1, so one reader opens both."""
 DOCUMENT = "model.json"
 MOST_BYTES = 5_000_000_000
-"""Unpacked. The largest kNN model that fhat will fit takes 4 GB."""
+"""The limit on a file's unpacked size. The largest kNN model that fhat will fit takes 4 GB."""
 MOST_DOCUMENT_BYTES = 100_000_000
 _TYPES = {
     name: np.dtype(name).newbyteorder("<")
@@ -34,7 +34,7 @@ _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueErro
 
 
 def write(path: PathLike, fitted: Fitted) -> None:
-    """Atomically. The same model always gives the same bytes."""
+    """The file is written atomically. The same model always gives the same bytes."""
     arrays: dict[str, np.ndarray] = {}
 
     def put(array: np.ndarray) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""That a model file's parts fit together. Each path checks its own arrays."""
+"""Checks that a model file's parts fit together. Each path checks its own arrays."""
 
 import numpy as np
 

@@ -64,7 +64,7 @@ def _items(declared: Any, count: int) -> tuple[Any, ...]:
 
 
 def plain(value: Any, declared: Any, put: Callable[[np.ndarray], Any]) -> Any:
-    """`put` stores an array, and returns what stands for it."""
+    """The value as JSON data. `put` stores an array, and returns the entry that stands for it."""
     origin = get_origin(declared)
     if origin in (Union, UnionType):
         return plain(value, _choice(declared, value), put)

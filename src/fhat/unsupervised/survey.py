@@ -84,7 +84,7 @@ def survey(inputs: Inputs, points: np.ndarray, k: int | None, linkage: str, seed
     """`points` is centred, and each of its columns varies."""
     components = principal_components(points)
     sample = _sampled(points, components.loadings, seed)
-    with threads.serial_blas():  # on matrices this small, its threads cost more than they save
+    with threads.serial_blas():  # on matrices this small, BLAS's threads cost more than they save
         structure = find_structure(points[sample[: tested_rows(points)]], seed)
     labels = _clusters(points, sample, components.loadings, k or structure.suggested, seed)
     held = ((components.loadings * components.deviations)[:, :5] ** 2).sum(axis=1)

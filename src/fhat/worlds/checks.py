@@ -1,4 +1,4 @@
-"""What every simulation asks of its settings."""
+"""Checks on a simulation's settings, and the random streams that its seed gives."""
 
 import math
 from collections.abc import Sequence

@@ -139,7 +139,7 @@ def decompose(
         )
     experiment = Experiment(world, n, repeats, seed, fixed_inputs, basis)
     where = world.inputs(whole("test_rows", test_rows), (seed, 0, 1)) if at is None else places(at, world.p)
-    # The places happen to be a little easier or harder than the world. That much is known, and is taken out.
+    # By chance the Bayes error at these places differs a little from the world's. The noise is corrected for it.
     luck = 0.0
     if at is None and isinstance(world, Mixture):
         luck = world.ideal_error - float(1 - world.probabilities(where).max(axis=1).mean())

@@ -41,7 +41,7 @@ def papers(course: Course, count: int, variants: int, seed: int) -> list[list[It
         paper: dict[tuple[str, str], Item] = {}
         for skill in skills:
             for _ in range(10 if skill.calculation else 1):
-                question = skill.ask(random.randrange(10**6) * skill.cases + cases[skill.key] % skill.cases)
+                question = skill.ask(skill.seed_for(cases[skill.key], random))
                 if (skill.key, question.wording) not in used:
                     break
             cases[skill.key] += 1
