@@ -1,4 +1,4 @@
-"""Notes and refusals, held as data until a door words them, and the wording that messages share."""
+"""Notes and refusals, held as data until a `Door` puts them into words, and the wording that messages share."""
 
 import json
 from collections.abc import Callable, Container, Iterable, Iterator
@@ -172,7 +172,7 @@ def counted(count: int, thing: str, things: str | None = None) -> str:
 
 
 def listing(words: Iterable[str], most: int = 8) -> str:
-    """a, b and c."""
+    """Such as "a, b and c". Past `most` words, the rest are only counted."""
     words = list(words)
     if len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]

@@ -44,7 +44,7 @@ def large(value: float, digits: int = 3) -> str:
 
 
 def figure(value: float, digits: int = 5) -> str:
-    """For working by hand: no trailing zeros, and no whole digits rounded away."""
+    """A number for a worked calculation: no trailing zeros, and no whole digits rounded away."""
     if value != value:
         return "NA"
     return f"{value:.0f}" if 10**digits <= abs(value) < 1e15 else f"{value + 0.0:.{digits}g}"
@@ -56,7 +56,7 @@ def figures(name: str, values: Iterable[float], digits: int = 5) -> list[str]:
 
 
 def from_log(log: float, show: Callable[[float], str] = figure) -> str:
-    """Even where the number itself is too small or too large for a float."""
+    """e to the power `log`, as text, even where that is too small or too large for a float."""
     if not math.isfinite(log) or abs(log) < 600:
         return show(math.exp(log))
     power = math.floor(log / math.log(10))
@@ -68,7 +68,7 @@ def percent(share: float) -> str:
 
 
 def setting(dial: str | None, value: Any) -> str:
-    """To four digits, which tell any two rungs of a dial apart. A whole part is never rounded away."""
+    """To four digits, which tell any two settings of a dial apart. A whole part is never rounded away."""
     if not dial:
         return ""
     return f"{dial} = {value:,.0f}" if 1000 <= value < 1e12 else f"{dial} = {value:.4g}"

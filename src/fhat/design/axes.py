@@ -54,7 +54,7 @@ class Axes:
         return (flat * self.recipe.weight).reshape(*slopes.shape[:-1], len(self.recipe.weight))
 
     def on_axes(self, slopes: np.ndarray) -> np.ndarray:
-        """The other way."""
+        """The inverse of `in_columns`: (..., axes) slopes from (..., width) ones."""
         return reduce(np.matmul, self.factors, slopes * self.recipe.deviations) * np.sqrt(self.variances)
 
     def within(self) -> np.ndarray:

@@ -127,7 +127,7 @@ def shuffled(sample: Sample, most: int, seed: int) -> tuple[Rows, np.ndarray]:
     keys = Shuffle(summary_of(sample), seed)(rows)
     order = np.argsort(keys)
     keys = keys[order]
-    # Copies are numbered, so that they fall apart as other rows do.
+    # Copies are numbered, so that each gets its own place in the order.
     keys = mix(keys + (np.arange(len(keys)) - np.searchsorted(keys, keys)).astype(np.uint64))
     first = np.argsort(keys)[:most]
     return rows[order[first]], keys[first]

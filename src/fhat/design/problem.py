@@ -40,7 +40,7 @@ class Request:
     uncoded: bool = False
     """Some model that will be fitted takes gaps and levels as they are."""
     borrows: bool = False
-    """Over `LONG` rows may stay in the user's own memory, since only a draw of them will outlive the call."""
+    """A table of over `LONG` rows need not be copied, since only a draw of its rows will outlive the call."""
 
     def __post_init__(self) -> None:
         if self.missing not in ("fill", "drop", None):
@@ -105,7 +105,7 @@ class Problem:
     def values(self, name: str) -> np.ndarray:
         """A feature's numbers or codes."""
         names = [feature.name for feature in self.schema.numbers + self.schema.texts]
-        return np.asarray([*self.rows.numbers, *self.rows.codes][names.index(name)])
+        return self.rows.line(names.index(name))
 
     def subset(self, which: np.ndarray) -> "Problem":
         return replace(

@@ -1,7 +1,7 @@
 """Columns to a matrix: how to fill, code, centre and scale them, learned from training rows and replayed.
 
 A numeric gap becomes the training mean. A level that training never saw becomes the training shares of the
-levels, so that it pulls a prediction no way. Numbers are standardised with divisor n. A text column's 0/1
+levels, so that it favours none of them. Numbers are standardised with divisor n. A text column's 0/1
 columns are scaled together to a total variance of 1, so that it weighs as much as one number.
 """
 

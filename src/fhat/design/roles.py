@@ -128,7 +128,7 @@ def sorts_target(numbers: np.ndarray, target: np.ndarray) -> bool:
 
 @dataclass(frozen=True)
 class WholeNumbers:
-    """A column of whole numbers or dates. The two dearer questions are asked only if they matter."""
+    """A column of whole numbers or dates. `pasted` and `sorts_target` are slow, so they run only if needed."""
 
     name: str
     kind: str
@@ -149,9 +149,8 @@ class WholeNumbers:
         """Why to leave it out, if there is a reason."""
         span, years = self.high - self.low + 1, 1700 <= self.low <= self.high <= 2100
         run = self.distinct >= 30 and span <= 3 * self.distinct and not years
-        named = named_as_label(self.name) or (
-            run and (self.name == "X" or not _words(self.name))
-        )  # R writes X
+        # R gives the name X to a column that has none.
+        named = named_as_label(self.name) or (run and (self.name == "X" or not _words(self.name)))
         evident = named or (self.kind == "date" and self.distinct >= 30)
         # A dose of 1..50 is a run too, so a run with any other name goes only if the table is sorted along it.
         if (evident or run) and self._one_a_row() and (evident or self.sorts_target()):
@@ -171,9 +170,8 @@ def _whole_reason(
     def pasted() -> bool:
         order = present[np.argsort(values[present])]
         these, those = order[repeats], order[repeats + 1]
-        lines = (
-            line.values if isinstance(line, Column) else line for line in record
-        )  # text is coded on demand
+        # A generator, since a column of identifiers is coded only when its values are asked for.
+        lines = (line.values if isinstance(line, Column) else line for line in record)
         return all(np.array_equal(line[these], line[those], equal_nan=True) for line in lines)
 
     def sorts() -> bool:

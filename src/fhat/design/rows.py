@@ -96,7 +96,7 @@ class Rows:
 
     @cached_property
     def totals(self) -> dict[Hashable, Any]:
-        """Statistics of these rows, which a fit leaves here for its tests."""
+        """Statistics of these rows, kept so that every `Held` of just these rows shares them."""
         return {}
 
     def __len__(self) -> int:

@@ -64,7 +64,7 @@ class Target:
     kind: Literal["number", "text", "boolean", "whole"] = "number"
     """The type of a class label."""
     levels: tuple[str, ...] = ()
-    """The classes as text, in sorted order of their labels. Empty for regression."""
+    """The classes as text, in the order that the source declares, or else sorted. Empty for regression."""
 
     @cached_property
     def classes(self) -> np.ndarray:

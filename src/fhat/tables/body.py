@@ -28,7 +28,7 @@ _MOST_ROWS, _MOST_COLUMNS, _MOST_ROUNDS = 2000, 30, 20
 _PADDING = " \t\r\n\xa0\ufeff"
 _SUMMARY = re.compile(rf"(?i)(?:{TOTAL}|average|avg|mean|median|min|max|count|overall|all)\b.{{0,20}}")
 _SURE_SUMMARY = re.compile(rf"(?i){TOTAL}\b|(?:average|avg|mean|median):?$")
-"""Max and Count may be names."""
+"""The words of `_SUMMARY` that are unlikely to name a case, as Max and Count might."""
 FOOTNOTE = re.compile(r"(?i)(?:sources?|notes?) ?:|[#*©]+\s|```|\(\d+\srows?\b")
 
 
@@ -51,7 +51,7 @@ def without_totals(table: Table, cells: Cells) -> Table:
 
 
 def _summarise(label: str, rows: list[int], chances: dict[int, float]) -> bool:
-    """Few cases are called Total, so that word needs less proof."""
+    """Whether the rows with this label are totals. Few cases are called Total, so that word needs less proof."""
     own = [chances[row] for row in rows]
     return max(own) < 1 and math.prod(own) < (0.2 if re.search(_SUM, label) else 0.002)
 
@@ -147,7 +147,7 @@ class Body:
 
 
 def trimmed(body: Body, names: list[str], word: str, source: str, needs: Needs, last: bool = True) -> Cells:
-    """`last` is whether the table ends with these rows."""
+    """The cells, without empty rows, repeated headers or a footer. `last` is whether the table ends here."""
     frame, notes, empty = body.frame, [], np.zeros(body.frame.height, bool)
     empty[rows_of(frame, [""] * frame.width)] = True
     empty &= body.widths <= frame.width

@@ -49,7 +49,7 @@ class Column:
         return self.values < 0 if self.coded else np.isnan(self.values)
 
     def occurring(self, used: np.ndarray | None = None) -> tuple[Sequence[str], int]:
-        """The levels that these rows have, in order unless they are a crowd, and how many rows have none."""
+        """The levels that these rows have, in order unless there are over `CROWD`, and how many rows have none."""
         codes = self.values if used is None else self.values[used]
         gaps, *counts = np.bincount(codes + 1, minlength=len(self.levels) + 1).tolist()
         return tuple(compress(self.levels, counts)), gaps

@@ -113,10 +113,9 @@ def _check_size(archive: zipfile.ZipFile, source: str) -> None:
     check_memory(3 * unpacked, source)
     for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
         if (cells := _extent(archive.open(name))) > MOST_SHEET_CELLS:
-            cause = (
-                f"A sheet of {source} spans {cells:,} cells, and the limit is {MOST_SHEET_CELLS:,}. Delete "
-            )
-            raise InputError(cause, "any stray value far below or right of the table, or save it as CSV.")
+            cause = f"A sheet of {source} spans {cells:,} cells, and the limit is {MOST_SHEET_CELLS:,}."
+            remedy = " Delete any stray value far below or right of the table, or save it as CSV."
+            raise InputError(cause, remedy)
         check_memory(90 * cells, source)
 
 
@@ -129,9 +128,8 @@ def _extent(sheet: IO[bytes]) -> int:
     while piece:  # the declared range also counts cells that are only formatted
         for letters, row in dict(re.findall(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>(?!</c>)', piece)).items():
             width, height = max(width, _column(letters)), max(height, int(row))
-        piece = (more := sheet.read(1 << 22)) and piece[
-            -100:
-        ] + more  # so that each tag is whole in one piece
+        # The pieces overlap, so that each tag is whole in one of them.
+        piece = (more := sheet.read(1 << 22)) and piece[-100:] + more
     return width * height
 
 

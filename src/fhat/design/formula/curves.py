@@ -19,6 +19,11 @@ def _literal(node: Node) -> float:
     return float(node.word) if node.kind == "number" or node == Node("name", "Inf") else np.nan
 
 
+def _listed(node: Node) -> list[float]:
+    """The numbers of c(...) in order, or a single number."""
+    return sorted(map(_literal, node.parts if node.kind == "call" and node.word == "c" else [node]))
+
+
 def _poly(node: Node, steps: Steps) -> Poly:
     given = dict(zip(("degree",), node.parts[1:], strict=False)) | dict(node.keywords)
     degree, raw = _literal(given.pop("degree", Node("number", "1"))), str(given.pop("raw", "F")).upper()
@@ -36,8 +41,7 @@ def _poly(node: Node, steps: Steps) -> Poly:
 
 def _cut(node: Node, steps: Steps) -> Cut:
     given = [*node.parts[1:], *(value if key == "breaks" else node for key, value in node.keywords)]
-    listed = given[0].parts if len(given) == 1 and given[0].word == "c" else given[:1] * (len(given) == 1)
-    breaks = sorted(map(_literal, listed))
+    breaks = _listed(given[0]) if len(given) == 1 else []
     counted = len(breaks) == 1 and breaks[0] in range(2, MOST_CODED + 1)
     if not counted and not (len(breaks) > 2 and all(np.diff(breaks) > 0)):
         raise InputError(
@@ -45,10 +49,6 @@ def _cut(node: Node, steps: Steps) -> Cut:
             "breaks, as in cut(x, c(0, 30, 60, 100))."
         )
     return Cut(str(node), steps, tuple(breaks))
-
-
-def _listed(node: Node) -> list[float]:
-    return sorted(map(_literal, node.parts if node.kind == "call" and node.word == "c" else [node]))
 
 
 def _spline(node: Node, steps: Steps) -> Knotted:

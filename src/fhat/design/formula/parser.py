@@ -41,7 +41,10 @@ QUOTE = "A name with spaces or signs in it goes in backticks, as in `body mass`.
 
 @dataclass(frozen=True)
 class Node:
-    """kind is "name", "number", "sign" or "call"; `word` says which one."""
+    """`kind` is "name", "number", "call", "sign" for arithmetic, or "terms" for "." and the operators between terms.
+
+    `word` is the name, the number, the function or the operator.
+    """
 
     kind: str
     word: str
@@ -92,7 +95,7 @@ def _refusal(what: str) -> InputError:
 
 
 class _Reader:
-    """Quoted names stand aside while the text is parsed, so that any name at all can be used."""
+    """Aliases replace quoted names while the text is parsed, so that any name at all can be used."""
 
     def __init__(self, text: str) -> None:
         self.quoted: dict[str, str] = {}

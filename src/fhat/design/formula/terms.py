@@ -147,7 +147,7 @@ class Design:
         if self.offset is None:
             return np.zeros(len(rows))
         rows = self.filled(rows)
-        if (least := rows.numbers[list(places(self.offset.steps))].min(initial=1.0)) <= 0:
+        if (least := rows.numbers[places(self.offset.steps)].min(initial=1.0)) <= 0:
             raise InputError(
                 f"The exposure is {least:g} in some row. It must be above 0, because the model adds "
                 f"{self.offset.name}. Correct or remove such rows."

@@ -25,7 +25,7 @@ class Variable(ABC):
     name: str
 
     def learned(self, sample: Sample) -> "Variable":
-        """The sample's gaps are filled."""
+        """With what it learns from the training rows, whose gaps must already be filled."""
         return self
 
     @abstractmethod
@@ -133,7 +133,7 @@ class Poly(Variable):
 class Factor(Variable):
     levels: tuple[str, ...]
     shares: np.ndarray
-    """Of the training rows. A level that training never saw takes these, so that it pulls no way."""
+    """Of the training rows. A level that training never saw takes these, so that it favours no level."""
 
     @abstractmethod
     def codes(self, rows: Rows) -> np.ndarray:

@@ -56,7 +56,7 @@ class Cells:
 
 @dataclass(frozen=True)
 class Needs:
-    """What is wanted of a source. These are the arguments of `read`."""
+    """What is wanted of a source, from the arguments of `read`. With `every_row`, totals and empty rows stay."""
 
     options: ReadOptions = DEFAULTS
     columns: Collection[str] | None = None
@@ -76,7 +76,7 @@ class Needs:
         return [*found.values(), *(filter(self.spare, names) if self.spare else ())]
 
     def kinds(self, names: Collection[str]) -> dict[str, Kind]:
-        """Of those of these columns whose kind is already settled."""
+        """The kind of each of these columns that `like` or `as_text` has already settled."""
         kinds: dict[str, Kind] = {**dict.fromkeys(self.options.as_text, "text"), **(self.like or {})}
         return {found: kinds[name] for name, found in match(kinds, set(names)).items()}
 

@@ -42,6 +42,7 @@ class Interpreter:
         """NA stood among numbers or dates, as it does in a file that R saved."""
         self.missed: Counter[str] = Counter()
         self.chosen: dict[Kind, set[bool]] = {"number": {True} if cells.pointed else set(), "date": set()}
+        """The readings that columns took: True for a decimal point or the day first, False for the other."""
 
     def note(self, text: str, name: str) -> None:
         self.decided.setdefault(text, []).append(name)

@@ -86,7 +86,7 @@ def check_unit(found: str, unit: str, expected: str | None) -> None:
 
 
 def check_signs(cells: Cells, name: str, written: Written, words: list[str], there: np.ndarray) -> None:
-    """Nothing but numbers, of which only some have a % sign."""
+    """Refuse a column that holds nothing but numbers, of which only some have a % sign."""
     read = [number(word) if used else (0, 0, "") for word, used in zip(words, there, strict=True)]
     bare = np.array([not unit and point != 0 for point, _, unit in read])
     if bare.any() and all(
@@ -98,7 +98,7 @@ def check_signs(cells: Cells, name: str, written: Written, words: list[str], the
 
 
 def check_percentages(table: Table, learned: Habits, names: Sequence[str], highs: np.ndarray) -> None:
-    """Percentages where the model had bare numbers, which reached `highs`: too far to be surely fractions."""
+    """Refuse percentages where training had bare numbers, if `highs` shows that those went above 1."""
     for name, unit in set(table.habits.units) - set(learned.units):
         if unit == "%" and name in names and (high := highs[names.index(name)]) > 1:
             cause = f"Column {cited(name)} of {table.source} has % signs, and the model was fitted on bare numbers"
@@ -107,7 +107,7 @@ def check_percentages(table: Table, learned: Habits, names: Sequence[str], highs
 
 
 def check_fractions(cells: Cells, name: str, values: np.ndarray) -> None:
-    """Bare numbers where the model had percentages. A frame or a workbook holds 14% as 0.14, and text as 14%."""
+    """Refuse bare numbers where training had percentages. Only a frame or a workbook may hold 14% as 0.14."""
     sizes = np.abs(values)
     doubtful = sizes > (1 if cells.separator is None else 0)
     if 2 * doubtful.sum() > (sizes > 0).sum():

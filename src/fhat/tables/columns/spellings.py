@@ -138,7 +138,7 @@ class Readings:
     unit: str = ""
     since: int = 0
     years: tuple[int, ...] = ()
-    """What any two-digit years became: the first such ones `since` that year."""
+    """The full years that any two-digit ones became. They lie in the hundred years that start at `since`."""
 
     @property
     def understood(self) -> np.ndarray:
@@ -194,7 +194,7 @@ def milliseconds(words: Any, form: str) -> Any:
 def _dates(words: list[str], since: int | None) -> tuple[np.ndarray, int, np.ndarray]:
     """(2, words) days since 1970, with the day first and with the month first.
 
-    A two-digit year is the first such one `since` that year. Also returns that year, and what they became.
+    Two-digit years fall in the hundred years from `since`. Also returns `since`, and the full years they became.
     """
     parts = [found.groups("") if (found := _PARTS.fullmatch(word.lower())) else ("", "") for word in words]
     calendars, calendar_of = np.unique([calendar for calendar, _ in parts], return_inverse=True)
@@ -222,9 +222,9 @@ def _dates(words: list[str], since: int | None) -> tuple[np.ndarray, int, np.nda
 
 
 def first_year(short: np.ndarray) -> int:
-    """The first of the hundred years that these two-digit ones lie in the middle of, if close together and past.
+    """The start of a hundred years that have these two-digit years in their middle.
 
-    Due dates may lie a few years ahead.
+    The years are taken to lie close together, and at most `_YEARS_AHEAD` in the future, as due dates may.
     """
     latest = datetime.now(UTC).year + _YEARS_AHEAD
     years = np.sort(latest - (latest - short) % 100)
@@ -242,7 +242,7 @@ def are_days_of_months(words: list[str]) -> bool:
 
 
 def from_numbers(column: Column, serials: bool) -> tuple[Column, str] | None:
-    """Its dates and a note, if every number is one like 20240131 or, with `serials`, a spreadsheet's 1927 to 2118."""
+    """The column as dates, and a note, if its numbers are like 20240131 or, with `serials`, a spreadsheet's days."""
     if column.kind != "number" or not (serials or (column.whole and not (column.values[:8] < 19e6).any())):
         return None
     low, high = np.fmin.reduce(column.values, initial=np.nan), np.fmax.reduce(column.values, initial=np.nan)

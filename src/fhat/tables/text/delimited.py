@@ -108,7 +108,7 @@ class _Reader:
         record, top = rb"%s(?:%s%s)*+" % (cell, mark, cell), after_lines(data, self.above)
         few = after_lines(data, 8, record, top)  # which will do if they are long
         head = data[: few if few - top > 20_000 else after_lines(data, SAMPLE_ROWS, record, top)]
-        doubled = all(b"\t\t" in line for line in head.splitlines())  # only later lines can show why
+        doubled = all(b"\t\t" in line for line in head.splitlines())  # gaps or alignment: later lines tell
         records = self._records(data if doubled else head, self.above)
         rows = [records.cells(row) for row in range(min(len(records.widths), SAMPLE_ROWS))]
         while len(rows) > 2 and (FOOTNOTE.match(" ".join(rows[-1])) or not any(rows[-1])):
@@ -152,7 +152,7 @@ def _is_even(records: Body, names: list[str]) -> bool:
 
 
 def _has_row_names(rows: list[list[str]], names: int, plainly: bool) -> bool:
-    """R's write.table gives the row names no cell in the header. Among bare commas, they must count the rows."""
+    """R's write.table gives row names no header cell. Unless the file is `plainly` R's, they must count the rows."""
     if not rows or any(len(row) != names + 1 for row in rows) or not any(row[-1].strip() for row in rows):
         return False
     first = [row[0] for row in rows]

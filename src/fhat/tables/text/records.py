@@ -86,7 +86,7 @@ def _parsed(data: bytes | Mapped, separator: str, types: Types, skip: int, ragge
 
 
 def _is_regular(frame: pl.DataFrame, text: np.ndarray, separator: str, quoted: bool) -> bool:
-    """Whether each record was one full line. A gap in the last column may be padding, unless no separator lacks."""
+    """Whether each record was one full line. Gaps in the last column may be padding, so then count separators."""
     words = [series for series in frame if series.dtype == pl.String] if quoted or frame.width == 1 else []
     if any(series.str.contains('["\r\n]').any() for series in words):
         return False
