@@ -74,6 +74,5 @@ def default(task: Task) -> Family:
     return family("logistic" if task == "classification" else "linear")
 
 
-copyreg.pickle(
-    Family, lambda own: (family, (own.name,))
-)  # a family holds functions, so it is pickled by name
+# A family holds functions, so it is pickled by name.
+copyreg.pickle(Family, lambda own: (family, (own.name,)))

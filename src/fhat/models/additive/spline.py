@@ -29,7 +29,7 @@ from fhat.numerics.hats import Hats
 from fhat.numerics.solvers.evidence import Ridge
 
 MOST_NUMBERS = 300
-"""In a comparison. With more, a curve has no room to bend."""
+"""A comparison skips this model with more numeric columns than this, since a curve then has no room to bend."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,7 +145,7 @@ def fit(train: Sample, values: np.ndarray, pairs: int | None, seed: int) -> Spli
         np.zeros((len(values), starts[-1])),
         np.zeros((2, len(values), len(basis.terms))),
     )
-    if train.whole is None:  # nobody looks at a fold's, and they take an inverse at each value
+    if train.whole is None:  # a fold's errors and df are never shown, and take an inverse at each value
         mass = np.concatenate([block.mass for block in basis.blocks])
         variances[:] = np.add.reduceat(np.mean(heights**2, axis=1) * mass, starts[:-1], axis=1)
         errors[:] = [_errors(found, ridge) for ridge in ridges]

@@ -35,7 +35,7 @@ from fhat.numerics.hats import Hats
 
 DRAWN = 30_000
 MOST_PAIRS = 12
-"""Unless the user gives another number."""
+"""The default for the option `pairs`."""
 PAIRS_A_ROUND = 6
 PAIR_KNOTS = 8
 

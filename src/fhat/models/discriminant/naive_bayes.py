@@ -70,9 +70,8 @@ def fit(train: Sample, values: np.ndarray) -> Independent:
     overall = squares / np.maximum(count - 1, 1)
     variances = np.where(spread.counts > 1, spread.squares / np.maximum(spread.counts - 1, 1), overall)
     pooled = spread.squares.sum(axis=0) / np.maximum(np.maximum(spread.counts - 1, 0).sum(axis=0), 1)
-    variances = np.where(
-        variances < FLOOR * overall, pooled, variances
-    )  # or it would win every row at its value
+    # A class that is constant in a column takes the pooled variance, or it would win every row with that value.
+    variances = np.where(variances < FLOOR * overall, pooled, variances)
     varies = summary.high - summary.low > summary.rounding
     precisions = varies / np.maximum(variances, np.maximum(FLOOR * overall, 1e-300))
     tables, free = [], 2 * varies.sum()

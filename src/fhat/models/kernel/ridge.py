@@ -32,7 +32,7 @@ SMALL = 250
 AVERAGED = 3
 """The rows behind one landmark."""
 MOST_INPUTS = 500
-"""In a comparison."""
+"""A comparison skips this model on a table with more inputs than this."""
 CELLS = 2**18
 """How many likenesses to hold at once, so that they stay in the cache."""
 
@@ -142,9 +142,8 @@ def _landmarks(points: np.ndarray, keys: np.ndarray, sites: np.ndarray, distinct
     """
     others, near = points[:, distinct], np.empty((len(sites), min(AVERAGED, len(distinct))), np.intp)
     lengths = np.sum(points**2, axis=0) + 1e-9
-    blur = 1 + 0.01 * uniform(
-        keys[distinct]
-    )  # settles ties in distance, which rounding would settle otherwise
+    # This settles ties in distance, which rounding would settle otherwise.
+    blur = 1 + 0.01 * uniform(keys[distinct])
     for span in threads.spans(len(sites), CELLS // len(distinct)):
         squares = -2 * points[:, sites[span]].T @ others + lengths[distinct] + lengths[sites[span], None]
         squares *= blur

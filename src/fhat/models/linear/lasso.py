@@ -23,7 +23,7 @@ from fhat.numerics.solvers.newton import ROUGH
 from fhat.numerics.solvers.proximal import TOLERANCE
 
 MOST_WORK = {"quick": 3e7, "normal": 2e9, "thorough": 2e10}
-"""For classes in a comparison, by `_hessian_work`."""
+"""At each effort, a comparison skips the lasso for classes where `_hessian_work` is above this."""
 
 
 def fit(train: Sample, values: np.ndarray, mix: float, effort: str) -> Affine:

@@ -82,9 +82,8 @@ def _for_a_number(
 def _free(slopes: np.ndarray, recipe: Recipe) -> np.ndarray:
     """How many slopes are not 0. If all of a text column's levels have one, then one of those is spare."""
     used, layout = slopes != 0, recipe.layout
-    count, start = used.sum(axis=(0, 2)) * 1.0, layout.numbers
-    for width in layout.widths:
-        own = slice(start, start := start + width)
+    count = used.sum(axis=(0, 2)) * 1.0
+    for own, width in zip(layout.spans, layout.widths, strict=True):
         if width > 1 and (varies := recipe.weight[own] > 0).any():
             count -= used[:, :, own][:, :, varies].all(axis=2).sum(axis=0)
     return count

@@ -114,9 +114,8 @@ def _discriminant(problem: Multinomial, means: np.ndarray) -> np.ndarray:
     pull = np.zeros((len(settings), *problem.shape))
     pull[:, :, 1:] = counts[1:, None] * means[1:]
     step = problem.rough_solve(pull.reshape(len(settings), -1), settings)
-    between = (
-        step @ pull[0].ravel() / (counts.sum() * (len(counts) - 1))
-    )  # the share of the scatter that parts the classes
+    # The share of the scatter that lies between the classes.
+    between = step @ pull[0].ravel() / (counts.sum() * (len(counts) - 1))
     points = (step / np.maximum(1 - between, 0.4)[:, None]).reshape(-1, *problem.shape)
     points[:, :, 0] = np.log(counts[1:] / counts[0]) - np.vecdot(points[:, :, 1:], means[1:] + means[0]) / 2
     return points.reshape(step.shape)

@@ -25,7 +25,7 @@ from fhat.numerics.solvers.newton import ROUGH, TOLERANCE, minimise
 from fhat.numerics.solvers.poisson import Poisson
 
 MOST_COMPARED = 300
-"""Columns."""
+"""A comparison skips this model on a table with more columns than this."""
 LEAST_COUNT = 100
 """Whole numbers that never come this near to 0 are more likely prices or years than counts."""
 

@@ -44,11 +44,11 @@ class Candidate:
     """The name of the loss that it will be judged by. None for the task's usual one."""
     effort: str = "normal"
     variant: str = ""
-    """What tells it from other contenders of its family, such as "depth=3". Empty if there are none."""
+    """What tells it from other contenders of its family, such as "depth 3". Empty if there are none."""
     transform: Name | None = None
     """The function of the target that the model is fitted to."""
     bounded: bool = False
-    """Whether its predictions of a number are kept to possible values, as they are in a comparison."""
+    """Whether its predictions of a number are held near the training range, as they are in a comparison."""
 
     @staticmethod
     def of(family: Family, settings: Mapping[str, Any], components: Components = None) -> "Candidate":

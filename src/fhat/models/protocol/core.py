@@ -17,9 +17,9 @@ from fhat.models.protocol.steps.components import Projection, Reduced
 from fhat.models.protocol.steps.transformed import Transformed
 
 MOST_LINES = 40
-"""In a table of a working."""
+"""The most lines in a table of a working, which shows how one row's prediction comes about."""
 MOST_TERMS = 80
-"""In a table of a summary."""
+"""The most lines in a table of a summary."""
 
 Work = tuple[Sequence[Block], dict[str, Any]]
 """The steps of a working, which are numbered when shown, and the unrounded numbers behind them."""

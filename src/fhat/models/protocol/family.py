@@ -62,7 +62,7 @@ class Ladder:
 class Dial:
     name: str
     meaning: str
-    """It completes "k is ..."."""
+    """A whole clause, such as "k is how many similar rows each prediction draws on"."""
     ladder: Callable[[Shape], Ladder]
     least: float
     most: Callable[[Shape], float]
@@ -71,7 +71,7 @@ class Dial:
     default: float | Literal["cv"] = "cv"
     """What `fit` uses when the dial is left out."""
     bound: str = ""
-    """Why there is a most."""
+    """Why it cannot go above `most`, for the message that refuses a larger value."""
     unit: Callable[[Sample, Mapping[str, Setting]], float] | None = None
     """What to multiply the ladder by, given the rows and the options, for a dial that has the target's units."""
 
@@ -99,7 +99,7 @@ class Option:
     span: tuple[float, float] | None = None
     whole: bool = False
     offset: bool = False
-    """Instead, it names a column. The model then meets that column's log as its last numeric one."""
+    """Whether its value is the name of a column. The model then meets that column's log as its last numeric one."""
 
     @property
     def allowed(self) -> str:

@@ -62,7 +62,7 @@ class Path(ABC):
         return self.predict(rows).choice
 
     def at(self, places: np.ndarray) -> "Path | None":
-        """With only these of its dial's values, if it then predicts more cheaply than predictions can be kept."""
+        """The path at only these places of its dial. None unless predicting again is cheaper than keeping results."""
         return None
 
     @property

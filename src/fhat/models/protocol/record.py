@@ -54,7 +54,7 @@ class Record:
     deviations: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))
     """(classes, numeric columns): their standard deviations, with divisor n - 1."""
     precision: np.ndarray | None = None
-    """For LDA on a few columns, (width, width): root root' is the inverse of the shared covariance."""
+    """For LDA on a few columns, (width, width): a root R, where R R' is the inverse of the shared covariance."""
     places: np.ndarray | None = None
     """For kNN, where each of the rows that it keeps stood in the training table, from 0."""
     statistics: tuple[tuple[str, float], ...] = ()

@@ -1,4 +1,4 @@
-"""From a curved model's scores to its predictions, and the last step of its working."""
+"""From the scores of smooth curves or kernel ridge to predictions, and the last step of their workings."""
 
 import numpy as np
 

@@ -27,7 +27,7 @@ from fhat.plain import figure, figures, large, number, percent
 
 MOST_BYTES = 4e9
 MOST_LISTED = 10
-"""Trees in a working."""
+"""How many trees a working lists."""
 _LEAF_SIZES = (200, 100, 50, 30, 20, 12, 8, 5, 3, 2, 1)
 _BATCH = 2**14
 """Small trees grow in batches of about this many rows in all."""

@@ -26,6 +26,7 @@ _PRINTED_ROOM, _DRAWN_ROOM, _FEW = 56, 34, 4
 """Letters for the levels in one rule, and a number of levels that is quick to read."""
 _MOST_DAYS = 2e6
 _GAP_ANSWERS = "is missing", "is not missing"
+_UNSEEN = "(not seen in training)"
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def _amount(feature: Feature, value: float) -> str:
 
 
 def _either(names: list[str], room: int) -> str:
-    """As many of the names as fit in about `room` letters, and at least two."""
+    """As many of the names as fit in about `room` letters, and a count of the rest. Two are never cut."""
     shown = int(np.searchsorted(np.cumsum([len(name) + 2 for name in names]), room))
     if len(names) > max(shown, 2):
         shown = max(shown - 1, 1)
@@ -188,7 +189,7 @@ def _cell(core: "Core[Tree]", row: Rows, place: int) -> str:
         if marked := core.schema.texts[text].gaps_of:
             return _cell(core, row, core.schema.number_names.index(marked))
         code = row.codes[text, 0]
-        return core.schema.texts[text].labels[code] if code >= 0 else "(not seen in training)"
+        return core.schema.texts[text].labels[code] if code >= 0 else _UNSEEN
     value = row.numbers[place, 0]
     return MISSING if np.isnan(value) else _amount(core.schema.numbers[place], value)
 
@@ -205,7 +206,7 @@ def working(core: "Core[Tree]", record: Record, row: Rows, values: np.ndarray) -
         for branch, cell, size in zip(taken, cells, sizes[1:], strict=True)
     ]
     said = f"Start with all {counted(int(sizes[0]), 'training row')}, and follow the row from split to split."
-    if {MISSING, "(not seen in training)"} & {*cells}:
+    if {MISSING, _UNSEEN} & {*cells}:
         said += " A gap or a level that no training row had at a split goes the way that most of them went."
     ending = f"The leaf holds {counted(int(sizes[-1]), 'training row')}."
     last: Block = f'{ending} Their mean "{target.name}" is {figure(values[0], 6)}.'

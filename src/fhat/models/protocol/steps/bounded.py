@@ -1,4 +1,4 @@
-"""Possible values: what keeps a compared model of a number from running wild.
+"""Bounds as a step: they limit how far a regression model in a comparison can extrapolate.
 
 A prediction passes the training targets' range by at most half of it, and never takes a sign that no target had.
 A curve that can swing also stays near a straight line among and beyond each column's last few values.
