@@ -79,8 +79,8 @@ def compared(
     models: Any,
     settings: Mapping[str, Any],
     components: Components,
-    target: np.ndarray | None = None,
-    formulas: bool = False,
+    target: np.ndarray | None,
+    formulas: bool,
 ) -> tuple[list[Candidate], dict[str, str]]:
     """The models to compare, baseline first, and those that were asked for but do another task.
 

@@ -180,9 +180,7 @@ def _compare(data: Dataset, setup: _Setup) -> Study:
         schema,
         [*map(data.adapted, candidates)],
         source=problem.source,
-        method=folds.description,
         ranked_by=ranked_by,
-        grouped=folds.grouped,
         seed=data.seed,
         progress=progress,
         in_time=data.in_time,
@@ -204,19 +202,15 @@ def _compare(data: Dataset, setup: _Setup) -> Study:
         findings = tested(findings, trial, path, candidates[0].fit(folds.whole, [np.nan]))
         on_test = Unseen(trial.test.target, predict(path, trial.test, schema)[0], trial.together)
     if decision.chooses:
-        findings = under_rule(
-            findings,
-            decision,
-            on_test or rehearsal.unseen,
-            np.bincount(train.drawn.rows.target, minlength=schema.layout.classes),
-        )
+        findings = under_rule(findings, decision, on_test or rehearsal.unseen, rehearsal.counts)
+    tail_notes = [HEAVY_TAIL] if findings.error.heavy_tail else []
     findings = replace(
         findings,
         decision=decision,
         rows=data.size,
         excluded=problem.excluded,
         skipped=skipped | findings.skipped,
-        notes=(*problem.notes, *folds.notes(), *findings.notes, *[HEAVY_TAIL] * findings.error.heavy_tail),
+        notes=(*problem.notes, *folds.notes(), *findings.notes, *tail_notes),
         meant_for=data.meant_for,
         other_errors=tuple(other_errors(data, findings, progress)),
         cautions=data.cautions,
@@ -267,5 +261,5 @@ def _guarded(data: Dataset, setup: _Setup, search: bool) -> Study:
 
 
 def _cautioned(study: Study) -> Study:
-    """The model carries what its users must know."""
+    """Put the study's cautions on its model, so that they are saved with it and `predict` warns of them."""
     return replace(study, model=study.model.cautioning(tuple(caveats(study))))

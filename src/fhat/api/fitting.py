@@ -78,7 +78,8 @@ def fit(
     request = keywords.request_of(given | {"target": ""} if formula is not None and target is None else given)
     reading, settings = keywords.split(given, request)
     exposure = keywords.names(settings.get("exposure"))
-    families = map(registry.family, keywords.names(model))  # tests and profiles need every row
+    families = map(registry.family, keywords.names(model))
+    # Only these can make do with a draw of the rows after the fit. Tests and profiles need every row.
     borrows = any(own.costly and own.profile is None for own in families)
     request = replace(
         request, borrows=borrows, keep_constants=bool(exposure) or not settings.get("intercept", True)
@@ -126,7 +127,7 @@ def _with_a_draw(model: Model, whole: Sample, seed: int) -> Model:
 
 
 def _without_watched(data: Dataset) -> Dataset:
-    """A column that the user passed over was not left out by fhat."""
+    """Identifiers that were read only to look for groups were never features, so none is reported as left out."""
     excluded = {name: why for name, why in data.problem.excluded.items() if name not in data.request.watched}
     return replace(data, problem=replace(data.problem, excluded=excluded)) if data.request.watched else data
 
@@ -164,7 +165,9 @@ def _tuned(
 ) -> tuple[Sample, Candidate | Curve, Sequence[float], tuple[str, ...]]:
     """All of the rows, what to fit on them, the dial's one value, and notes on how it was chosen."""
     layout, dial = data.problem.schema.layout, candidate.family.dial
-    chosen = ["components"] * choose_components + ([dial.name] if dial and needs_folds(candidate) else [])
+    chosen = ["components"] if choose_components else []
+    if dial and needs_folds(candidate):
+        chosen.append(dial.name)
     if not chosen:
         progress("Fitting", 0, 0)
         return data.whole(), candidate, candidate.ladder(data.size, layout).rungs, ()

@@ -69,7 +69,7 @@ class Inference:
         return found if errors in (None, found.errors) else self._analysis.coefficients(errors)
 
     def _coefficients_aloud(self, errors: str | None) -> Coefficients:
-        """A frame has no room for what would make its numbers mislead, or for why the errors asked for are gaps."""
+        """A frame cannot hold a note, so warn if its numbers would mislead, or if the errors asked for are gaps."""
         from fhat.inference.analysis import CHOSEN
 
         found = self._coefficients(errors)

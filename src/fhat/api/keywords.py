@@ -59,7 +59,8 @@ def split(given: Mapping[str, Any], request: Request) -> tuple[ReadOptions, dict
 
 
 def _in_memory(given: Mapping[str, Any], reading: ReadOptions, request: Request, watch: bool) -> Dataset:
-    formula = None if "models" in given else given["formula"]  # a comparison's formulas pose no problem
+    # In `fit` a formula chooses the columns. In `compare`, which alone has `models`, it is only one more contender.
+    formula = None if "models" in given else given["formula"]
     columns = request.columns if formula is None else formula.columns(request)
     table = read(given["table"], reading, columns=columns, spare=named_as_identifier if watch else None)
     if watch and columns is not None:

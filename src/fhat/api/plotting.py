@@ -90,5 +90,6 @@ def plot_study(study: "Study", figure: str, model: str | None, options: dict[str
         )
     if (draw := (OF_ALL | OF_ONE).get(figure)) is None:
         raise no_such("figure", figure, [*OF_ALL, *OF_ONE, *own])
-    _check_options(figure, draw, [*options, *["model"] * (figure in OF_ALL and model is not None)])
+    given = [*options, "model"] if figure in OF_ALL and model is not None else [*options]
+    _check_options(figure, draw, given)
     return draw(study if figure in OF_ALL else study.inspect(model), **options)

@@ -136,7 +136,7 @@ class Predictor(Inference):
         tables.reach(0, level)  # refuses a level that is no share
         if classes and found is None:
             raise InputError("Intervals are for a number, or for logistic regression on two classes.")
-        if found is not None and (classes or self._by_formula):
+        if found is not None and (classes or self._classical):
             return tables.intervals(fitted, found, rows, level)
         if self._misses is None:
             raise _lacks("prediction intervals")
@@ -173,7 +173,7 @@ class Predictor(Inference):
         return None if problem is None else problem.rows
 
     @property
-    def _by_formula(self) -> bool:
+    def _classical(self) -> bool:
         """A model with tests, such as least squares, has classical prediction intervals if it is from `fit`."""
         compared = self.fitted.misses is not None or (self.rehearsal is not None and self.rehearsal.compared)
         return not compared and (found := self.record.coefficients) is not None and found.gives_intervals
@@ -183,7 +183,7 @@ class Predictor(Inference):
         from fhat.validation.unseen.misses import misses_of, with_new_groups
 
         layout, rehearsal, rows = self.fitted.schema.layout, self.rehearsal, self._rows
-        if rehearsal is None or rows is None or layout.classes or self._by_formula:
+        if rehearsal is None or rows is None or layout.classes or self._classical:
             return self.fitted.misses
         try:
             return with_new_groups(
@@ -197,7 +197,7 @@ class Predictor(Inference):
         from fhat.inference.scatter import uneven_scatter
 
         layout, rows, found = self.fitted.schema.layout, self._rows, self.record.coefficients
-        if rows is None or found is None or layout.classes or not self._by_formula:
+        if rows is None or found is None or layout.classes or not self._classical:
             return self.fitted.uneven
         return uneven_scatter(self.fitted, found, draw(Held([rows], layout), CHECKED_ROWS, 0))
 

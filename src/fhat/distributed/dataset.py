@@ -91,7 +91,7 @@ class OnCluster(Dataset):
 
     @property
     def share(self) -> float:
-        """Of the rows, that are drawn."""
+        """The share of the rows that are drawn."""
         return 1.0 if self.fits_client else min(DRAWN_ROWS / self.size, self.loader.share_held)
 
     def posed(self, request: Request) -> "OnCluster":

@@ -50,7 +50,7 @@ class Store:
         self.cells = tuple(range(1 if splitter.rule is None else int(splitter.rule.cells[-1]) + 1))
         self._totals = Cache({})
         self.share = splitter.loader.share_held
-        """Of the rows, that a model may have at once."""
+        """The share of the rows that a model may have at once."""
         self.notes: dict[str, str] = {}
         """By model, how its fit differs from one in memory."""
         self.layout = splitter.loader.schema.layout
@@ -154,7 +154,10 @@ class Partitioned(Sample):
         return joined(self.scan_partitions(_listed))
 
     def fitting(self, fit: Callable[[Sample], Value], name: str = "") -> Value:
-        """The draw is a random share of these rows, which does not depend on the partitions."""
+        """A model that asks for more rows at once than the client may hold is fitted on a random share of them.
+
+        That draw does not depend on how the table is partitioned.
+        """
         try:
             return fit(self)
         except TooManyRows:

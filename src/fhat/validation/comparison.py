@@ -114,16 +114,14 @@ def contest(
     candidates: Sequence[Candidate],
     *,
     source: str,
-    method: str,
     ranked_by: str,
-    grouped: bool,
     seed: int,
     progress: Progress,
-    in_time: bool = False,
-    named: bool = False,
-    use: str = "best",
+    in_time: bool,
+    named: bool,
+    use: str,
 ) -> Findings:
-    """`candidates` starts with the baseline. `grouped` says whether the rows of a block may err together.
+    """`candidates` starts with the baseline.
 
     Unless the user `named` the models, one may be left out or stopped to save work.
     """
@@ -155,7 +153,7 @@ def contest(
     steady = None if in_time else _steady_guess(folds, curves[0])
     wobble = wobble_of(folds.whole.size, schema.layout.width)
     choose = partial(
-        select, curves, folds.block_sizes, ranked_by, classes, grouped, seed, steady, use, lone, wobble
+        select, curves, folds.block_sizes, ranked_by, classes, folds.grouped, seed, steady, use, lone, wobble
     )
     selection = choose()
     leader = next(own for own in curves if own.candidate.key == selection.standings[0].key)
@@ -186,7 +184,7 @@ def contest(
         excluded={},
         skipped=skipped | stopped,
         notes=tuple(notes),
-        method=method,
+        method=folds.description,
         ranked_by=ranked_by,
         standings=selection.standings,
         used=selection.used,

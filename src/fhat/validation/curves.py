@@ -64,7 +64,7 @@ class Curve:
     outrun: bool = False
     """The best value is at an edge of the range, but the values beyond it could not have won."""
     cut_short: bool = False
-    """The best value is at an edge of the range, and a quick search judged that those beyond would not win."""
+    """The best value is at an edge of the range, and to save work those beyond were judged unlikely to win."""
 
     @cached_property
     def cv(self) -> Losses:

@@ -109,7 +109,7 @@ class Dataset(ABC):
         return replace(self, problem=replace(self.problem, notes=(*self.problem.notes, *notes)))
 
     def finding(self, note: str, meant_for: str) -> Self:
-        """Say what a guard did to the folds."""
+        """With a note of the groups or time that a guard found, and the kind of new rows that the error is then for."""
         return replace(self, problem=replace(self.noting(note).problem, found=note), meant_for=meant_for)
 
     def doubting(self, doubt: Doubt) -> Self:

@@ -61,7 +61,7 @@ class Findings:
     """The one that `error` and the returned model are for: the winner, unless another was asked for."""
     paths: tuple[Curve, ...]
     error: Estimate
-    """The winner's MSE or error rate on new rows, with a 95% interval."""
+    """The `used` model's MSE or error rate on new rows, with a 95% interval."""
     test_rows: int
     """How many rows `error` was measured on after the choice, or 0 if it comes from the cross-validation."""
     baseline: float

@@ -8,7 +8,7 @@ import numpy as np
 
 Z = 1.959963984540054
 HEAVY, TELLING = 9.0, 0.006
-"""Misses have a heavy tail if their kurtosis passes the first, and that share of their number.
+"""Misses have a heavy tail if their kurtosis is above both HEAVY and TELLING times their number.
 
 Normal misses have 3, and Student's t with 5 degrees of freedom has 9. Among many rows, a tail is well sampled.
 """
@@ -116,6 +116,12 @@ def in_blocks(losses: np.ndarray, together: np.ndarray | None) -> tuple[np.ndarr
         return losses, np.ones(len(losses))
     labels = np.unique(together, return_inverse=True)[1]
     return np.bincount(labels, losses), np.bincount(labels).astype(np.float64)
+
+
+def chance_margin(gains: np.ndarray, together: np.ndarray | None) -> float:
+    """How far from 0 the mean of these rows' gains must be to be more than chance. Infinite with only one block."""
+    sums, sizes = in_blocks(gains, together)
+    return student(len(sizes) - 1) * standard_error(sums, sizes) if len(sizes) > 1 else math.inf
 
 
 def estimate(losses: np.ndarray, is_rate: bool, together: np.ndarray | None = None) -> Estimate:

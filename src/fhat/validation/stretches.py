@@ -13,7 +13,7 @@ from fhat.validation.curves import PARTS, HeldOut, parts_of
 from fhat.validation.intervals import Estimate, standard_error, student
 
 FADING = 0.8
-"""A stretch of time says this much of the future, beside the one after it."""
+"""Each stretch of time has this many times the weight of the one after it."""
 LATEST = 25
 """The standing miss is the mean over the last 1 / LATEST of a stretch."""
 
@@ -30,9 +30,8 @@ def _next_mean(sums: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     seen = weights @ (means - centre) ** 2 / (1 - share)
     between = max(seen - weights @ noise**2, 0)
     reach = student(len(each) - 1) * math.sqrt(between + share * seen)
-    return np.array(
-        [max(centre - reach, means.min() / 3), centre + reach]
-    )  # losses are skewed, and never reach 0
+    # Losses are skewed, and never reach 0.
+    return np.array([max(centre - reach, means.min() / 3), centre + reach])
 
 
 def _with_standing_miss(held: HeldOut) -> np.ndarray:

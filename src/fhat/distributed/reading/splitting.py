@@ -72,9 +72,8 @@ def _glance(job: tuple[str, bool, int, int, int]) -> list[RowRange] | tuple[int,
     if format_of(bytes_of(path, 0, 4096)) == "parquet":
         return _row_ranges(path, keyed, cells)
     start = bytes_of(path, 0, 4 * LONGEST_RECORD)
-    if (
-        format_of(start) != "text" or Path(path).stat().st_size <= text_bytes or b"\0" in start
-    ):  # as UTF-16 has
+    # Zero bytes suggest UTF-16, which cannot be cut at a newline byte.
+    if format_of(start) != "text" or Path(path).stat().st_size <= text_bytes or b"\0" in start:
         return None
     *lines, _ = start.split(b"\n", header + SAMPLE_ROWS)
     return _record_end(start, sum(len(line) + 1 for line in lines) - 1, False) if lines else None
@@ -98,7 +97,7 @@ def _byte_ranges(path: str, head: tuple[int, int]) -> list[ByteRange]:
 def split(
     paths: Sequence[str], keyed: bool, header: int | None
 ) -> list[Sequence[RowRange | ByteRange | str]]:
-    """Each file's partitions. A few files are looked at sooner than the workers could be asked."""
+    """Each file's partitions. A few files are looked at here, which is quicker than asking the workers."""
     jobs = [(path, keyed, header or 1, CELLS, TEXT_BYTES) for path in paths]
     found = each(_glance, jobs) if len(jobs) > FEW_FILES else map(_glance, jobs)
     return [

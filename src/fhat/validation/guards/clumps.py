@@ -79,7 +79,8 @@ def _gap_scores(distances: np.ndarray, blur: float, columns: int) -> np.ndarray:
 def _radius(probe: Probe, points: np.ndarray, blur: float) -> float | None:
     """A distance that spans a clump and seldom reaches another. None if the gaps are those of chance."""
     count, queries = min(LARGEST, points.shape[1] // 6) + 1, probe.queries
-    looks = [(queries[::2], CLEAR / 2)] * (len(queries) == QUERIES)  # which settles most tables
+    # A first look at half of the queries settles most tables.
+    looks = [(queries[::2], CLEAR / 2)] if len(queries) == QUERIES else []
     for asked, bar in (*looks, (queries, CLEAR)):
         scores = _gap_scores(distances := closest(points, asked, count), blur, len(points))
         if np.minimum(highest := scores.max(axis=1, initial=0.0), 8.0).sum() < bar * len(asked):

@@ -112,8 +112,8 @@ def _identified(probe: Probe, column: _Column, labels: np.ndarray) -> bool:
     others = probe.layout.numbers + len(probe.layout.levels) - 1
     return (
         others >= 2
-        and probe.identified(labels)
-        >= IDENTIFIED  # the column itself can only help, and this search is shared
+        # First with the column itself among the inputs: it can only help, and all columns share that search.
+        and probe.identified(labels) >= IDENTIFIED
         and (not column.is_number or probe.identified(labels, column.place) >= IDENTIFIED)
         and explained(labels, trimmed(probe.target), column.is_number and others < 3) >= NOTICEABLE
     )

@@ -14,14 +14,7 @@ from fhat.tables.columns.levels import GAP, as_text, recode
 from fhat.tables.columns.refusals import check_percentages
 from fhat.tables.table import Table
 from fhat.validation.findings import Findings
-from fhat.validation.intervals import (
-    estimate,
-    has_heavy_tail,
-    in_blocks,
-    median_miss,
-    standard_error,
-    student,
-)
+from fhat.validation.intervals import chance_margin, estimate, has_heavy_tail, median_miss
 from fhat.validation.splits.duplicates import copies
 from fhat.validation.splits.keys import keys_of
 from fhat.validation.splits.order import Shuffled
@@ -136,8 +129,7 @@ def tested(findings: Findings, trial: Trial, winner: Path, baseline: Path) -> Fi
 
     missed, guessed, is_rate = misses(winner), misses(baseline) ** 2, bool(schema.layout.classes)
     gains, error = guessed - missed**2, estimate(missed**2, is_rate, trial.together)
-    sums, sizes = in_blocks(gains, trial.together)
-    margin = student(len(sizes) - 1) * standard_error(sums, sizes) if len(sizes) > 1 else np.inf
+    margin = chance_margin(gains, trial.together)
     heavy = not is_rate and error.estimate > 1e-10 * guessed.mean() and has_heavy_tail(missed)
     return replace(
         findings,

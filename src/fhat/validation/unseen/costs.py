@@ -6,7 +6,7 @@ import numpy as np
 
 from fhat.design.decision import Decision
 from fhat.validation.findings import Cost, Findings
-from fhat.validation.intervals import Estimate, estimate, in_blocks, standard_error, student
+from fhat.validation.intervals import Estimate, chance_margin, estimate
 from fhat.validation.unseen.predictions import Unseen
 
 
@@ -22,8 +22,8 @@ def under_rule(findings: Findings, decision: Decision, unseen: Unseen, counts: n
     paid, guessed = stakes * wrong, stakes * (truth != guess)
     error = estimate(wrong * 1.0, True, together)
     cost = estimate(paid, False, together) if paid.any() else Estimate(0.0, 0.0, error.high * costs.max())
-    sums, sizes = in_blocks(guessed - paid, together)
-    clear = len(sizes) > 1 and (guessed - paid).mean() > student(len(sizes) - 1) * standard_error(sums, sizes)
+    gains = guessed - paid
+    clear = gains.mean() > chance_margin(gains, together)
     findings = replace(findings, error=error, beats_baseline=bool(clear))
     return (
         replace(findings, cost=Cost(cost.estimate, cost.low, cost.high, guess, float(guessed.mean())))
