@@ -46,7 +46,7 @@ CHOICES: dict[str, dict[str | bool, str]] = {
 
 
 def _value(keyword: Keyword) -> str:
-    """As its field shows it."""
+    """The keyword's value, as its field shows it."""
     if keyword.name == "as_text":
         return "“Categories”"
     if isinstance(keyword.value, dict):
@@ -72,7 +72,10 @@ PAGE = Door(_field, {*LABELS, "data_dir", "questions"})
 
 
 def for_page(message: str, point: bool = True) -> str:
-    """The fields for reading are folded away, so a message that names one may `point` to where they are."""
+    """The message, with each keyword named as the page's field.
+
+    The fields for reading a file are folded away. With `point`, a message that names one says where they are.
+    """
     named: set[str] = set()
 
     def field(keyword: Keyword) -> str:

@@ -34,7 +34,7 @@ _AXES = {
     "boosting": "trees added up (more flexible →)",
 }
 _EDITS = ("vertical", "horizontal", "prune")
-"""A cut's tag is the input that it asks about."""
+"""An edit's tag is its position here. For a cut, that is also the column that it splits."""
 _TOOLS = {
     "look": "Looks",
     "vertical": "Cuts vertically",
@@ -74,7 +74,7 @@ def _backdrop(sample: Sample) -> tuple[Drawing, Drawing]:
 
 @dataclass(frozen=True, eq=False)
 class _Curves:
-    """Along a model's slider."""
+    """A model's fits, and its size and errors at each stop of its slider."""
 
     paths: list[Any]
     sizes: np.ndarray

@@ -42,7 +42,7 @@ def _loaded(path: Path, version: int) -> Model:
 
 
 def opened(path: Path) -> Model:
-    """Kept from one keystroke to the next."""
+    """The model in the file. It is cached until the file changes, since each keystroke asks for it."""
     return _loaded(path, path.stat().st_mtime_ns)
 
 
@@ -60,7 +60,7 @@ def form(model: Model) -> dict[str, Any]:
 
 
 def _fields(model: Model) -> list[dict[str, Any]]:
-    """Each starts at a usual value if the model knows one, and else at the middle of its range."""
+    """A field for each input. It starts at a usual value if the model knows one, or else mid-range."""
     fitted, schema, fields = model.fitted, model.fitted.schema, dict[str, dict[str, Any]]()
     usual = fitted.background.stand_ins if fitted.background else None
     for place, feature in enumerate(schema.numbers):

@@ -86,7 +86,7 @@ def main() -> None:
     if not (order := sys.stdin.read()):  # the lab has stopped
         return
     work, beside, table, folder, settings = json.loads(order)
-    os.chdir(beside)
+    os.chdir(beside)  # so that messages and the report call the table by its name alone
     try:
         result = WORK[work](table, Path(folder), **settings)
     except fhat.InputError as error:

@@ -80,7 +80,7 @@ def panels(every: Sequence[Lines], share: bool = False) -> list[Chart]:
 
 
 def together(every: Sequence[Lines]) -> Chart | Panels:
-    """As one picture."""
+    """One chart, or for several a grid of the first MOST_PANELS."""
     if len(every) == 1:
         return effect(every[0])
     shown = every[:MOST_PANELS]

@@ -19,7 +19,7 @@ def _start(text: str, room: int) -> str:
 
 
 def _cut(name: str, room: int) -> str:
-    """Its start and its end."""
+    """The name, with its middle cut out if it is wider than `room`."""
     if width_of(name) <= room:
         return name
     start, end = _start(name, room // 2), _start(name[::-1], (room - 1) // 2)[::-1]
@@ -27,7 +27,7 @@ def _cut(name: str, room: int) -> str:
 
 
 def _cut_to(name: str, place: int, room: int) -> str:
-    """Its start, and what it has from just before `place`."""
+    """The name's start, then its text from just before `place`, where it first differs from similar names."""
     start = _start(name, room // 3)
     rest, left = name[max(place - 3, len(start)) :], room - width_of(start) - 1
     gap = "…" if place - 3 > len(start) else ""

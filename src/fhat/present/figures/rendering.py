@@ -65,7 +65,7 @@ class _Renderer:
 
 @cache
 def _renderer(process_id: int) -> _Renderer:
-    """A forked child must not share its parent's."""
+    """One renderer for each process, since a forked child must not share its parent's."""
     return _Renderer()
 
 

@@ -32,7 +32,7 @@ def rule(decision: Decision, levels: Sequence[str]) -> str:
     named = [
         f'"{level}" costs {figure(cost)}' for level, cost in zip(levels, costs, strict=True) if cost != 1
     ]
-    stakes = listing([*named, *["any other mistake 1"] * (len(named) < len(costs))])
+    stakes = listing([*named, "any other mistake 1"] if len(named) < len(costs) else named)
     stakes = f"Missing a {stakes}" if named else "Every mistake costs 1"
     if (above := cutoff(decision, dearest := costs.index(max(costs)), len(levels))) is None:
         return f"{stakes}, so it picks the class of least expected cost."

@@ -62,7 +62,7 @@ def _work(fitted: Fitted, record: Record, row: Rows, values: np.ndarray) -> Work
 def _why(reasons_of: Callable[[Rows], Reasons], row: Rows) -> tuple[Block, dict[str, Any]]:
     try:
         found = reasons_of(row)
-    except InputError:  # the working stands without them
+    except InputError:  # some models give no reasons, and the steps are still worth showing
         return "", {}
     parts, base, order = found.parts[:, 0], found.base[0], found.largest(0)
     levels = found.schema.target.levels
@@ -78,7 +78,7 @@ def _why(reasons_of: Callable[[Rows], Reasons], row: Rows) -> tuple[Block, dict[
     return block, {"base": float(base), "contributions": by_name}
 
 
-def _gaps(fitted: Fitted, record: Record, row: Rows) -> tuple[list[str], dict[str, float | None]]:
+def _gaps(fitted: Fitted, row: Rows) -> tuple[list[str], dict[str, float | None]]:
     """What became of each of the row's gaps, and the number that filled it, where one did."""
     core, schema, said, filled = Core.of(fitted), fitted.schema, [], dict[str, float | None]()
     recipe = getattr(core.projection or core.path, "recipe", None)
@@ -116,7 +116,7 @@ def explain(
     free = predict(unbounded(fitted.path), one, fitted.schema)[0][0]
     steps, numbers = _work(fitted, record, one, free)
     why, told = _why(reasons_of, one)
-    gaps, filled = _gaps(fitted, record, one)
+    gaps, filled = _gaps(fitted, one)
     numbers = numbers | told | {"filled": filled}
     prediction, answer = float(values[0]), figure(values[0], 6)
     if free[0] != values[0]:

@@ -34,7 +34,7 @@ def winner(findings: Findings, explained: bool = False) -> str:
 
 
 def _against_guessing(result: Result) -> str:
-    """Empty when the winner clearly beats guessing."""
+    """A warning that the winner does not clearly beat guessing, or empty if none is needed."""
     findings = result.findings
     if findings.beats_baseline or len(findings.standings) == 1:
         return ""
@@ -79,7 +79,7 @@ def _role(findings: Findings) -> str:
 
 
 def loss(findings: Findings, standing: Standing) -> float:
-    """By the measure that set the order."""
+    """A model's cross-validated loss, by the measure that the models were ranked by."""
     return standing.score if findings.ranked_by == "brier" else standing.cv.estimate
 
 
@@ -125,7 +125,7 @@ def _alternatives(result: Result) -> Iterator[tuple[str, str]]:
 
 
 def why_first(findings: Findings) -> str:
-    """Empty where the winner simply has the lowest score."""
+    """Why the winner comes before a model with a lower score. Empty where it has the lowest."""
     best, lowest = findings.best, min(findings.standings, key=lambda own: _score(findings, own))
     if _score(findings, lowest) >= _score(findings, best) * (1 - 1e-9):
         return ""
@@ -152,10 +152,9 @@ def result_of(sources: Sources) -> Result:
     findings = sources.findings
     if findings.classes:
         place = sought(findings, sources.counts())
-        unseen = None if place is None else sources.unseen()
-        return Result(
-            findings, None if unseen is None or place is None else Screening.of(findings, unseen, place)
-        )
+        if place is None or (unseen := sources.unseen()) is None:
+            return Result(findings)
+        return Result(findings, Screening.of(findings, unseen, place))
     if (kept := findings.curve(findings.guessing).held_out) is None or findings.median_miss is None:
         return Result(findings)
     tested = sources.unseen() if findings.test_rows else None

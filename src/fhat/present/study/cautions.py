@@ -62,7 +62,7 @@ def readings(findings: Findings) -> Iterator[tuple[str, str]]:
 
 
 def warnings(findings: Findings) -> Iterator[str]:
-    """What the answer sets apart."""
+    """The cautions that the answer shows on lines of their own, including any about giveaway columns."""
     yield from findings.cautions
     if not (names := findings.giveaways):
         return

@@ -33,7 +33,7 @@ def _importance(looked: Inspection) -> Figure:
 
 
 def _amount(grid: np.ndarray, value: float) -> str:
-    """Years take no comma."""
+    """One value of an input's grid, as text. It takes no comma if the grid looks like years."""
     return (
         number(value) if abs(value) >= 1000 and not 1700 <= grid[0] <= grid[-1] <= 2100 else figure(value, 3)
     )
@@ -51,10 +51,12 @@ def _in_words(looked: Inspection, found: Effect, others: tuple[str, ...], focus:
     low, high = int(values.argmin()), int(values.argmax())
     if feature.coded:
         shown = figures.commonest(looked, found)
-        among = f'Among the {len(shown)} commonest values of "{feature.name}", ' * (len(shown) < len(values))
+        among = "On average"
+        if len(shown) < len(values):
+            among = f'Among the {len(shown)} commonest values of "{feature.name}"'
         low, high = shown[values[shown].argmin()], shown[values[shown].argmax()]
         ends = (f'{show(values[at])} where "{feature.name}" is "{found.levels[at]}"' for at in (high, low))
-        return f"{among or 'On average, '}{what} is {', and '.join(ends)}."
+        return f"{among}, {what} is {', and '.join(ends)}."
     spell = spelled_day if feature.kind == "date" else partial(_amount, found.grid)
     name = f'"{feature.name}"' + (f" (and with it {quoted(others, 3)})" if others else "")
     if abs(values[-1] - values[0]) > 0.8 * np.ptp(values):

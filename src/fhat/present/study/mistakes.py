@@ -36,18 +36,15 @@ def _thresholds(looked: Inspection, name: str) -> Grid:
     )
     for threshold in thresholds:
         counts = looked.confusion(threshold, name)
-        caught, flagged, wrong = (
-            counts[position, position],
-            counts[:, position].sum(),
-            counts.sum(1) - counts.diagonal(),
-        )
+        caught, flagged = counts[position, position], counts[:, position].sum()
+        wrong = counts.sum(1) - counts.diagonal()
         shares = [(flagged, counts.sum()), (caught, counts[position].sum()), (caught, flagged)]
         last = number(wrong @ costs / counts.sum()) if costs else _share(wrong.sum(), counts.sum())
         rows.append([chance(threshold), *(_share(*pair) for pair in shares), last])
     caption = Note(
         f'A row is flagged when its chance is above a threshold. A lower one catches more "{name}" rows, and raises '
         "more false alarms. Choose by what each kind of mistake costs.",
-        " The model uses the marked one." * (used is not None),
+        " The model uses the marked one." if used is not None else "",
         Remedy(" For another, give ", Keyword("threshold"), " with ", Keyword("positive", name), "."),
     )
     header = [f'flag "{name}" above', "rows flagged", f'"{name}" rows caught', "flags that are right"]
@@ -99,7 +96,9 @@ def mistakes(looked: Inspection, focus: str | None, ranks: bool) -> Iterator[Blo
     """`ranks` says whether the chances are better than guessing's."""
     rows, classes = len(looked.replay.out_of_fold.truth), looked.replay.schema.layout.classes
     if not classes:
-        some = f" The dots are {theme.MOST_POINTS:,} rows drawn at random." * (rows > theme.MOST_POINTS)
+        some = (
+            f" The dots are {theme.MOST_POINTS:,} rows drawn at random." if rows > theme.MOST_POINTS else ""
+        )
         yield from _by_size(looked)
         yield Figure(
             figures.residuals(looked),
@@ -115,9 +114,9 @@ def mistakes(looked: Inspection, focus: str | None, ranks: bool) -> Iterator[Blo
             f"{counted(int(counts[:, at].sum() - caught), 'false alarm')}."
         )
     yield f"{said} The figures at the top also allow for luck in choosing the model, so they can differ a little."
-    some = f" Only the {outcomes.MOST_CLASSES} commonest classes are shown." * (
-        classes > outcomes.MOST_CLASSES
-    )
+    some = ""
+    if classes > outcomes.MOST_CLASSES:
+        some = f" Only the {outcomes.MOST_CLASSES} commonest classes are shown."
     yield Figure(
         figures.confusion(looked),
         f"Blue cells count the rows that it got right, and orange cells those that it got wrong.{some}",
@@ -170,7 +169,7 @@ def verdict(looked: Inspection) -> tuple[str, str]:
 def more_rows(looked: Inspection) -> Iterator[Block]:
     yield " ".join(verdict(looked))
     if looked.learning.gain is not None:
-        tuned = ", with its setting chosen again at each size" * (not np.isnan(looked.replay.value))
+        tuned = "" if np.isnan(looked.replay.value) else ", with its setting chosen again at each size"
         yield Figure(
             figures.learning(looked),
             f"The model fitted on fewer rows{tuned}. If the blue line is still falling at the right, more "

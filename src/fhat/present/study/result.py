@@ -19,7 +19,7 @@ from fhat.validation.unseen.predictions import Unseen
 RARE = 0.25
 TOP = 0.1
 FEW_FLAGS = 10
-"""A share of fewer would say more than is known."""
+"""With fewer flags than this, the right ones are given as a count: a percentage would look too precise."""
 LUCK = 3.5
 """Standard errors. The luckiest of a hundred settings gets this far by chance under once in forty tables."""
 
@@ -97,7 +97,7 @@ class Result:
 
     @property
     def found_something(self) -> bool:
-        """Without this there is no pattern to explain, and whatever the winner leans on may be noise.
+        """Whether the model clearly beats guessing, in loss or in ranking. If not, what it relies on may be noise.
 
         A few dozen rows of a rare class can show a clear order long before they show a clearly lower loss.
         """
@@ -186,11 +186,11 @@ class Result:
         return [*lines, Fact("Baseline", guess)]
 
     def lines(self) -> list[Fact]:
-        """The last is guessing's."""
+        """How good the model is, in labelled sentences. The last gives the baseline of guessing."""
         return self._class_lines() if self.findings.classes else self._number_lines()
 
     def cards(self) -> list[Fact]:
-        """The same figures, to set large."""
+        """The main figures of `lines`, for HTML to show in large type."""
         findings, found, cost = self.findings, self.screening, self.findings.cost
         if not findings.classes:
             rmse = Fact("RMSE", cautions.shown(findings, findings.error)[0], "gives large misses more weight")

@@ -44,5 +44,5 @@ class Sources:
         return np.ones(classes) if rehearsal is None else rehearsal.counts
 
     def fitted(self) -> Fitted:
-        """With its record."""
+        """The fitted model, with its `record` filled in."""
         return replace(self.findings.model.fitted, record=self.findings.model.record)
