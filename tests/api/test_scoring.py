@@ -39,3 +39,10 @@ def test_numbers_are_classes_only_when_there_are_two():
 def test_refusals(truth, predicted, message):
     with pytest.raises(fhat.InputError, match=message):
         fhat.score(truth, predicted)
+
+
+def test_a_score_says_when_a_few_misses_make_up_the_error():
+    misses = np.random.default_rng(0).normal(size=500)
+    assert "huge misses" not in str(fhat.score(misses, np.zeros(500)))
+    misses[7] = 100
+    assert "huge misses" in " ".join(str(fhat.score(misses, np.zeros(500))).split())

@@ -1,5 +1,6 @@
 """Tables too large to be dealt on the client. These run on Dask's threads, where a pass costs least."""
 
+import re
 import threading
 from dataclasses import replace
 
@@ -157,6 +158,8 @@ def test_time_trains_only_on_the_past(parted):
     study = fhat.compare(parted(frame), "y", time="day", models=["linear"])
     assert study.curves.cv.iloc[1] == pytest.approx(np.mean(np.square(errors)))
     assert len(dealt.splits) == 10
+    (ahead,) = re.findall(r"about the next (\d+) rows", " ".join(study.notes))
+    assert int(ahead) == pytest.approx(3000 / 15, rel=0.2)
 
 
 @pytest.mark.parametrize("copies", [1, 2])

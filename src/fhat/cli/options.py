@@ -66,7 +66,7 @@ def _costs(name: str, text: str) -> dict[str, Any]:
     return costs
 
 
-def _writable(parameter: typer.CallbackParam, path: str | None) -> str | None:
+def writable(parameter: typer.CallbackParam, path: str | None) -> str | None:
     """Refuses a place that cannot be written, before the work starts."""
     if path is not None:
         from fhat.tables.writing import files, kinds
@@ -100,10 +100,10 @@ TableFile = Annotated[str, typer.Argument(metavar="TABLE", help=_TABLE)]
 ModelFile = Annotated[str, typer.Argument(metavar="MODEL", help="A file that --save wrote.")]
 Json = Annotated[bool, option("Print JSON in place of text.", None, "--json")]
 Report = Annotated[
-    str | None, option("Write a report with figures to this file.", "FILE.html", callback=_writable)
+    str | None, option("Write a report with figures to this file.", "FILE.html", callback=writable)
 ]
 Save = Annotated[
-    str | None, option("Write the model to this file, for `fhat predict`.", "FILE.fhat", callback=_writable)
+    str | None, option("Write the model to this file, for `fhat predict`.", "FILE.fhat", callback=writable)
 ]
 DataDir = Annotated[Path | None, option("The folder for your practice history.", "DIR")]
 Questions = Annotated[Path | None, option("Add a text file of your own practice questions.", "FILE")]

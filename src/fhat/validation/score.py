@@ -8,7 +8,7 @@ from fhat.design.schema import refuse_extremes
 from fhat.errors import InputError, Keyword, counted
 from fhat.tables.columns.levels import as_text, recode
 from fhat.tables.table import Column, Table
-from fhat.validation.intervals import Estimate, estimate
+from fhat.validation.intervals import Estimate, estimate, has_heavy_tail
 
 WORKED_ROWS = 12
 
@@ -79,7 +79,11 @@ def score_columns(table: Table, truth: Column, predicted: Column, task: str | No
     else:
         sizes = np.array([np.abs(column.values[used]).max() for column in (truth, predicted)])
         refuse_extremes(table, [truth.name, predicted.name], sizes)
-        losses = (truth.values[used] - predicted.values[used]) ** 2
+        losses = (misses := truth.values[used] - predicted.values[used]) ** 2
+        if has_heavy_tail(misses):
+            notes.append(
+                "A few huge misses make up much of the MSE, so only its interval's lower end is sure."
+            )
         shown = [column.values[used[:WORKED_ROWS]].tolist() for column in (truth, predicted)]
     working = tuple(zip(shown[0], shown[1], losses.tolist(), strict=True)) if len(used) <= WORKED_ROWS else ()
     found = estimate(losses, classes)

@@ -99,7 +99,7 @@ def _candidates(world: World, models: Any, options: Mapping[str, Any]) -> list[C
         models = dict.fromkeys([models] if isinstance(models, str) else models)
     if not models:
         raise InputError(
-            Keyword("models", bare=True), " is empty. Name a model, or leave it out to get them all."
+            Keyword("models", bare=True), " is empty. Name a model, or leave it out to get the usual ones."
         )
     chosen = [family(name) for name in models]
     known = {option for each in chosen for option in each.options}

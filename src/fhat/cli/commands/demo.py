@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from fhat.cli.options import option
+from fhat.cli.options import option, writable
 
 ROWS, FRESH_ROWS = 500, 200_000
 REPORT = "fhat-demo.html"
@@ -9,7 +9,9 @@ CHECKED = "These people are simulated, with income in thousands, so the estimate
 
 def command(
     seed: Annotated[int, option("Another seed simulates other people (0).", "N")] = 0,
-    report: Annotated[str, option(f"Where to write the report ({REPORT}).", "FILE.html")] = REPORT,
+    report: Annotated[
+        str, option(f"Where to write the report ({REPORT}).", "FILE.html", callback=writable)
+    ] = REPORT,
 ) -> None:
     """See the main job, on a simulated table of incomes."""
     from fhat.present.progress import shown

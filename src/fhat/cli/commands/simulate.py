@@ -11,7 +11,7 @@ World = Annotated[
 
 
 @with_keywords(
-    models=words("The models to fit (all)."),
+    models=words("The models to fit (the usual quick ones)."),
     n=optional(int, "Rows in each sample (100).", "N"),
     repeats=optional(int, "How many samples to fit (200).", "N"),
     test_rows=optional(int, "Places to average the error over (1000).", "N"),

@@ -11,7 +11,7 @@ from fhat.distributed.rules import ByGroup, ByRecord, ByTime, Rule, record_keys
 from fhat.errors import InputError, Keyword, Note
 from fhat.numerics.hashing import mix
 from fhat.validation.splits.duplicates import expected_copies
-from fhat.validation.splits.plan import MOST_BLOCKS, Plan
+from fhat.validation.splits.plan import MOST_BLOCKS, Plan, how_far_ahead
 
 MOST_FOLDS = 50
 COMMON = 6
@@ -64,10 +64,11 @@ def cluster_plan(
     if drawn.times is not None:
         firsts = np.flatnonzero(np.diff(cells + planned.blocks, prepend=-1))
         starts = np.minimum.reduceat(drawn.times[planned.order], firsts)
+        ahead = how_far_ahead(np.array([stop - start for _, (start, stop) in planned.splits]) / share)
         return (
             ByTime(cells[firsts], planned.blocks[firsts], starts[1:]),
             splits,
-            replace(planned, notes=(), grouped=True),
+            replace(planned, notes=(ahead,), grouped=True),
         )
 
     blocks = np.arange(MOST_BLOCKS // len(splits) * len(splits))

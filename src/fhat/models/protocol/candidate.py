@@ -57,7 +57,7 @@ class Candidate:
         asked = given.pop(dial.name, None) if dial else None
         if (transform := given.pop("transform", "none")) not in ("none", *TRANSFORMS):
             raise cannot_be("transform", transform, 'Use "log", "log1p", "sqrt" or "none".')
-        for name in given.keys() - family.options.keys():
+        for name in sorted(given.keys() - family.options.keys()):
             remedy = suggest(name, family.keywords) if family.keywords else "It has none: leave that out."
             raise InputError(f'The model "{family.name}" has no option "{name}". {remedy}')
         options = {name: family.options[name].checked(name, value) for name, value in given.items()}

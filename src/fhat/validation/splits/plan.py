@@ -150,15 +150,18 @@ def _forward(times: np.ndarray, shuffled: Shuffled, folds: int | Literal["loo"])
         f"testing on {counted(stretches - 1, 'stretch', 'stretches')} of time, each after its training rows"
     )
     description += "" if shuffled.unit is None else " and from other groups"
-    # Equal times stay together, so stretches may differ in length. The error holds only as far as most of them go.
-    lengths = np.bincount(stretch)[1:]
+    ahead = how_far_ahead(np.bincount(stretch)[1:])
+    return Plan(order, tuple(splits), block[order], description, (ahead,), True)
+
+
+def how_far_ahead(lengths: np.ndarray) -> str:
+    """Equal times stay together, so stretches may differ in length. The error holds only as far as most go."""
     usual = lengths[lengths <= 1.25 * np.quantile(lengths, 0.25, method="lower")]
     length = counted(round(usual.mean()), "row")
-    ahead = (
+    return (
         f"The error and any prediction intervals are for the near future: about the next {length}. "
         "Further ahead, the misses may be much larger."
     )
-    return Plan(order, tuple(splits), block[order], description, (ahead,), True)
 
 
 def hold_out(problem: Problem, shuffled: Shuffled, share: float) -> tuple[np.ndarray, np.ndarray]:
