@@ -1,4 +1,7 @@
+import queue
+import signal
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -70,3 +73,23 @@ def test_the_pool_keeps_order_nests_and_drops_work_after_a_failure(monkeypatch):
     gate.set()
     threads.run(abs, range(9))
     assert len(started) <= 4
+
+
+@pytest.mark.skipif(not hasattr(signal, "siginterrupt"), reason="needs POSIX signals")
+def test_a_signal_ends_the_wait_even_if_its_handler_restarts_system_calls(monkeypatch):
+    monkeypatch.setenv("FHAT_THREADS", "2")
+    noticed, waits = threading.Event(), queue.Queue()
+
+    def work(item):
+        if item:
+            time.sleep(0.3)
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+            waits.put(noticed.wait(10))
+
+    before = signal.signal(signal.SIGUSR1, lambda *_: noticed.set())
+    try:
+        signal.siginterrupt(signal.SIGUSR1, False)  # as Polars does for Ctrl-C
+        threads.run(work, [0, 1])
+    finally:
+        signal.signal(signal.SIGUSR1, before)
+    assert waits.get()

@@ -9,6 +9,8 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from fhat.numerics.threads import LONGEST_WAIT
+
 Serve = Callable[[Sequence[Any]], Sequence[Any]]
 """Makes one pass, and returns an answer to each query."""
 
@@ -55,7 +57,8 @@ class _Fit:
     def advance(self) -> None:
         """Let it run until it asks or ends."""
         self.resumed.release()
-        self.paused.acquire()
+        while not self.paused.acquire(timeout=LONGEST_WAIT):
+            pass
         if self.failure is not None:
             raise self.failure
 

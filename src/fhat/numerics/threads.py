@@ -3,8 +3,8 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -15,6 +15,9 @@ from fhat.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+LONGEST_WAIT = 0.1
+"""Seconds. Ctrl-C does not end a wait that has no limit, on Windows or once Polars has set its own handler."""
 
 
 class _Here(threading.local):
@@ -101,6 +104,13 @@ def in_place() -> Iterator[None]:
         _here.abandoned = before
 
 
+def _awaited(future: Future[Result]) -> Result:
+    while not future.done():
+        with suppress(TimeoutError):
+            future.exception(LONGEST_WAIT)
+    return future.result()
+
+
 def each(
     function: Callable[[Item], Result], items: Iterable[Item], parallel: bool = True
 ) -> Iterator[Result]:
@@ -131,9 +141,9 @@ def each(
             waiting = [_pool(workers).submit(work, item) for item in items[:ahead]]
             for item in items[ahead:]:
                 waiting.append(_pool(workers).submit(work, item))
-                yield waiting.pop(0).result()
+                yield _awaited(waiting.pop(0))
             while waiting:
-                yield waiting.pop(0).result()
+                yield _awaited(waiting.pop(0))
         finally:
             stop.set()
 
