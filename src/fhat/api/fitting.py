@@ -82,7 +82,10 @@ def fit(
     # Only these can make do with a draw of the rows after the fit. Tests and profiles need every row.
     borrows = any(own.costly and own.profile is None for own in families)
     request = replace(
-        request, borrows=borrows, keep_constants=bool(exposure) or not settings.get("intercept", True)
+        request,
+        borrows=borrows,
+        alone=True,
+        keep_constants=bool(exposure) or not settings.get("intercept", True),
     )
     if formula is None and request.features is not None:
         request = replace(request, features=tuple(dict.fromkeys([*request.features, *exposure])))

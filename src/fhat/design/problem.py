@@ -41,6 +41,8 @@ class Request:
     """Some model that will be fitted takes gaps and levels as they are."""
     borrows: bool = False
     """A table of over `LONG` rows need not be copied, since only a draw of its rows will outlive the call."""
+    alone: bool = False
+    """One model will be fitted, so a cluster's first pass may be all that it needs."""
 
     def __post_init__(self) -> None:
         if self.missing not in ("fill", "drop", None):

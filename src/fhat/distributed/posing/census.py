@@ -133,5 +133,7 @@ def count(reading: Reading, request: Request, complete: bool, piece: Piece) -> C
         "NA" in table.missed,
         short_years=frozenset(_short_years(table)),
         dates=frozenset(name for name, column in table.columns.items() if column.kind == "date"),
-        preview=Preview.of(record[0], tallies[request.target], record[1:]) if whole is None else Preview(),
+        preview=Preview.of(record[0], tallies[request.target], record[1:], request.alone)
+        if whole is None
+        else Preview(),
     )

@@ -29,7 +29,7 @@ class Preview:
     totals: dict[Hashable, Any] = field(default_factory=dict)
 
     @staticmethod
-    def of(target: Column, tally: Tally, features: Sequence[Column]) -> "Preview":
+    def of(target: Column, tally: Tally, features: Sequence[Column], alone: bool) -> "Preview":
         """For columns with no gaps."""
         values = sorted(tally.values) if len(tally.values) <= FEW else []
         classes: tuple[str | float, ...] = (*target.levels, *values)
@@ -39,7 +39,7 @@ class Preview:
         layout, no_codes = Layout(len(features), (), len(classes)), np.empty((0, len(answers)), np.int32)
         part = Part([own.values for own in features], no_codes, answers, False, 0, None, None)
         wanted: list[Any] = [Summarise(layout)]
-        if not classes and layout.width <= NARROW:
+        if alone and not classes and layout.width <= NARROW:
             wanted.append(Scatters(layout, False))
         chunks = (part[span] for span in spans(len(part), layout.chunk))
         found = merged(*(Several([statistic(rows) for statistic in wanted]) for rows in chunks))

@@ -102,7 +102,8 @@ def _few(train: Sample) -> Sample | None:
     """An even spread of a long table's rows."""
     layout = train.layout
     unknowns = (layout.classes - 1) * (layout.width + 1)
-    stride = train.size // min(max(2000 * unknowns, 10_000), 100_000)
+    each = 2000 if train.whole is None else 1000  # on a cluster, the folds hold their draws at the same time
+    stride = train.size // min(max(each * unknowns, 10_000), 100_000)
     if stride < 8 or unknowns > MOST_UNKNOWNS:
         return None
     return Held([joined(train.scan(partial(_every, stride)))], layout)
