@@ -23,7 +23,7 @@ def membership(labels: np.ndarray, classes: int, first: int = 0) -> np.ndarray:
 
 def _class_sums(matrix: np.ndarray, member: np.ndarray) -> np.ndarray:
     """(classes, columns). For a few classes, BLAS is quicker one class at a time."""
-    return (matrix @ member[:, :, None])[:, :, 0] if len(member) < 4 else member @ matrix.T
+    return np.array([matrix @ own for own in member]) if len(member) < 4 else member @ matrix.T
 
 
 def _shifted(matrix: np.ndarray, target: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:

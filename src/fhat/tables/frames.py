@@ -179,8 +179,8 @@ def from_polars(frame: Any, source: str = "the table", backend: Backend = "polar
     check_columns(frame.width, source)
     wide, columns = frame.width > 50 + len(frame), dict[str, Raw]()  # its floats are taken at once
     plain = [at for at, own in enumerate(frame.dtypes) if wide and own.is_float()]
-    floats = frame if len(plain) == frame.width else frame[:, plain]
-    block = dict(zip(floats.columns, np.asarray(floats.to_numpy(), float).T, strict=False))
+    floats = frame if len(plain) in (0, frame.width) else frame[:, plain]
+    block = dict(zip(floats.columns, np.asarray(floats.to_numpy(), float).T, strict=True)) if plain else {}
     for name in frame.columns:
         columns[name] = Column(name, "number", block[name]) if name in block else from_series(frame[name])
     return _cells(columns, frame.height, source, backend)
