@@ -74,13 +74,8 @@ def _by_size(looked: Inspection) -> Iterator[Block]:
     lines, medians = [], []
     for own in (band == each for each in np.unique(band)):
         half, most = np.quantile(np.abs(held.truth - predictions)[own], [0.5, 0.9])
-        lines.append(
-            [
-                f"{number(predictions[own].min())} to {number(predictions[own].max())}",
-                number(half),
-                number(most),
-            ]
-        )
+        low, high = number(predictions[own].min()), number(predictions[own].max())
+        lines.append([low if low == high else f"{low} to {high}", number(half), number(most)])
         medians.append(half)
     if max(medians) > 1.5 * min(medians):
         worst, best = lines[np.argmax(medians)], lines[np.argmin(medians)]
