@@ -9,6 +9,7 @@ fits    fits each parametric model on a tenth of it, for the time a row
 passes  counts each model's passes and bytes
 
 The table is written to a temporary folder, and removed afterwards. Peak memory is read from Linux's /proc.
+Each worker imports this file, so what only the peers need is imported where they run.
 """
 
 import argparse
@@ -21,7 +22,6 @@ from functools import partial
 from pathlib import Path
 
 import dask
-import dask.dataframe as dd
 import numpy as np
 import polars as pl
 from distributed import Client, LocalCluster
@@ -151,6 +151,7 @@ def against(name, ours, peers, agree, must):
 
 
 def peers(client, folder, rows):
+    import dask.dataframe as dd
     from dask_ml import linear_model, naive_bayes
 
     warnings.filterwarnings("ignore", "Dask configuration key")
@@ -191,6 +192,7 @@ def peers(client, folder, rows):
 
 
 def trees(client, folder, rows):
+    import dask.dataframe as dd
     import lightgbm
     import xgboost.dask
 
