@@ -7,6 +7,7 @@ from pathlib import Path
 
 from fhat.distributed.passes import each
 from fhat.distributed.reading.partitions import ByteRange, RowRange, bytes_of, unreadable
+from fhat.numerics import threads
 from fhat.tables.files import format_of
 from fhat.tables.header import SAMPLE_ROWS
 
@@ -14,7 +15,6 @@ CELLS = 4_000_000
 """In a partition of a Parquet file or a frame, if its row groups allow."""
 TEXT_BYTES = 1 << 25
 LONGEST_RECORD = 1 << 20
-FEW_FILES = 50
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def _measured(job: tuple[str, int, int]) -> _Stretch:
     )
 
 
-def _row_ranges(path: str, keyed: bool, cells: int) -> list[RowRange]:
+def _row_ranges(path: str, keyed: bool) -> list[RowRange]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -60,20 +60,21 @@ def _row_ranges(path: str, keyed: bool, cells: int) -> list[RowRange]:
     bounds, end = [0], 0
     for group in range(about.num_row_groups):
         rows = about.row_group(group).num_rows
-        if end > bounds[-1] and (end + rows - bounds[-1]) * about.num_columns > cells:
+        if end > bounds[-1] and (end + rows - bounds[-1]) * about.num_columns > CELLS:
             bounds.append(end)
         end += rows
     return [RowRange(path, start, stop, keyed) for start, stop in pairwise([*bounds, end])]
 
 
-def _glance(job: tuple[str, bool, int, int, int]) -> list[RowRange] | tuple[int, int] | None:
+def _glance(path: str, keyed: bool, header: int) -> list[RowRange] | tuple[int, int] | None:
     """A Parquet file's partitions; the bytes and lines of a long text file's head; or None, to read it whole."""
-    path, keyed, header, cells, text_bytes = job
     if format_of(bytes_of(path, 0, 4096)) == "parquet":
-        return _row_ranges(path, keyed, cells)
+        return _row_ranges(path, keyed)
+    if Path(path).stat().st_size <= TEXT_BYTES:
+        return None
     start = bytes_of(path, 0, 4 * LONGEST_RECORD)
     # Zero bytes suggest UTF-16, which cannot be cut at a newline byte.
-    if format_of(start) != "text" or Path(path).stat().st_size <= text_bytes or b"\0" in start:
+    if format_of(start) != "text" or b"\0" in start:
         return None
     *lines, _ = start.split(b"\n", header + SAMPLE_ROWS)
     return _record_end(start, sum(len(line) + 1 for line in lines) - 1, False) if lines else None
@@ -97,9 +98,8 @@ def _byte_ranges(path: str, head: tuple[int, int]) -> list[ByteRange]:
 def split(
     paths: Sequence[str], keyed: bool, header: int | None
 ) -> list[Sequence[RowRange | ByteRange | str]]:
-    """Each file's partitions. A few files are looked at here, which is quicker than asking the workers."""
-    jobs = [(path, keyed, header or 1, CELLS, TEXT_BYTES) for path in paths]
-    found = each(_glance, jobs) if len(jobs) > FEW_FILES else map(_glance, jobs)
+    """Each file's partitions. The files are looked at here, so that no worker has to load PyArrow."""
+    found = threads.run(lambda path: _glance(path, keyed, header or 1), paths)
     return [
         _byte_ranges(path, own) if isinstance(own, tuple) else own or [path]
         for path, own in zip(paths, found, strict=True)
