@@ -10,16 +10,16 @@ shortfalls: list[str] = []
 
 
 def best_time(
-    work: Callable[[], Any], repeats: int = 5, patience: float = 4.0, slow: float = 20.0
+    work: Callable[[], Any], repeats: int = 5, patience: float = 4.0, slow: float = 20.0, least: float = 0.5
 ) -> tuple[float, Any]:
     """The fastest of a few runs, and the answer. The first run warms up, and counts only if it is fastest.
 
-    Work that takes milliseconds is repeated for half a second, since a few runs of it would mostly show noise.
+    Work that takes milliseconds is repeated for `least` seconds, since a few runs of it would mostly show noise.
     Work that takes over `slow` seconds is run once.
     """
     times: list[float] = []
     spent = 0.0
-    while len(times) < 2 or spent < 0.5 or (len(times) <= repeats and spent < patience):
+    while len(times) < 2 or spent < least or (len(times) <= repeats and spent < patience):
         start = time.perf_counter()
         answer = work()
         times.append(time.perf_counter() - start)
@@ -44,6 +44,10 @@ def race(
         theirs[peer], other = best_time(work, slow=slow)
         if not agree(answer, other):
             raise AssertionError(f"{name}: fhat and {peer} disagree")
+    # A shared machine slows down for seconds at a time. Quick work also takes turns, so that all sides feel that.
+    for _ in range(5 if max(seconds, *theirs.values()) < 0.01 else 0):
+        seconds = min(seconds, best_time(ours, least=0.05)[0])
+        theirs = {peer: min(theirs[peer], best_time(work, least=0.05)[0]) for peer, work in peers.items()}
     ratio = min(theirs.values()) / seconds
     listed = ", ".join(f"{peer} {time:.3g} s" for peer, time in theirs.items())
     verdict(name, f"fhat {seconds:.3g} s | {listed} | {ratio:.2f}x (must {must:g}x)", ratio >= must)
