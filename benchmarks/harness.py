@@ -44,8 +44,10 @@ def race(
         theirs[peer], other = best_time(work, slow=slow)
         if not agree(answer, other):
             raise AssertionError(f"{name}: fhat and {peer} disagree")
-    # A shared machine slows down for seconds at a time. Quick work also takes turns, so that all sides feel that.
-    for _ in range(5 if max(seconds, *theirs.values()) < 0.01 else 0):
+    # A shared machine can run at half speed for seconds at a time, and quick work may be timed wholly within such a
+    # spell. Where that could change the verdict either way, all sides take further turns.
+    close = must / 2 < min(theirs.values()) / seconds < must * 2
+    for _ in range(40 if close and max(seconds, *theirs.values()) < 0.01 else 0):
         seconds = min(seconds, best_time(ours, least=0.05)[0])
         theirs = {peer: min(theirs[peer], best_time(work, least=0.05)[0]) for peer, work in peers.items()}
     ratio = min(theirs.values()) / seconds
