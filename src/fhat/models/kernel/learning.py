@@ -114,17 +114,17 @@ def _weights(owners: np.ndarray, coordinates: np.ndarray, slopes: np.ndarray) ->
     return directions * values**POWER @ directions.T
 
 
-def _spread(space: Space, rows: Rows) -> tuple[Space, np.ndarray, np.ndarray]:
-    """The space with its weights scaled to SPREAD, and the rows' coordinates and points in it."""
-    coordinates = space.coordinates(rows)
+def _spread(space: Space, coordinates: np.ndarray) -> tuple[Space, np.ndarray]:
+    """The space with its weights scaled to SPREAD, and the points in it that have these coordinates."""
     points = space.weighed(coordinates)
     factor = np.sqrt(SPREAD / max(points.var(axis=1).sum(), 1e-12))
-    return replace(space, weights=space.weights * factor), coordinates, points * factor
+    return replace(space, weights=space.weights * factor), points * factor
 
 
 def learned(first: Space, rows: Rows, targets: np.ndarray, landmarks: np.ndarray) -> tuple[Space, Trial]:
     """The space, and a last trial fit in it."""
-    space, coordinates, points = _spread(first, rows)
+    coordinates = unbent = first.coordinates(rows)
+    space, points = _spread(first, unbent)
     owners, penalty = first.owners, PENALTY
     benders = [_Bender(scale, rows) for scale in first.scales] if len(first.scales) <= MOST_TURNED else []
     for _ in range(ROUNDS if len(owners) and targets.any() else 0):
@@ -139,10 +139,11 @@ def learned(first: Space, rows: Rows, targets: np.ndarray, landmarks: np.ndarray
         squares = np.einsum("odr,odr->dr", slopes, slopes)
         scales = tuple(bend(now, own) for bend, now, own in zip(benders, space.scales, squares, strict=False))
         space = Space(scales or first.scales, first.corners, _weights(owners, coordinates, slopes))
-        space, coordinates, points = _spread(space, rows)
+        coordinates = space.coordinates(rows) if benders else unbent
+        space, points = _spread(space, coordinates)
     if not benders:
         return space, Trial.of(points, landmarks, targets, penalty)
     # Bending helps where the truth has steps, and harms where it is very smooth, so the rows decide.
-    straight, _, others = _spread(replace(space, scales=first.scales), rows)
+    straight, others = _spread(replace(space, scales=first.scales), unbent)
     bent, plain = (Trial.of(own, landmarks, targets, penalty) for own in (points, others))
     return (space, bent) if bent.noise < 1.005 * plain.noise else (straight, plain)
