@@ -168,6 +168,18 @@ def test_files_that_do_not_belong_together(client, table, tmp_path):
         fhat.fit(parts / "*.parquet", "y", scheduler=client)
 
 
+@pytest.mark.parametrize("odd", ["part-0.csv", "part-12.csv"])
+def test_a_dropped_column_must_be_in_some_file_but_need_not_be_in_all(client, table, tmp_path, odd):
+    for name in ("part-0.csv", "part-12.csv"):
+        own = table().drop(columns="b").assign(extra=1.5) if name == odd else table()
+        own.to_csv(tmp_path / name, index=False)
+    found = fhat.fit(tmp_path, "y", drop=["B", "extra"], scheduler=client)
+    expected = fhat.fit(pd.concat([table()] * 2), "y", drop=["b"])
+    assert found.predict(table()) == pytest.approx(expected.predict(table()))
+    with pytest.raises(fhat.InputError, match='No column "other" in'):
+        fhat.fit(tmp_path, "y", drop=["b", "extra", "other"], scheduler=client)
+
+
 def test_predictions_have_the_same_columns_as_in_memory(client, table, tmp_path):
     parts, whole = folder_of(table().assign(ticket=[f"{row:04}" for row in range(600)]), tmp_path)
     fhat.compare(whole, "y", models=["spline"], folds=2).model.save(tmp_path / "model.fhat")

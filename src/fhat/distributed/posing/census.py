@@ -15,7 +15,7 @@ from fhat.distributed.reading.partitions import Piece, Reading
 from fhat.errors import InputError, Keyword, Note, counted
 from fhat.tables.columns.refusals import ColumnError
 from fhat.tables.options import Habits
-from fhat.tables.table import Table
+from fhat.tables.table import Table, match
 
 MOST_NOTES = 12
 
@@ -45,14 +45,18 @@ class Census:
     """Each column whose years have two digits, with each such year."""
     dates: frozenset[str] = frozenset()
     """The columns, counted or not, that hold dates in every partition."""
+    dropped: frozenset[str] = frozenset()
+    """The names to drop that some partition has."""
     preview: Preview = field(default_factory=Preview)
 
     def __add__(self, other: "Census") -> "Census":
         if odd := sorted(set(self.names) ^ set(other.names)) if self.sizes and other.sizes else ():
             has, lacks = (self.first, other.first) if odd[0] in self.names else (other.first, self.first)
             refusal = InputError(
-                f'{has} has a column "{odd[0]}", and {lacks} does not. Give files with the same columns, or name '
-                "the columns to use in ",
+                f'{has} has a column "{odd[0]}", and {lacks} does not. Give files with the same columns, or leave '
+                "it out with ",
+                Keyword("drop", [odd[0]]),
+                ", or name the columns to use in ",
                 Keyword("features", bare=True),
                 ".",
             )
@@ -75,6 +79,7 @@ class Census:
             (*self.refusals, *other.refusals)[:1],
             self.short_years | other.short_years,
             self.dates & other.dates,
+            self.dropped | other.dropped,
             self.preview + other.preview,
         )
 
@@ -108,7 +113,8 @@ def count(reading: Reading, request: Request, complete: bool, piece: Piece) -> C
         table = reading(piece)
     except ColumnError as refusal:  # the other partitions may yet settle this doubt
         return Census(refusals=(InputError(refusal.note),))
-    request, features = columns_for(table, request)
+    dropped = tuple(match(request.drop, table.columns | table.labels))
+    request, features = columns_for(table, replace(request, drop=dropped))
     used, lacking = rows_with(table, [*request.needed, *features] if complete else request.needed)
     rows, record = (
         table.rows if used is None else len(used),
@@ -133,6 +139,7 @@ def count(reading: Reading, request: Request, complete: bool, piece: Piece) -> C
         "NA" in table.missed,
         short_years=frozenset(_short_years(table)),
         dates=frozenset(name for name, column in table.columns.items() if column.kind == "date"),
+        dropped=frozenset(dropped),
         preview=Preview.of(record[0], tallies[request.target], record[1:], request.alone)
         if whole is None
         else Preview(),
