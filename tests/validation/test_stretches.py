@@ -81,6 +81,7 @@ def test_a_panel_also_gets_the_error_for_later_years():
     study = fhat.compare(panel(), "y", models=["knn", "tree"])
     (later,) = (own for own in study.other_errors if own.other == "later rows")
     assert later.error.estimate > 1.15 * study.error.estimate
+    assert 'give time="year"' in later.remedy
 
 
 def test_a_panel_is_vouched_for_by_whole_years_and_its_error_is_never_said_to_be_0():

@@ -12,7 +12,7 @@ PATIENCE = 1.0
 """Seconds of work before anything is shown."""
 LOG_EVERY = 5.0
 """Seconds between lines, where standard error is not a terminal."""
-COMPILING = "Compiling fhat's fast loops. This happens once, and takes about 15 seconds."
+COMPILING = "Compiling the fast loops that this job needs. That can take 15 seconds, and they are then kept."
 
 
 class _Display:

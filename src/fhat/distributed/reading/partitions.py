@@ -100,7 +100,7 @@ def _cells(piece: Piece, needs: Needs) -> Cells:
 
 def unreadable(path: str) -> InputError:
     return InputError(
-        f"A worker cannot read {path}. It may be damaged, or not be at that path on every machine of the cluster."
+        f"A worker cannot read {path}. It may be damaged. On a cluster, it must be at that path on every machine."
     )
 
 

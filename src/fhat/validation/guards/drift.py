@@ -106,7 +106,7 @@ def by_time(data: Dataset, probe: Probe, grouped: Dataset) -> Dataset | None:
     if share < NOTICEABLE:
         if (year := _panel_year(grouped)) is None:
             return None
-        timed = data.timed((year,))
+        timed = data.timed(names := (year,))
     if share >= STRONG and not grouped.dependent:
         said = (
             f"Rows near in time by {quoted(names)} are alike in a way that the other inputs do not explain, so they "
@@ -116,7 +116,8 @@ def by_time(data: Dataset, probe: Probe, grouped: Dataset) -> Dataset | None:
         settled = {name: "it gives the time" for name in names if name in timed.problem.excluded}
         timed = replace(timed, problem=replace(timed.problem, excluded=timed.problem.excluded | settled))
         return timed.finding(Note(said, column, UNRELATED), "later rows")
-    remedy = Remedy(" To choose the model for that, name the date in ", Keyword("time"), ".")
+    how = ("give ", Keyword("time", names[0])) if len(names) == 1 else ("name the date in ", Keyword("time"))
+    remedy = Remedy(" To choose the model for that, ", *how, ".")
     return grouped.doubting(Doubt("rows from the table's own period", "later rows", timed, remedy))
 
 
