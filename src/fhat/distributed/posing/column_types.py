@@ -18,7 +18,7 @@ from fhat.distributed.passes import Passes
 from fhat.distributed.posing.census import Census, count
 from fhat.distributed.reading.partitions import Piece, Reading
 from fhat.distributed.reading.sources import Source
-from fhat.errors import InputError, suggest
+from fhat.errors import InputError
 from fhat.tables.columns.cells import Written
 from fhat.tables.columns.levels import categories
 from fhat.tables.columns.refusals import as_categories, as_missing
@@ -122,10 +122,7 @@ def settle(
     request, reading = Passes().over([source.pieces[:1]], partial(_trial, options, request, watch))
     while reading != (wiser := _learned(reading, census := counted(reading))):
         reading = wiser
-    names = census.accepted().names
-    if unknown := [str(name) for name in request.drop if name not in census.dropped]:
-        raise InputError(f'No column "{unknown[0]}" in {source.name}. ', suggest(unknown[0], census.features))
-    exact = set(match(options.as_text, names).values())
+    exact = set(match(options.as_text, census.accepted().names).values())
     tidied, notes = _tidied(census, exact, options)
     if tidied:
         reading = replace(reading, tidied=tidied)

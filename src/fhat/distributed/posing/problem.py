@@ -34,7 +34,8 @@ class CensusFacts(Facts):
         labels = {name: Column(name, "number", np.empty(0)) for name in self.census.labels}
         habits = replace(self.reading.habits or Habits(), missing_words=tuple(options.missing_words))
         self.table = Table(columns, 0, source.name, source.backend, tuple(notes), labels, habits)
-        self.request = columns_for(self.table, replace(self.asked, drop=(), features=None))[0]
+        unknown = [name for name in self.asked.drop if name not in self.census.dropped]  # these are refused
+        self.request = columns_for(self.table, replace(self.asked, drop=unknown, features=None))[0]
         self.features, self.rows = self.census.features, sum(self.census.sizes)
         self.needed = self.request.needed
         self.lacking = {name: self.census.lacking[name] for name in self.needed}
