@@ -152,7 +152,7 @@ def _from_pandas(frame: Any, needed: Callable[[list[str]], list[str]]) -> Cells:
     kept, dtypes = set(needed(names)), frame.dtypes.values
     used = [at for at, name in enumerate(names) if name in kept]
     plain = [at for at in used if dtypes[at] == np.float64]
-    together = len(plain) > min(3 + len(frame) // 1000, 50)  # pandas is slow to give columns one by one
+    together = len(plain) > min(12 + len(frame) // 1000, 50)  # pandas is slow to give many one by one
     block = dict(zip(plain, frame.take(plain, axis=1).to_numpy().T, strict=True)) if together else {}
     columns = {names[at]: _raw(names[at], block[at] if at in block else frame[given[at]]) for at in used}
     cells = _cells(columns, len(frame), "the table", "pandas")
