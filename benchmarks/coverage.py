@@ -22,7 +22,7 @@ from scipy import stats
 from scipy.special import expit
 
 import fhat
-from benchmarks.harness import best_time, finish, verdict
+from benchmarks.harness import best_time, finish, in_turns, verdict
 from fhat.design.problem import Request
 from fhat.tables.reading import read
 from fhat.validation.dataset import InMemory
@@ -244,12 +244,13 @@ def guards_cost(name, table):
         if numbers
         else ["linear", "logistic", "lda", "qda", "naive-bayes"]
     )
-    guarded, plain = (
-        best_time(partial(fhat.compare, table, "y", models=[*models, "knn"], independent=own), 3)[0]
-        for own in (False, True)
-    )
     data = InMemory.of(read(table), Request("y"), 0)
-    added = guarded / (plain - best_time(partial(giveaways, data.drawn, data.shuffled))[0]) - 1
+    works = [
+        partial(fhat.compare, table, "y", models=[*models, "knn"], independent=own) for own in (False, True)
+    ]
+    works.append(partial(giveaways, data.drawn, data.shuffled))
+    guarded, plain, search = in_turns(works, [best_time(work, 3)[0] for work in works])
+    added = guarded / (plain - search) - 1
     verdict(f"the guards' cost, {name}", f"{added:.0%} more time (must 50%)", added <= 0.5)
 
 

@@ -27,7 +27,7 @@ import polars as pl
 from distributed import Client, LocalCluster
 
 import fhat
-from benchmarks.harness import best_time, finish, verdict
+from benchmarks.harness import best_time, finish, race, verdict
 from fhat.numerics import threads
 
 WORKERS, LIMIT = 2, 500e6
@@ -157,8 +157,8 @@ def peers(client, folder, rows):
     warnings.filterwarnings("ignore", "Dask configuration key")
 
     def theirs(estimator, target, answer=lambda fitted: fitted.coef_):
-        def run(files):
-            frame = dd.read_parquet(f"{folder}/{files}")
+        def run():
+            frame = dd.read_parquet(f"{folder}/0-*")
             both = frame[[*NAMES, target]].astype(float).to_dask_array(lengths=True).persist()
             return np.asarray(answer(estimator.fit(both[:, :-1], both[:, -1])))
 
@@ -167,10 +167,8 @@ def peers(client, folder, rows):
     def slopes(target, model, **options):
         return fit(client, folder, target, model, **options).coefficients()["estimate"].to_numpy()[1:]
 
-    def race(model, ours, others, must):
-        times = {peer: best_time(partial(run, "0-*")) for peer, run in others.items()}
-        agree = partial(np.allclose, atol=2e-3)
-        against(f"fit {model}, {rows // 10:,} rows", best_time(ours), times, agree, must)
+    def raced(model, ours, others):
+        race(f"fit {model}, {rows // 10:,} rows", ours, others, partial(np.allclose, atol=2e-3), must=5)
 
     bayes = theirs(
         naive_bayes.GaussianNB(classes=[0, 1]),
@@ -182,13 +180,8 @@ def peers(client, folder, rows):
         ("logistic", "label", linear_model.LogisticRegression),
     ):
         solvers = {f"dask-ml {own}": theirs(peer(solver=own, C=1e9), target) for own in ("lbfgs", "newton")}
-        race(model, partial(slopes, target, model), solvers, 5)
-    race(
-        "naive-bayes",
-        lambda: fit(client, folder, "label", "naive-bayes").record.means,
-        {"dask-ml": bayes},
-        5,
-    )
+        raced(model, partial(slopes, target, model), solvers)
+    raced("naive-bayes", lambda: fit(client, folder, "label", "naive-bayes").record.means, {"dask-ml": bayes})
 
 
 def trees(client, folder, rows):

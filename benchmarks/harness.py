@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 shortfalls: list[str] = []
@@ -29,6 +29,21 @@ def best_time(
     return min(times), answer
 
 
+def in_turns(works: Sequence[Callable[[], Any]], times: Sequence[float]) -> list[float]:
+    """The fastest `times` so far, after each work has had 3 to 40 further turns.
+
+    A shared machine can run at half speed for seconds at a time. Works that take turns meet the same spells.
+    """
+    best, start = list(times), time.perf_counter()
+    for turn in range(40):
+        if turn >= 3 and time.perf_counter() - start > 15:
+            break
+        best = [
+            min(own, best_time(work, least=0.05, slow=0.05)[0]) for own, work in zip(best, works, strict=True)
+        ]
+    return best
+
+
 def race(
     name: str,
     ours: Callable[[], Any],
@@ -44,12 +59,12 @@ def race(
         theirs[peer], other = best_time(work, slow=slow)
         if not agree(answer, other):
             raise AssertionError(f"{name}: fhat and {peer} disagree")
-    # A shared machine can run at half speed for seconds at a time, and quick work may be timed wholly within such a
-    # spell. Where that could change the verdict either way, all sides take further turns.
-    close = must / 2 < min(theirs.values()) / seconds < must * 2
-    for _ in range(40 if close and max(seconds, *theirs.values()) < 0.01 else 0):
-        seconds = min(seconds, best_time(ours, least=0.05)[0])
-        theirs = {peer: min(theirs[peer], best_time(work, least=0.05)[0]) for peer, work in peers.items()}
+    # Where a slow spell could change the verdict either way, all sides take turns. It can halve only quick work.
+    times = [seconds, *theirs.values()]
+    swing = 2 if max(times) < 0.01 else 1.4
+    if must / swing < min(theirs.values()) / seconds < must * swing and max(times) < slow:
+        seconds, *times = in_turns([ours, *peers.values()], times)
+        theirs = dict(zip(peers, times, strict=True))
     ratio = min(theirs.values()) / seconds
     listed = ", ".join(f"{peer} {time:.3g} s" for peer, time in theirs.items())
     verdict(name, f"fhat {seconds:.3g} s | {listed} | {ratio:.2f}x (must {must:g}x)", ratio >= must)
