@@ -29,6 +29,8 @@ from fhat.tables.table import Kind, about, match
 
 MINIATURE = 20_000
 """About how many rows stand in for a text column."""
+TRIED = 5000
+"""So many rows of a Parquet file show how to read it. The other workers wait meanwhile."""
 
 
 def _learned(reading: Reading, census: Census) -> Reading:
@@ -101,6 +103,7 @@ def _tidied(census: Census, exact: set[str], options: ReadOptions) -> tuple[dict
 
 def _trial(options: ReadOptions, request: Request, watch: bool, piece: Piece) -> tuple[Request, Reading]:
     """What one partition shows. With `watch`, identifiers that the features pass over are read too."""
+    piece = piece.head(TRIED)
     if watch:
         names = Reading(options, (), spare=named_as_identifier)(piece).columns
         request = request.watching(names, request.columns or ())

@@ -48,6 +48,12 @@ class Piece:
     origin: Any
     """A RowRange, a ByteRange, a whole file's path, or a frame."""
 
+    def head(self, rows: int) -> "Piece":
+        """Only its first rows, where those can be read by themselves."""
+        if not isinstance(own := self.origin, RowRange):
+            return self
+        return replace(self, origin=replace(own, stop=min(own.stop, own.start + rows)))
+
 
 @dataclass(frozen=True)
 class Reading:
