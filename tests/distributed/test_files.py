@@ -59,6 +59,18 @@ def test_what_one_partition_cannot_tell_is_settled_by_the_others(client, table, 
     assert model.fitted.schema.kinds["day"] == "date" and levels["code"] == ("07", "10", "11", "12")
 
 
+def test_what_a_parquet_file_shows_only_after_its_first_rows(client, table, tmp_path, monkeypatch):
+    monkeypatch.setattr("fhat.distributed.posing.column_types.TRIED", 20)
+    row = np.arange(600)
+    frame = table().assign(
+        late=np.where(row < 50, None, np.where(row % 3, "north", "south")),
+        code=np.where(row < 450, (10 + row % 3).astype(str), "07"),
+    )
+    frame.to_parquet(path := tmp_path / "rows.parquet")
+    kinds = assert_read_alike(client, path, path).fitted.schema.kinds
+    assert kinds["late"] == kinds["code"] == "text"
+
+
 @pytest.mark.parametrize(("ending", "header"), [("\n", True), ("\r\n", True), ("\n", False)])
 def test_a_large_file_is_cut_between_records(client, table, tmp_path, monkeypatch, ending, header):
     monkeypatch.setattr(splitting, "TEXT_BYTES", 5000)

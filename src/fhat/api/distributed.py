@@ -110,8 +110,10 @@ def distributed_model(
         elif family.distributed is not None:
             whole.store.share, chosen = 1.0, plain
         whole.store.keeps |= family.iterates and not family.costly
-    # The record needs the summary, which can share the fit's first pass.
-    path, _ = whole.together(partial(chosen.fit, whole, values), partial(summary_of, whole))
+    # The summary can share the fit's first pass.
+    path, _ = whole.together(
+        partial(chosen.fit, whole, values), lambda: family.summarises and summary_of(whole)
+    )
     fitted = Model.of(data.problem, plain, path, notes).fitted
     notes = tuple(dict.fromkeys(filter(None, (*fitted.notes, told.get(family.name)))))
     fitted = replace(fitted, rows=data.size, notes=notes)

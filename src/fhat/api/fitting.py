@@ -78,13 +78,14 @@ def fit(
     request = keywords.request_of(given | {"target": ""} if formula is not None and target is None else given)
     reading, settings = keywords.split(given, request)
     exposure = keywords.names(settings.get("exposure"))
-    families = map(registry.family, keywords.names(model))
+    families = [*map(registry.family, keywords.names(model))]
     # Only these can make do with a draw of the rows after the fit. Tests and profiles need every row.
     borrows = any(own.costly and own.profile is None for own in families)
     request = replace(
         request,
         borrows=borrows,
         alone=True,
+        summarises_classes=any(own.summarises for own in families),  # the default for classes does not
         keep_constants=bool(exposure) or not settings.get("intercept", True),
     )
     if formula is None and request.features is not None:

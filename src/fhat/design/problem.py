@@ -43,6 +43,8 @@ class Request:
     """A table of over `LONG` rows need not be copied, since only a draw of its rows will outlive the call."""
     alone: bool = False
     """One model will be fitted, so a cluster's first pass may be all that it needs."""
+    summarises_classes: bool = True
+    """If the target holds classes, some model will need the columns' summary, which that pass can give."""
 
     def __post_init__(self) -> None:
         if self.missing not in ("fill", "drop", None):

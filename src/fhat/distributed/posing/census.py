@@ -140,7 +140,7 @@ def count(reading: Reading, request: Request, complete: bool, piece: Piece) -> C
         short_years=frozenset(_short_years(table)),
         dates=frozenset(name for name, column in table.columns.items() if column.kind == "date"),
         dropped=frozenset(dropped),
-        preview=Preview.of(record[0], tallies[request.target], record[1:], request.alone)
+        preview=Preview.of(record[0], tallies[request.target], record[1:], request)
         if whole is None
         else Preview(),
     )

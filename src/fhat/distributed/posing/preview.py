@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fhat.design.axes import Scatters
+from fhat.design.problem import Request
 from fhat.design.rows import Layout
 from fhat.design.schema import Schema
 from fhat.design.summary import Summarise
@@ -29,17 +30,17 @@ class Preview:
     totals: dict[Hashable, Any] = field(default_factory=dict)
 
     @staticmethod
-    def of(target: Column, tally: Tally, features: Sequence[Column], alone: bool) -> "Preview":
+    def of(target: Column, tally: Tally, features: Sequence[Column], request: Request) -> "Preview":
         """For columns with no gaps."""
         values = sorted(tally.values) if len(tally.values) <= FEW else []
         classes: tuple[str | float, ...] = (*target.levels, *values)
-        if len(classes) > FEW or any(own.coded for own in features):
+        if len(classes) > (FEW if request.summarises_classes else 0) or any(own.coded for own in features):
             return Preview()
         answers = np.searchsorted(values, target.values) if values else target.values
         layout, no_codes = Layout(len(features), (), len(classes)), np.empty((0, len(answers)), np.int32)
         part = Part([own.values for own in features], no_codes, answers, False, 0, None, None)
         wanted: list[Any] = [Summarise(layout)]
-        if alone and not classes and layout.width <= NARROW:
+        if request.alone and not classes and layout.width <= NARROW:
             wanted.append(Scatters(layout, False))
         chunks = (part[span] for span in spans(len(part), layout.chunk))
         found = merged(*(Several([statistic(rows) for statistic in wanted]) for rows in chunks))

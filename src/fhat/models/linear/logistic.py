@@ -213,6 +213,7 @@ FAMILY = Family(
     objection=too_many_axes,
     cost=lambda shape: 30 * (shape.layout.classes - 1) * linear_cost(shape),
     colour="#D55E00",
+    summarises=False,
     iterates=True,
     solved_by="likelihood",
     untested=shrinks,

@@ -173,6 +173,8 @@ class Family:
     """It takes no notice of the inputs."""
     keeps_rows: bool = False
     """The fitted model is its training rows, so each prediction costs a search of them."""
+    summarises: bool = True
+    """Its fit or its record always needs the columns' summary, so a cluster works that out ahead."""
     iterates: bool = False
     """A fit takes many passes over the rows, not one or two."""
     swings: bool = False
