@@ -149,11 +149,11 @@ def _from_objects(name: str, values: list[Any]) -> Raw:
 
 def _from_pandas(frame: Any, needed: Callable[[list[str]], list[str]]) -> Cells:
     names = _names(given := frame.columns.tolist())
-    kept, dtypes = set(needed(names)), frame.dtypes.values
+    kept, few = set(needed(names)), min(12 + len(frame) // 1000, 50)  # pandas is slow to give more one by one
     used = [at for at, name in enumerate(names) if name in kept]
-    plain = [at for at in used if dtypes[at] == np.float64]
-    together = len(plain) > min(12 + len(frame) // 1000, 50)  # pandas is slow to give many one by one
-    block = dict(zip(plain, frame.take(plain, axis=1).to_numpy().T, strict=True)) if together else {}
+    dtypes = frame.dtypes.values if len(used) > few else None
+    plain = [at for at in used if dtypes is not None and dtypes[at] == np.float64]
+    block = dict(zip(plain, frame.take(plain, axis=1).to_numpy().T, strict=True)) if len(plain) > few else {}
     columns = {names[at]: _raw(names[at], block[at] if at in block else frame[given[at]]) for at in used}
     cells = _cells(columns, len(frame), "the table", "pandas")
     if frame.index.nlevels == 1 and frame.index.dtype.kind not in "iu":

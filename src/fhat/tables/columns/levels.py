@@ -82,7 +82,7 @@ def spelled(value: object) -> str:
 def as_text(column: Column) -> Column:
     if column.coded:
         return column
-    distinct, codes = np.unique(column.values, return_inverse=True)
+    codes = np.searchsorted(distinct := np.unique(column.values), column.values)
     spell = spelled_day if column.kind == "date" else spelled
     words = [spell(value) if value == value else None for value in distinct.tolist()]
     return coded(column.name, words, codes)
