@@ -128,6 +128,25 @@ def test_the_mark_is_seen_and_outlasts_a_double_enter_and_a_reload(page, tmp_pat
     assert shown(page, tmp_path, page.locator("#next").click) == key and len(History(tmp_path).answers()) == 1
 
 
+def test_a_question_taller_than_the_screen_is_shown_from_its_beginning(page, tmp_path):
+    page.set_viewport_size({"width": 360, "height": 420})
+    shown(page, tmp_path, lambda: page.goto("/practice"))
+    page.click("#give-up")
+    read_it(page)
+    turn = {
+        "number": 2,
+        "prompt": "Which one?",
+        "options": ["A long option. " * 8] * 4,
+        "results": [],
+        "table": [],
+    }
+    page.route("**/next", lambda route: route.fulfill(json=turn))
+    page.add_style_tag(content="body { padding-bottom: 2000px }")
+    page.evaluate("scrollTo(0, 1e4); document.getElementById('next').click()")
+    expect(page.locator("#prompt")).to_have_text("Which one?")
+    expect(page.locator("#prompt")).to_be_in_viewport(ratio=1)
+
+
 def test_a_slip_near_the_answer_is_explained(page):
     ask = course_with(None).skills["add-the-parts"].ask
     seed, slip = next(

@@ -113,10 +113,15 @@ function showQuestion(next) {
   setOpen(true);
 }
 
+/** Brings as much of a part into sight as fits, and always its beginning. */
+function reveal(part) {
+  for (const each of [part, part.firstElementChild]) each.scrollIntoView({ block: "nearest" });
+}
+
 async function advance() {
   await nextQuestion();
   $(turn.summary ? "another" : turn.options ? "prompt" : "typed").focus({ preventScroll: true });
-  $(turn.summary ? "ending" : "asking").scrollIntoView({ block: "nearest" });
+  reveal($(turn.summary ? "ending" : "asking"));
 }
 
 async function answer(typed, chosen) {
@@ -151,7 +156,7 @@ function showMark() {
   $("checkpoint").replaceChildren(...paragraphs(marked.checkpoint));
   setOpen(false);
   $("next").focus({ preventScroll: true });
-  $("feedback").scrollIntoView({ block: "nearest" });
+  reveal($("feedback"));
 }
 
 $("check").onclick = pressed(() => answer($("typed").value));
