@@ -5,6 +5,8 @@ A class's score is a * its lift + b * the log of its share, and the probabilitie
 
 import numpy as np
 
+from fhat.models.protocol.scores import chances_of
+
 SOFTNESS = 0.6
 """Near a chance of 0, within this over the number of classes, a lift follows the chance and not its log."""
 STEPS = 7
@@ -36,10 +38,7 @@ def calibrated(fits: np.ndarray, member: np.ndarray, shares: np.ndarray) -> np.n
         [np.einsum("vkr,kr->v", fits, wanted), np.full(len(fits), logs @ wanted.sum(axis=1))]
     )
     for _ in range(STEPS):
-        chances = found[:, :1, None] * fits + found[:, 1:, None] * logs[:, None]
-        chances -= chances.max(axis=1, keepdims=True)
-        np.exp(chances, out=chances)
-        chances /= chances.sum(axis=1, keepdims=True)
+        chances = chances_of(found[:, :1, None] * fits + found[:, 1:, None] * logs[:, None])
         weighted, totals = chances * fits, chances.sum(axis=2)
         means = np.stack([weighted.sum(axis=1), logs @ chances], axis=1)
         both = weighted.sum(axis=2) @ logs

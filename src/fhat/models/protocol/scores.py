@@ -1,4 +1,4 @@
-"""From the scores of smooth curves or kernel ridge to predictions, and the last step of their workings."""
+"""From a model's scores to its predictions, and that last step of its working."""
 
 import numpy as np
 
@@ -8,13 +8,19 @@ from fhat.models.protocol.path import Prediction
 from fhat.plain import figure, figures
 
 
+def chances_of(scores: np.ndarray) -> np.ndarray:
+    """The softmax of (dial values, classes, rows), as a new array. It needs no compiled code."""
+    chances = scores - scores.max(axis=1, keepdims=True)
+    np.exp(chances, out=chances)
+    chances /= chances.sum(axis=1, keepdims=True)
+    return chances
+
+
 def predicted(scores: np.ndarray, counts: np.ndarray, low: float, high: float) -> Prediction:
     """`scores` is (dial values, 1 or classes, rows). A number is held within the target's training range."""
     if scores.shape[1] == 1:
         return Prediction(np.clip(scores, low, high).transpose(2, 0, 1))
-    chances = np.exp(scores - scores.max(axis=1, keepdims=True))
-    chances /= chances.sum(axis=1, keepdims=True)
-    return Prediction(chances.transpose(2, 0, 1), counts)
+    return Prediction(chances_of(scores).transpose(2, 0, 1), counts)
 
 
 def last_step(target: Target, scores: np.ndarray, low: float, high: float) -> list[Block]:

@@ -16,6 +16,7 @@ from fhat.errors import InputError, Keyword
 from fhat.models.protocol.checks import require, shaped
 from fhat.models.protocol.family import Dial, Family, Ladder, Option, Shape
 from fhat.models.protocol.path import Growing, Prediction
+from fhat.models.protocol.scores import chances_of
 from fhat.models.trees import boosting_working
 from fhat.numerics.trees.binning import EDGES
 from fhat.numerics.trees.booster import Booster, Settings, batch_count
@@ -67,9 +68,8 @@ class Boosted(Growing):
             return Prediction(values.clip(self.low, self.high, out=values).transpose(2, 0, 1))
         if len(encoding.classes) == 2:
             scores = np.concatenate([scores, np.zeros_like(scores)], axis=1)
-        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         chances = np.zeros((len(scores), len(self.counts), scores.shape[2]))
-        chances[:, encoding.classes] = odds / odds.sum(axis=1, keepdims=True)
+        chances[:, encoding.classes] = chances_of(scores)
         return Prediction(chances.transpose(2, 0, 1), self.counts)
 
     def averages(self, rows: Rows) -> np.ndarray:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fhat.numerics.trees.binning import EDGES, bin_counts, binned, edges_of
+from fhat.numerics.trees.level_means import level_means, shrunk
 
 FEW = 16
 """A column with no more values than this has a cell of the histogram for each."""
@@ -22,8 +23,6 @@ _BINS = 220
 _BY_SIZE = 0.3
 """How far the edges go by equal steps in the value, and not by equal counts of rows."""
 _FOLDS = 6
-_PRIOR = 3.0
-"""A level's mean is shrunk as if it had this many more rows of the overall mean."""
 _COMMON = 10
 """A level with this many rows can be told from all others of the same size."""
 
@@ -104,12 +103,11 @@ def level_columns(
         ties, present = np.append(np.uint64(0), np.pad(own, (0, size - len(own)))), np.count_nonzero(counts)
         made = [_by_size(counts, ties, slots)] if present > FEW else []
         for target in targets[: 1 if present <= 2 else None]:
-            means = np.bincount(slots, target, size + 1) / (counts + _PRIOR)
             if present <= FEW:
-                ranks = _ranks(means, counts, ties)
+                ranks = _ranks(shrunk(np.bincount(slots, target, size + 1), counts), counts, ties)
                 made.append((ranks, ranks[slots]))
             else:
-                made.append(_binned_alike(means, _means_of_others(slots, target, size + 1)))
+                made.append(_binned_alike(*level_means(slots, size + 1, target, _FOLDS)))
         sources += [source] * len(made)
         lookups += [lookup for lookup, _ in made]
         bins += [seen for _, seen in made]
@@ -134,10 +132,3 @@ def _by_size(counts: np.ndarray, ties: np.ndarray, slots: np.ndarray) -> tuple[n
 def _binned_alike(of_levels: np.ndarray, of_rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     edges = smooth_edges(of_rows[None])
     return binned(of_levels[None], edges)[0], binned(of_rows[None], edges)[0]
-
-
-def _means_of_others(slots: np.ndarray, target: np.ndarray, size: int) -> np.ndarray:
-    """For each row, its level's mean in the other folds."""
-    cells = slots * _FOLDS + np.arange(len(slots)) % _FOLDS
-    sums, counts = (np.bincount(cells, own, size * _FOLDS).reshape(size, _FOLDS) for own in (target, None))
-    return ((sums.sum(axis=1)[:, None] - sums) / (counts.sum(axis=1)[:, None] - counts + _PRIOR)).take(cells)

@@ -13,6 +13,7 @@ import numpy as np
 from fhat.numerics import threads
 from fhat.numerics.compiled import kernel
 from fhat.numerics.trees.binning import EDGES, binned, edges_of
+from fhat.numerics.trees.level_means import level_means
 from fhat.numerics.trees.ordering import keys_of
 
 MOST_IN_SET = 63
@@ -21,8 +22,6 @@ GAPS_RIGHT, BY_SET, HAD_GAPS, INPUT = 1, 2, 4, 8
 """A node's test is its input's place times INPUT, plus these flags. HAD_GAPS says that its training rows had gaps."""
 
 _FOLDS = 10
-_PRIOR = 3.0
-"""A level's mean is shrunk as if it had this many more rows of the overall mean."""
 _GRADES = 4
 """With many classes, a level is known by the class that it favours, and by one of this many strengths."""
 
@@ -97,18 +96,8 @@ def _in_steps(target: np.ndarray, shift: int) -> tuple[np.ndarray, float]:
     return np.floor(misses / step + 0.4987654321).astype(np.int64), float(step)
 
 
-def _level_means(codes: np.ndarray, size: int, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each code and a new one, its mean target less the overall mean. And for each row, out of its fold."""
-    cells, misses = np.arange(len(codes)) % _FOLDS * (size + 1) + codes, steps - np.rint(steps.mean())
-    counts, sums = (
-        np.bincount(cells, weights, _FOLDS * (size + 1)).reshape(_FOLDS, -1) for weights in (None, misses)
-    )
-    count, total = counts.sum(axis=0), sums.sum(axis=0)
-    return total / (count + _PRIOR), ((total - sums) / (count - counts + _PRIOR)).take(cells)
-
-
 def _level_classes(codes: np.ndarray, size: int, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """As `_level_means`, for many classes: a byte for the class that a level most favours, and how strongly."""
+    """As `level_means`, for many classes: a byte for the class that a level most favours, and how strongly."""
     totals = np.bincount(labels)[:MOST_IN_SET]
     grades = min(_GRADES, MOST_IN_SET // len(totals))
     most, favoured = np.zeros((_FOLDS + 1, size + 1)), np.zeros((_FOLDS + 1, size + 1))
@@ -135,7 +124,7 @@ def _text(
         lookup[present[np.argsort(keys[present])]] = np.arange(1, len(present) + 1)
         return lookup, lookup[codes], True
     if labels is None:
-        return *_level_means(codes, size, steps), False
+        return *level_means(codes, size + 1, steps - np.rint(steps.mean()), _FOLDS), False
     return *_level_classes(codes, size, labels), True
 
 
