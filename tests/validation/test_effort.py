@@ -99,6 +99,7 @@ def test_use_gives_that_model_with_its_own_error():
     assert study.error.estimate >= study.standing("knn").cv.estimate > study.best.cv.estimate
     np.testing.assert_allclose(study.models["linear"].predict(frame), fhat.fit(frame, "y").predict(frame))
     assert "Model used" in str(study) and study.models.get("ridge") is None
+    assert "best" in study.models and "ridge" not in study.models and study.models["best"].name == "linear"
     with pytest.raises(fhat.InputError, match='Did you mean "simplest"'):
         fhat.compare(frame, "y", use="simples")
     with pytest.raises(fhat.InputError, match="thorough"):

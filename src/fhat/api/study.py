@@ -25,7 +25,7 @@ from fhat.present.study.document import document
 from fhat.present.study.sources import Sources
 from fhat.tables.frames import frame, unused_name
 from fhat.validation.findings import Findings
-from fhat.validation.selection import Standing
+from fhat.validation.selection import Standing, named
 from fhat.validation.splits.plan import Plan
 from fhat.validation.unseen.predictions import Unseen
 
@@ -213,7 +213,7 @@ class _Models(Mapping[str, Model]):
         return len(self.study.standings)
 
     def __contains__(self, name: object) -> bool:
-        return any(name in (standing.key, standing.model) for standing in self.study.standings)
+        return name in named(self.study.standings)
 
     def __repr__(self) -> str:
         return f"The models of a comparison, by name: {', '.join(self)}"

@@ -188,11 +188,14 @@ def simplest_of(standings: Sequence[Standing]) -> Standing:
     return min((standings[0], *(own for own in standings if own.close)), key=lambda own: own.readability)
 
 
-def find(standings: Sequence[Standing], name: str) -> Standing:
+def named(standings: Sequence[Standing]) -> dict[str, Standing]:
     """By "best", by "simplest", by its key, or else the best contender of the model with this name."""
     by_name = {own.model: own for own in reversed(standings)} | {own.key: own for own in standings}
-    by_name |= {"best": standings[0], "simplest": simplest_of(standings)}
-    if name not in by_name:
+    return by_name | {"best": standings[0], "simplest": simplest_of(standings)}
+
+
+def find(standings: Sequence[Standing], name: str) -> Standing:
+    if name not in (by_name := named(standings)):
         raise InputError(f'The model "{name}" was not in this comparison. {suggest(str(name), by_name)}')
     return by_name[name]
 
