@@ -142,6 +142,20 @@ def test_a_shared_identifier_is_the_group_unasked(parted, drawing, patients, dra
     assert study.curves.cv.iloc[1] > 0.5
 
 
+@pytest.mark.parametrize("name", ["patient_id", "site"])
+def test_a_dropped_column_still_shows_the_groups(parted, drawing, name):
+    drawing(600)
+    random, who = np.random.default_rng(0), np.tile(np.arange(60), 20)
+    frame = pd.DataFrame(random.normal(size=(60, 4))[who], columns=["a", "b", "c", "y"])
+    frame = (frame + random.normal(0, 0.01, frame.shape)).assign(**{name: who})
+    study, asked = (
+        fhat.compare(parted(frame), "y", models={"knn": [1]}, **options)
+        for options in ({"drop": [name]}, {"group": name})
+    )
+    assert study.meant_for == f'a new "{name}"'
+    pd.testing.assert_frame_equal(study.curves, asked.curves)
+
+
 def test_an_identifier_may_repeat_only_among_its_last_values(parted):
     frame = numbers(8000).assign(patient_id=[f"P{min(row, 6000 + row % 200):04}" for row in range(8000)])
     assert fhat.compare(parted(frame), "y", models=["linear"]).meant_for == 'a new "patient_id"'

@@ -129,6 +129,49 @@ def test_a_dropped_date_still_shows_the_drift():
     assert f"about the next {round(len(table) / 15)} rows" in words(study)
 
 
+def panel(blur):
+    """40 sites with 8 rows each. A site moves the target, and three inputs by much more than `blur`."""
+    random, site = np.random.default_rng(0), np.repeat(np.arange(40), 8)
+    values = random.normal(size=(40, 4))[site] + random.normal(0, [blur, blur, blur, 0.3], (320, 4))
+    return pd.DataFrame(values, columns=list("abcy")), site
+
+
+@pytest.mark.parametrize(("name", "blur"), [("patient_id", 2.0), ("site", 0.1)])
+def test_a_dropped_column_still_shows_the_groups(name, blur):
+    table, site = panel(blur)
+    table[name] = site
+    study = fhat.compare(table, "y", models=MODELS, drop=[name.upper()])
+    assert study.meant_for == f'a new "{name}"'
+    assert study.error == fhat.compare(table, "y", models=MODELS, group=name).error
+
+
+def test_a_dropped_identifier_still_widens_the_standard_errors():
+    table, site = panel(0.5)
+    found, named = (
+        fhat.fit(table.assign(patient_id=site), "y", **options).coefficients()
+        for options in ({"drop": ["patient_id"]}, {"group": "patient_id"})
+    )
+    pd.testing.assert_frame_equal(found, named)
+    assert not found.equals(fhat.fit(table, "y").coefficients())
+
+
+def test_a_dropped_group_that_the_inputs_only_hint_at_gives_a_second_error():
+    table, site = panel(0.3)
+    study = fhat.compare(table.assign(site=site), "y", models=MODELS, drop=["site"])
+    assert [own.other for own in study.other_errors] == ['a new "site"']
+    with pytest.warns(UserWarning, match="intervals are too narrow"):
+        assert len(study.model.predict(table)) == len(table)
+
+
+def test_a_dropped_row_number_or_grade_of_the_target_is_no_group():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 4)), columns=list("abcy"))
+    table["y"] += table.a
+    table["grade"] = pd.qcut(table.y, 12, labels=False)
+    table["id"] = np.where(np.arange(400) % 50, np.arange(400), np.nan)
+    data = with_dependence(InMemory.of(read(table), Request("y", drop=["grade", "id"]), 0), may_drop=True)
+    assert data.dropped == ("grade", "id") and not data.dependent and not data.doubts
+
+
 def test_a_date_of_birth_or_a_date_with_no_drift_changes_nothing():
     table, dates = walks()
     assert not guarded(table.assign(date_of_birth=dates)).dependent

@@ -12,7 +12,7 @@ from fhat.design.schema import Feature, Schema, refuse_tiny
 from fhat.design.target import learn_target, may_be_codes
 from fhat.errors import InputError, Keyword, Note, Remedy, cannot_be, counted, quoted
 from fhat.tables.options import Habits
-from fhat.tables.table import Backend, Column, Table, match
+from fhat.tables.table import Backend, Column, Table, find, match
 
 MOST_CELLS = 2e9
 """Rows times columns, once text columns are coded as 0/1 columns."""
@@ -147,6 +147,17 @@ def columns_for(table: Table, request: Request) -> tuple[Request, list[str]]:
             ".",
         )
     return replace(request, target=target, group=group, time=time), [n for n in offered if n not in dropped]
+
+
+def _may_label(column: Column) -> bool:
+    head = column.values[:64]
+    return column.kind in ("text", "number") and np.array_equal(head, np.rint(head), equal_nan=True)
+
+
+def dropped_labels(table: Table, request: Request) -> tuple[str, ...]:
+    """The dropped columns that hold text or whole numbers. They are no inputs, but may still show groups of rows."""
+    names = set(match(request.drop, table.columns).values()) - {find(request.target, table.columns)}
+    return tuple(name for name in sorted(names) if _may_label(table.columns[name]))
 
 
 def _lacking_notes(facts: Facts) -> list[str]:

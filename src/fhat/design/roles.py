@@ -26,6 +26,8 @@ OWN_DATE = Note(
 IDENTIFIER = "it is an identifier that several rows share"
 FREE_TEXT = "it is free text"
 LABEL = "it only names the rows"
+FEWEST_IDENTIFIED = 15
+"""With fewer values, a column that is named as an identifier is an ordinary input."""
 
 _IDENTIFIES = {"id", "ids", "uuid", "guid", "key", "identifier", "rowid", "userid", "rownames", "rowname"}
 _SUBJECTS = {"subject", "patient", "person", "participant", "customer", "user", "respondent", "student"}
@@ -91,7 +93,7 @@ def text_verdict(name: str, levels: Sequence[str], rows: int, gaps: int) -> str 
     count, present = len(levels), rows - gaps
     if not count or (count == 1 and not gaps):
         return CONSTANT if count else EMPTY
-    if 15 <= count < present and named_as_identifier(name):
+    if FEWEST_IDENTIFIED <= count < present and named_as_identifier(name):
         return IDENTIFIER
     if count == rows > 4 or count >= max(present / 2, 15):
         return OWN_VALUE
@@ -155,7 +157,7 @@ class WholeNumbers:
         # A dose of 1..50 is a run too, so a run with any other name goes only if the table is sorted along it.
         if (evident or run) and self._one_a_row() and (evident or self.sorts_target()):
             return OWN_DATE if self.kind == "date" else ROW_NUMBER
-        return IDENTIFIER if self.distinct >= 15 and named_as_identifier(self.name) else None
+        return IDENTIFIER if self.distinct >= FEWEST_IDENTIFIED and named_as_identifier(self.name) else None
 
 
 def _whole_reason(

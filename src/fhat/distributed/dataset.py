@@ -76,8 +76,10 @@ class OnCluster(Dataset):
         facts = CensusFacts(passes, source, options, request, watch)
         problem = outline(facts, replace(facts.request, features=request.features))
         bare = replace(problem, rows=problem.rows[:0])
+        loader, census = facts.loader(problem), facts.census
+        dropped = tuple(sorted(census.dropped_labels))
         return OnCluster(
-            bare, facts.asked, seed, facts.loader(problem), source, options, passes, facts.census.preview
+            bare, facts.asked, seed, loader, source, options, passes, census.preview, dropped=dropped
         )
 
     @property

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 
-from fhat.design.problem import Problem, Request, numbered, pose
+from fhat.design.problem import Problem, Request, dropped_labels, numbered, pose
 from fhat.design.roles import moments
 from fhat.design.sample import Held, Sample
 from fhat.errors import Keyword, Remedy
@@ -48,6 +48,8 @@ class Dataset(ABC):
     """What kind of new rows its folds stand for, if a guard chose them. It completes "For ..."."""
     doubts: tuple[Doubt, ...] = field(default=(), kw_only=True)
     cautions: tuple[str, ...] = field(default=(), kw_only=True)
+    dropped: tuple[str, ...] = field(default=(), kw_only=True)
+    """The dropped columns that may still show groups of rows."""
 
     @property
     @abstractmethod
@@ -129,7 +131,9 @@ class InMemory(Dataset):
     @staticmethod
     def of(table: Table, request: Request, seed: int, formula: "Formula | None" = None) -> "InMemory":
         problem, design = (pose(table, request), None) if formula is None else formula.pose(table, request)
-        return InMemory(problem, request, seed, table, formula, design)
+        return InMemory(
+            problem, request, seed, table, formula, design, dropped=dropped_labels(table, request)
+        )
 
     @staticmethod
     def of_problem(problem: Problem, seed: int = 0) -> "InMemory":

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from fhat.design.facts import rows_with
-from fhat.design.problem import Request, columns_for
+from fhat.design.problem import Request, columns_for, dropped_labels
 from fhat.distributed.passes import merged
 from fhat.distributed.posing.preview import Preview
 from fhat.distributed.posing.tallies import Tally, tally_of
@@ -47,6 +47,8 @@ class Census:
     """The columns, counted or not, that hold dates in every partition."""
     dropped: frozenset[str] = frozenset()
     """The names to drop that some partition has."""
+    dropped_labels: frozenset[str] = frozenset()
+    """The dropped columns that hold text or whole numbers in every partition."""
     preview: Preview = field(default_factory=Preview)
 
     def __add__(self, other: "Census") -> "Census":
@@ -80,6 +82,7 @@ class Census:
             self.short_years | other.short_years,
             self.dates & other.dates,
             self.dropped | other.dropped,
+            self.dropped_labels & other.dropped_labels,
             self.preview + other.preview,
         )
 
@@ -140,6 +143,7 @@ def count(reading: Reading, request: Request, complete: bool, piece: Piece) -> C
         short_years=frozenset(_short_years(table)),
         dates=frozenset(name for name, column in table.columns.items() if column.kind == "date"),
         dropped=frozenset(dropped),
+        dropped_labels=frozenset(dropped_labels(table, request)),
         preview=Preview.of(record[0], tallies[request.target], record[1:], request)
         if whole is None
         else Preview(),

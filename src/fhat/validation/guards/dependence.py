@@ -59,7 +59,7 @@ def searched(problem: Problem) -> Problem:
 def doubted_group(data: Dataset) -> str | None:
     """An input that may mark groups, though the folds do not keep them whole."""
     names = (doubt.data.request.group for doubt in data.doubts)
-    return next((name for name in names if name is not None), None)
+    return next((name for name in names if name in data.problem.schema.kinds), None)
 
 
 def _error(data: Dataset, candidate: Candidate, loss: str, progress: Progress) -> Estimate:
@@ -85,4 +85,6 @@ def other_errors(data: Dataset, findings: Findings, progress: Progress) -> Itera
             if error.estimate > CLEARLY * findings.error.estimate and error.low > findings.error.low:
                 fewer = split.problem.schema.kinds != data.problem.schema.kinds
                 other = f"{doubt.other}, with that column left out" if fewer else doubt.other
-                yield OtherError(doubt.usual, other, error, doubt.remedy, name)
+                yield OtherError(
+                    doubt.usual, other, error, doubt.remedy, None if name in data.dropped else name
+                )

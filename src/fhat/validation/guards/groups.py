@@ -15,6 +15,8 @@ from fhat.validation.guards.probe import FEWEST_GROUPS, FEWEST_ROWS, Probe, expl
 
 IDENTIFIED = 0.9
 """The inputs identify a group if a row's nearest neighbour is this often in it. Ordinary tables reach about 0.7."""
+HINTED = 5
+"""A dropped column's groups flatter the error only if the inputs hint at them: this many times as often as chance."""
 NOTICEABLE, STRONG = 0.1, 0.3
 """Shares of the variance that are due to the groups."""
 EVEN = 0.85
@@ -30,12 +32,12 @@ UNTIED = Note(
 
 @dataclass(frozen=True, eq=False)
 class _Column:
-    """An input whose values are each shared by several rows."""
+    """An input, or a dropped column, whose values are each shared by several rows."""
 
     name: str
     labels: np.ndarray
-    place: int
-    """Among the inputs, with the numbers first."""
+    place: int | None
+    """Among the inputs, with the numbers first. None for a dropped column."""
     is_number: bool
     """If so, its labels are in the order of its values."""
     counts_up: bool = True
@@ -46,14 +48,30 @@ class _Column:
         return int(self.labels.max()) + 1
 
     @property
+    def chance(self) -> float:
+        """That two rows drawn at random are in one group."""
+        return float((np.bincount(self.labels) ** 2).sum()) / len(self.labels) ** 2
+
+    @property
     def evenness(self) -> float:
         """1 if all its groups are of one size."""
-        return len(self.labels) ** 2 / float((np.bincount(self.labels) ** 2).sum() * self.count)
+        return 1 / (self.chance * self.count)
+
+
+def _dropped(data: Dataset) -> list[str]:
+    """By the user, and not by a guard."""
+    return [name for name in data.dropped if name not in data.problem.excluded]
 
 
 def identifiers(data: Dataset) -> list[str]:
-    """The columns that were left out because their names show identifiers, and that several rows share."""
-    return [name for name, why in data.problem.excluded.items() if why == roles.IDENTIFIER]
+    """The columns that are no inputs, whose names show identifiers, and that several rows may share."""
+    left_out = [name for name, why in data.problem.excluded.items() if why == roles.IDENTIFIER]
+    return [*left_out, *filter(roles.named_as_identifier, _dropped(data))]
+
+
+def _labelled(data: Dataset, names: list[str]) -> Iterator[tuple[str, np.ndarray]]:
+    """Each column's values, numbered from 0. With no names it costs a cluster no pass."""
+    return zip(names, map(numbered, data.labels(names) if names else []), strict=True)
 
 
 def _columns(data: Dataset) -> Iterator[_Column]:
@@ -68,6 +86,8 @@ def _columns(data: Dataset) -> Iterator[_Column]:
             yield _Column(
                 schema.numbers[place].name, labels, place, True, spans[place] <= 1.5 * (labels.max() + 1)
             )
+    for name, labels in _labelled(data, _dropped(data)):
+        yield _Column(name, labels, None, False)
 
 
 def _shared(column: _Column) -> bool:
@@ -81,7 +101,7 @@ def _shared(column: _Column) -> bool:
 
 def apart(data: Dataset, name: str) -> Dataset:
     """With this column as the group, and so no longer an input unless the user named it as one."""
-    if data.request.features is not None:
+    if data.request.features is not None or name in data.dropped:
         return data.grouped(name)
     fewer, excluded = data.posed(replace(data.request, group=name)), {name: roles.IDENTIFIER}
     problem = replace(fewer.problem, notes=data.problem.notes, excluded=data.problem.excluded | excluded)
@@ -95,11 +115,14 @@ def _by(data: Dataset, name: str) -> Dataset:
 
 def by_identifier(data: Dataset) -> Dataset:
     """Take a column that is named as an identifier as the group. Of several, take the one with the most values."""
-    names, found = identifiers(data), {}
-    for name, labels in zip(names, data.labels(names) if names else [], strict=True):
-        sizes = np.unique(labels, return_counts=True)[1]
-        # A draw may hold no two rows of any group, though the whole table does.
-        if (sizes.max() > 1 or len(labels) < data.size) and sizes.max() <= len(labels) / 5:
+    found = {}
+    for name, labels in _labelled(data, identifiers(data)):
+        sizes = np.bincount(labels)
+        if name in data.dropped:  # its values were never counted, and its gaps make one shared value
+            shared = len(sizes) >= roles.FEWEST_IDENTIFIED and len(sizes[sizes > 1]) > 1
+        else:  # a draw may hold no two rows of any group, though the whole table does
+            shared = sizes.max() > 1 or len(labels) < data.size
+        if shared and sizes.max() <= len(labels) / 5:
             found[name] = len(sizes)
     if not found:
         return data
@@ -125,11 +148,19 @@ def _told_by_traits(rows: Rows, column: _Column) -> bool:
     Inputs that do change, such as its age, can hide that from the search for a nearest row.
     """
     first = np.unique(column.labels, return_index=True)[1]
-    lines = np.delete(np.vstack([np.nan_to_num(rows.numbers), rows.codes]), column.place, axis=0)
+    lines = np.vstack([np.nan_to_num(rows.numbers), rows.codes])
+    lines = lines[np.arange(len(lines)) != column.place]
     traits = lines[:, first][
         (lines == lines[:, first[column.labels]]).all(axis=1) & (np.ptp(lines, axis=1) > 0)
     ]
     return len(traits) >= 2 and np.unique(traits, axis=1).shape[1] >= IDENTIFIED * column.count
+
+
+def _may_be_doubted(probe: Probe, column: _Column, labels: np.ndarray) -> bool:
+    """A dropped column may be an amount, or the target in other words. So it must look more like a group."""
+    if column.place is None:
+        return column.evenness > EVEN and probe.identified(labels) >= HINTED * column.chance
+    return not column.is_number or column.evenness >= 0.5
 
 
 def by_likeness(data: Dataset, whole: Probe, may_drop: bool) -> Dataset:
@@ -169,7 +200,7 @@ def by_likeness(data: Dataset, whole: Probe, may_drop: bool) -> Dataset:
     shares = {
         own: explained(distinct[own], probe.misses, own.is_number)
         for own in columns
-        if not own.is_number or own.evenness >= 0.5
+        if _may_be_doubted(probe, own, distinct[own])
     }
     if not shares or shares[column := max(shares, key=shares.__getitem__)] < NOTICEABLE:
         return data
