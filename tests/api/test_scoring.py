@@ -18,6 +18,16 @@ def test_scores_worked_by_hand(kind):
     assert "1 / 5 = 20.0%" in str(classes)
 
 
+def test_whole_number_categories_are_predicted_as_numbers(tmp_path):
+    x = np.arange(60.0) % 30
+    table = pd.DataFrame({"x": x, "y": pd.Categorical(np.where(x < 15, 10, 2), categories=[10, 2])})
+    study = fhat.compare(table, "y", models=["lda"], test=table.assign(x=x + 0.1))
+    study.model.save(tmp_path / "m.fhat")
+    for model in (fhat.fit(table, "y", "lda", missing_words=["-"]), fhat.load(tmp_path / "m.fhat")):
+        assert model.classes.tolist() == [10, 2]
+        assert (model.predict(table) == table.y).all()
+
+
 def test_numbers_are_classes_only_when_there_are_two():
     assert fhat.score([0, 1, 1], [0, 1, 0]).metric == "error_rate"
     assert fhat.score([0, 1, 1], [0.1, 0.9, 0.4]).metric == "mse"

@@ -151,6 +151,11 @@ def test_a_report_repeats_the_scheduler(client, table, tmp_path):
         assert study.call.python().endswith(f', scheduler="{address}")')
 
 
+def test_whole_number_categories_stay_numbers(parted):
+    frame = pd.DataFrame({"x": np.arange(90.0) % 30, "y": pd.Categorical([10, 2, 7] * 30)})
+    assert fhat.fit(parted(frame), "y", "lda").classes.tolist() == [2, 7, 10]
+
+
 def test_labelled_files_and_categoricals_keep_their_order(client, table, tmp_path):
     frame, order = table().assign(dose=np.arange(600) // 200), ("low", "mid", "high")
     for number, part in enumerate(quarters(frame)):

@@ -55,7 +55,11 @@ def learn_target(table: Table, column: Column, task: str | None) -> tuple[Target
         occurs = np.bincount(values, minlength=len(column.levels)) > 0
         codes = values if occurs.all() else (np.cumsum(occurs, dtype=np.int32) - 1)[values]
         levels = tuple(level for level, kept in zip(column.levels, occurs, strict=True) if kept)
-        target = Target(column.name, "boolean" if column.kind == "boolean" else "text", levels)
+        target = Target(
+            column.name,
+            "boolean" if column.kind == "boolean" else "whole" if column.whole else "text",
+            levels,
+        )
     else:
         two = task is None or _two_valued(values, low, high)
         labels, codes = (

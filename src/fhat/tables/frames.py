@@ -7,6 +7,7 @@ import datetime as dt
 import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
 from decimal import Decimal
 from importlib import import_module
 from itertools import pairwise
@@ -164,8 +165,10 @@ def _from_pandas(frame: Any, needed: Callable[[list[str]], list[str]]) -> Cells:
 def _from_pandas_array(name: str, array: Any) -> Raw:
     pd, dtype = sys.modules["pandas"], array.dtype
     if isinstance(dtype, pd.CategoricalDtype):
-        levels, truths = list(map(str, array.categories)), array.categories.dtype.kind == "b"
-        return coded(name, levels, array.codes, "boolean" if truths else "text", None if truths else levels)
+        levels, held = list(map(str, array.categories)), array.categories.dtype.kind
+        if held == "b":
+            return coded(name, levels, array.codes, "boolean")
+        return replace(coded(name, levels, array.codes, "text", levels), whole=held in "iu")
     if isinstance(dtype, pd.StringDtype):
         codes, words = array.factorize()
         return Written(words.tolist(), codes)

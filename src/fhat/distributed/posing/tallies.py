@@ -68,7 +68,7 @@ class Tally:
         if self.kind in ("text", "boolean"):
             codes = np.resize(np.arange(len(self.words)), rows)
             column = coded(name, sorted(self.words), codes, self.kind, self.declared)
-            return replace(column, value_labels=self.value_labels)
+            return replace(column, value_labels=self.value_labels, whole=self.whole)
         values = sorted(self.values | {self.low, self.high})
         return Column(name, self.kind, np.resize(values, rows), whole=self.whole)
 
@@ -116,6 +116,7 @@ def tally_of(
             kinds,
             int(counts.sum()),
             Counter(words),
+            whole=column.whole,
             repeats=bool((counts > 1).any()),
             declared=column.declared,
             value_labels=column.value_labels,
