@@ -179,7 +179,7 @@ def test_a_short_line_is_named():
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a table"),
         (b"PAR1" + bytes(50), "as Parquet"),
         (b"PK\x03\x04" + bytes(50), "as a workbook"),
-        (gzip.compress(CLEAN.encode())[:-20], "Cannot read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-20], "Cannot read"),
         ("x," * limits.MOST_COLUMNS + "y\n", "the limit is 100,000"),
     ],
     ids=lambda value: str(value)[:20],
