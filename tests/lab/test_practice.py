@@ -29,6 +29,8 @@ def page(browser, lab):
         [],
     )
     context.on("weberror", lambda error: faults.append(error.error))
+    # Every run gets the same questions. A blank page has no storage.
+    context.add_init_script("if (location.host) sessionStorage.round ??= 'seeded'")
     yield context.new_page()
     context.close()
     assert not faults
@@ -60,7 +62,6 @@ def shown(page, folder, action):
 
 def test_a_full_round_by_keyboard_on_a_phone_beside_the_terminal(page, tmp_path, run_fhat):
     page.goto("/practice#progress")
-    page.evaluate("sessionStorage.round = 'seeded'")
     key = shown(page, tmp_path, page.get_by_role("link", name="Questions").click)
     for number in range(1, 11):
         if number == 3:
@@ -255,6 +256,7 @@ def test_a_copied_tab_is_told_of_a_repeat_and_its_other_answers_count(page, tmp_
 def test_keys_and_double_taps_answer_nothing_that_is_unseen(page, tmp_path):
     shown(page, tmp_path, lambda: page.goto("/practice"))
     page.get_by_role("link", name="Explain").click()
+    expect(page.locator("textarea:visible")).to_be_enabled()
     page.locator(".skip").press("Enter")
     page.locator("textarea:visible").press_sequentially("a bad cab")
     page.get_by_role("link", name="Questions").click()
