@@ -71,7 +71,7 @@ def without_word(column: Column, word: str) -> Column:
         return replace(column, values=np.where(column.values == number(word)[0], np.nan, column.values))
     words = [None if folded(level) == folded(word) else level for level in column.levels]
     fewer = coded(column.name, words, column.values, column.kind, column.declared)
-    return replace(column, values=fewer.values, levels=fewer.levels)
+    return replace(fewer, value_labels=column.value_labels, whole=column.whole)
 
 
 def spelled(value: object) -> str:
