@@ -169,7 +169,7 @@ def test_a_dropped_row_number_or_grade_of_the_target_is_no_group():
     table["grade"] = pd.qcut(table.y, 12, labels=False)
     table["id"] = np.where(np.arange(400) % 50, np.arange(400), np.nan)
     data = with_dependence(InMemory.of(read(table), Request("y", drop=["grade", "id"]), 0), may_drop=True)
-    assert data.dropped == ("grade", "id") and not data.dependent and not data.doubts
+    assert data.dropped == ("grade",) and not data.dependent and not data.doubts
 
 
 def test_a_date_of_birth_or_a_date_with_no_drift_changes_nothing():

@@ -150,8 +150,9 @@ def columns_for(table: Table, request: Request) -> tuple[Request, list[str]]:
 
 
 def _may_label(column: Column) -> bool:
-    head = column.values[:64]
-    return column.kind in ("text", "number") and np.array_equal(head, np.rint(head), equal_nan=True)
+    if column.kind != "number":
+        return column.kind == "text"
+    return np.array_equal(head := column.values[:64], np.rint(head), equal_nan=True)
 
 
 def dropped_labels(table: Table, request: Request) -> tuple[str, ...]:

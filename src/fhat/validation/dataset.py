@@ -13,7 +13,7 @@ from fhat.design.roles import moments
 from fhat.design.sample import Held, Sample
 from fhat.errors import Keyword, Remedy
 from fhat.models.protocol.candidate import Candidate
-from fhat.tables.table import Table
+from fhat.tables.table import Column, Table
 from fhat.validation.effort import affordable
 from fhat.validation.splits.folds import Folds, HeldFolds
 from fhat.validation.splits.order import Shuffled, shuffle_rows
@@ -121,6 +121,15 @@ class Dataset(ABC):
         return replace(self, cautions=(*self.cautions, caution))
 
 
+def _repeats(column: Column, rows: int) -> bool:
+    """Whether any two rows share a value. It is far quicker to tell than which rows do."""
+    if column.coded:
+        levels, gaps = column.occurring()
+        return len(levels) < rows - gaps
+    ordered = np.sort(column.values)
+    return bool((ordered[1:] == ordered[:-1]).any())
+
+
 @dataclass(frozen=True, eq=False)
 class InMemory(Dataset):
     table: Table
@@ -131,9 +140,8 @@ class InMemory(Dataset):
     @staticmethod
     def of(table: Table, request: Request, seed: int, formula: "Formula | None" = None) -> "InMemory":
         problem, design = (pose(table, request), None) if formula is None else formula.pose(table, request)
-        return InMemory(
-            problem, request, seed, table, formula, design, dropped=dropped_labels(table, request)
-        )
+        dropped = [own for own in dropped_labels(table, request) if _repeats(table.columns[own], table.rows)]
+        return InMemory(problem, request, seed, table, formula, design, dropped=tuple(dropped))
 
     @staticmethod
     def of_problem(problem: Problem, seed: int = 0) -> "InMemory":
