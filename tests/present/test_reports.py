@@ -91,6 +91,15 @@ def test_a_number_opens_with_the_median_miss_and_folds_long_tables(opened, datas
     assert page.locator("details table").count() == 1 and not page.locator("details table").is_visible()
 
 
+def test_poisson_terms_add_up_to_a_log(opened):
+    x = np.linspace(0, 2, 80)
+    table = pd.DataFrame({"x": x, "y": np.random.default_rng(0).poisson(np.exp(1 + x))})
+    study = fhat.compare(table, "y", models=["poisson"])
+    assert 'adds them up to get the log of the expected "y".' in opened(study.report()).inner_text("body")
+    start, slope = study.model.coefficients()["estimate"]
+    assert np.log(study.model.predict({"x": [1.0]})[0]) == pytest.approx(start + slope)
+
+
 def test_smarket_without_today_claims_nothing(opened, dataset):
     study = fhat.compare(dataset("ISLR", "Smarket"), "Direction", drop=["Today"], effort="quick")
     page = opened(study.report())

@@ -10,7 +10,7 @@ from fhat.document import Block, Bullets, Folded, Grid
 from fhat.errors import counted, joined
 from fhat.explain.inspection import Inspection
 from fhat.inference.tables import coefficient_table
-from fhat.inference.terms import adds_log_odds
+from fhat.inference.terms import adds_log_odds, adds_logs
 from fhat.models.protocol.core import Core
 from fhat.models.protocol.fitted import Fitted
 from fhat.present.model.coefficients import readings
@@ -76,6 +76,8 @@ def coefficients(fitted: Fitted, looked: Inspection | None) -> list[Block]:
     lead = "The model multiplies each term by its estimate, and adds them up"
     if adds_log_odds(core):
         total = "the log of the odds. Odds are a chance over its opposite: a 20% chance is odds of 1 to 4"
+    if adds_logs(core):
+        total = f"the log of the expected {total}" + " for each unit of exposure" * bool(design.offset)
     lead += f" to get {total}." if adds_log_odds(core) or not found.classes else "."
     return [
         f"{lead} The inputs that matter most come first." if ranked else lead,
