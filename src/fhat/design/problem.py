@@ -313,6 +313,12 @@ def outline(facts: Facts, request: Request) -> Problem:
     )
 
 
+def all_differ(values: np.ndarray) -> bool:
+    """Gaps count as different."""
+    ordered = np.sort(values)
+    return bool((ordered[1:] != ordered[:-1]).all())
+
+
 def numbered(labels: np.ndarray) -> np.ndarray:
     """From 0, with equal numbers for equal labels."""
     return np.unique(labels, return_inverse=True)[1]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 
-from fhat.design.problem import Problem, Request, dropped_labels, numbered, pose
+from fhat.design.problem import Problem, Request, all_differ, dropped_labels, numbered, pose
 from fhat.design.roles import moments
 from fhat.design.sample import Held, Sample
 from fhat.errors import Keyword, Remedy
@@ -126,8 +126,7 @@ def _repeats(column: Column, rows: int) -> bool:
     if column.coded:
         levels, gaps = column.occurring()
         return len(levels) < rows - gaps
-    ordered = np.sort(column.values)
-    return bool((ordered[1:] == ordered[:-1]).any())
+    return not all_differ(column.values)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from fhat.design.problem import all_differ
 from fhat.design.rows import Layout, Rows
 from fhat.numerics import threads
 from fhat.numerics.moments import membership
@@ -38,11 +39,6 @@ def trimmed(lines: np.ndarray) -> np.ndarray:
     """With the outermost values pulled in, so that a few rows decide nothing."""
     ends = [lines.shape[1] // 50, -1 - lines.shape[1] // 50]
     return np.clip(lines, *np.partition(lines, ends)[:, ends].T[:, :, None])
-
-
-def _all_differ(values: np.ndarray) -> bool:
-    ordered = np.sort(values)
-    return bool((ordered[1:] != ordered[:-1]).all())
 
 
 def _mixed(lines: Sequence[np.ndarray]) -> np.ndarray:
@@ -184,7 +180,7 @@ class Probe:
         """The probe of one row for each record, those rows, and each row's place among them."""
         target = self.rows.target if self.layout.classes else self.target[0]
         lines = (*self.points, *self.rows.codes, target)
-        if _all_differ(lines[0]) or _all_differ(record := _mixed(lines)):
+        if all_differ(lines[0]) or all_differ(record := _mixed(lines)):
             return self, np.arange(len(target)), np.arange(len(target))
         _, kept, places = np.unique(record, return_index=True, return_inverse=True)
         return Probe(self.rows[kept], self.layout), kept, places
