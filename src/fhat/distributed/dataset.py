@@ -49,8 +49,8 @@ def _draw(loader: Loader, share: float, piece: Piece) -> list[tuple[Rows, np.nda
     return [(part[taken], None if extra is None else extra[taken])]
 
 
-def _draw_each(loaders: Sequence[Loader], share: float, piece: Piece) -> Several:
-    return Several([[_draw(loader, share, piece)[0][1]] for loader in loaders])
+def _draw_keys(loader: Loader, names: Sequence[str], share: float, piece: Piece) -> Several:
+    return Several([[keys] for keys in loader.keys(names, partial(drawn_rows, share=share), piece)])
 
 
 def _fit(family: Family, train: Sample, *arguments: Any, **options: Any) -> Path:
@@ -144,7 +144,7 @@ class OnCluster(Dataset):
         return self._drawn[0]
 
     def labels(self, names: Sequence[str]) -> list[np.ndarray]:
-        job = partial(_draw_each, [*map(self.loader.grouped, names)], self.share)
+        job = partial(_draw_keys, self.loader, names, self.share)
         return [*map(np.concatenate, self.passes.over(self.source.bundles, job).results)]
 
     def adapted(self, candidate: Candidate) -> Candidate:

@@ -1,6 +1,6 @@
 """A piece becomes rows, by the schema that the whole table set."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +13,7 @@ from fhat.distributed.posing import hashing
 from fhat.distributed.reading.partitions import Piece, Reading
 from fhat.errors import InputError
 from fhat.tables.columns.levels import recode
+from fhat.tables.table import Table
 
 MOST_HELD = 2e7
 """Rows times columns, in any draw that is brought to the client."""
@@ -79,11 +80,25 @@ class Loader:
         return replace(self, reading=self._also(names), time=tuple(names))
 
     def __call__(self, piece: Piece) -> Part:
-        reading, schema = self.reading, self.schema
+        return self._part(piece, *self._read(self.reading, piece))
+
+    def keys(
+        self, names: Sequence[str], draw: Callable[[Part], np.ndarray], piece: Piece
+    ) -> list[np.ndarray]:
+        """For each of these columns, a key for each drawn row. Text is slow to hash, so no other row's is."""
+        table, which = self._read(self._also(names), piece)
+        rows = np.arange(table.rows)[which][draw(self._part(piece, table, which))]
+        return [hashing.of_column(table.column(name), rows) for name in names]
+
+    def _read(self, reading: Reading, piece: Piece) -> tuple[Table, np.ndarray | slice]:
+        """The partition, and its rows in use."""
         as_text = [name for name in reading.options.as_text if name in (reading.columns or ())]
         table = replace(reading, options=replace(reading.options, as_text=as_text))(piece)
         used = rows_with(table, self.needed)[0]
-        which = slice(None) if used is None else used
+        return table, slice(None) if used is None else used
+
+    def _part(self, piece: Piece, table: Table, which: np.ndarray | slice) -> Part:
+        schema = self.schema
         answer = table.column(schema.target.name)
         target = (recode(answer, schema.target.levels) if schema.layout.classes else answer.values)[which]
         first, stop = self.starts[piece.number : piece.number + 2].tolist()

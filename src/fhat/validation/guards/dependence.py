@@ -12,7 +12,7 @@ from fhat.validation.curves import Progress, first_best
 from fhat.validation.dataset import Dataset, InMemory
 from fhat.validation.findings import Findings, OtherError
 from fhat.validation.guards.drift import by_time
-from fhat.validation.guards.groups import apart, by_identifier, by_likeness, identifiers
+from fhat.validation.guards.groups import apart, by_identifier, by_likeness
 from fhat.validation.guards.probe import FEWEST_ROWS, Probe
 from fhat.validation.intervals import Estimate, mean_interval, rate_interval
 from fhat.validation.losses import reported
@@ -40,7 +40,7 @@ def for_one_model(data: Dataset, tuned: bool) -> Dataset:
 
     A fit by itself needs neither, so the search is put off where it can be done later, from the model's own rows.
     """
-    if not (tuned or data.dependent or identifiers(data) or data.problem.spare_dates):
+    if not (tuned or data.dependent or data.problem.spare_dates or by_identifier(data).dependent):
         return replace(data, problem=replace(data.problem, unsearched=True))
     return with_dependence(data) if tuned else _for_tests(data)
 

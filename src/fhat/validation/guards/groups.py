@@ -63,7 +63,7 @@ def _dropped(data: Dataset) -> list[str]:
     return [name for name in data.dropped if name not in data.problem.excluded]
 
 
-def identifiers(data: Dataset) -> list[str]:
+def _identifiers(data: Dataset) -> list[str]:
     """The columns that are no inputs, whose names show identifiers, and that several rows may share."""
     left_out = [name for name, why in data.problem.excluded.items() if why == roles.IDENTIFIER]
     return [*left_out, *filter(roles.named_as_identifier, _dropped(data))]
@@ -116,7 +116,7 @@ def _by(data: Dataset, name: str) -> Dataset:
 def by_identifier(data: Dataset) -> Dataset:
     """Take a column that is named as an identifier as the group. Of several, take the one with the most values."""
     found = {}
-    for name, labels in _labelled(data, identifiers(data)):
+    for name, labels in _labelled(data, _identifiers(data)):
         sizes = np.bincount(labels)
         if name in data.dropped:  # its values were never counted, and its gaps make one shared value
             shared = len(sizes) >= roles.FEWEST_IDENTIFIED and len(sizes[sizes > 1]) > 1
